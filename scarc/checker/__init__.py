@@ -1,0 +1,1 @@
+"""Names, imports, types and examples. Lowers the syntax tree to compiled rules."""

@@ -1,0 +1,278 @@
+"""One declaration's tree to its compiled form, with lets replaced by what they name."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from scarc.checker.suggestion import unknown
+from scarc.rules import model
+from scarc.rules.arguments import read_arguments
+from scarc.rules.limits import MAX_DEPTH, MAX_TESTS, LimitExceeded
+from scarc.rules.model import VIEWS, Either, Move, Predicate, Rule, Subject, Test
+from scarc.rules.values import integer
+from scarc.rules.wellformed import operand_pattern_problem, type_problem
+from scarc.syntax import tree
+from scarc.syntax.printer import Example
+from scarc.syntax.problem import Fix, Problem
+
+_CHOICES: dict[str, tuple[str, ...]] = {"risk": model.RISKS, "mode": ("ask", "shadow", "off")}
+_KEEPS_LISTS = (Move.LOWER, Move.PATH, Move.URL)
+
+
+class Binding(NamedTuple):
+    """A let. One with an error has the kind "broken", and its uses report nothing more."""
+
+    kind: str  # "value", "list", "subject" or "predicate"
+    value: Any = None
+    size: int = 0  # tests and subjects, since lets that use lets can double at each line
+    depth: int = 0
+
+
+BROKEN = Binding("broken")
+
+
+class Lowering:
+    """After an error it goes on with stand-ins, so that it finds the others too."""
+
+    def __init__(self, lets: Mapping[str, Binding]) -> None:
+        self._lets = lets
+        self._size = 0
+        self._depth = 0
+        self._faults = 0
+        self.problems: list[Problem] = []
+        self.tests: list[tuple[Test, tree.Test | tree.LetName]] = []
+
+    @property
+    def is_sound(self) -> bool:
+        return not self._faults
+
+    def let(self, node: tree.Let) -> Binding:
+        match node.value:
+            case tree.Subject(head=tree.LetName() as name, steps=()):
+                return self._binding(name, "value", "list", "subject", "predicate")
+            case tree.Subject():
+                kind, value = "subject", self.subject(node.value)
+            case tree.Group():
+                kind, value = "predicate", self.predicate(node.value)  # type: ignore[assignment]
+            case _:
+                kind = "list" if isinstance(node.value, tree.List) else "value"
+                value = self._operand(node.value)  # type: ignore[assignment]
+        return Binding(kind, value, self._size, self._depth) if self.is_sound else BROKEN
+
+    def rule(self, node: tree.Constraint) -> Rule:
+        written = [*([node.when.condition] if node.when else []), *node.block.predicates]
+        condition = model.all_of(*map(self.predicate, written))
+        names = [name for tool in node.block.tools for name in self._tools(tool)]
+        settings: dict[str, Any] = {}
+        for clause in node.clauses:
+            if isinstance(clause, tree.Clause):
+                self._set(clause, settings)
+        tools = tuple(dict.fromkeys(name for name, is_pattern in names if not is_pattern))
+        patterns = tuple(dict.fromkeys(name for name, is_pattern in names if is_pattern))
+        return Rule(node.name.text, tools, condition, patterns, **settings)
+
+    def examples(self, node: tree.Constraint) -> list[tuple[Example, tree.Expect]]:
+        expects = [clause for clause in node.clauses if isinstance(clause, tree.Expect)]
+        examples = []
+        for expect in expects if self.is_sound else ():
+            tool, is_pattern = self._tools(expect.tool or node.block.tools[0])[0]
+            if is_pattern:
+                advice = "name the tool before the arguments: `expect block some.tool {…}`"
+                self._error(
+                    "example-needs-tool", expect, f"`{tool}` is a pattern, not a tool", advice
+                )
+                continue
+            context = json.loads(expect.context.text, parse_int=integer) if expect.context else None
+            examples.append((Example(expect.blocked, tool, _args(expect.args), context), expect))
+        return examples
+
+    def predicate(self, node: tree.Predicate, depth: int = 0) -> Predicate:
+        self._depth = max(self._depth, depth)
+        match node:
+            case tree.Group():
+                return self.predicate(node.part, depth)
+            case tree.Test():
+                return self._test(node)
+            case tree.LetName():
+                binding = self._binding(node, "predicate", depth=depth)
+                predicate: Predicate = binding.value or model.NEVER
+                self.tests += [(test, node) for test in model.tests_in(predicate)]
+                return predicate
+        if depth >= MAX_DEPTH:
+            self._too_deep(node)
+            return model.NEVER
+        if isinstance(node, tree.Not):
+            return model.Not(self.predicate(node.part, depth + 1))
+        parts = [self.predicate(part, depth + 1) for part in node.parts]
+        return model.all_of(*parts) if node.word == "and" else model.any_of(*parts)
+
+    def subject(self, node: tree.Subject) -> Subject:
+        self._size += 1
+        match node.head:
+            case tree.Word(text=key):
+                subject = Subject((key,))
+            case tree.Star():
+                subject = Subject((Move.ANY,))
+            case tree.Variable(name=name):
+                subject = Subject((), model.Variable(name))
+            case tree.LetName():
+                subject = self._binding(node.head, "subject").value or Subject(("",))
+            case tree.View():
+                subject = self._view(node.head)
+        for step in node.steps:
+            if isinstance(step, tree.Word):
+                subject = subject.then(step.text)
+            else:
+                subject = _indexed(subject, Move.EACH if step.position is None else step.position)
+        if _length(subject) > MAX_DEPTH + 1:
+            self._too_deep(node)
+            return Subject(("",))
+        return subject
+
+    def _view(self, node: tree.View) -> Subject:
+        inputs = tuple(dict.fromkeys(map(self.subject, node.inputs)))
+        subject = inputs[0] if len(inputs) == 1 else Subject((), Either(inputs))
+        name = node.name.text
+        if name in VIEWS:
+            return subject.then(VIEWS[name])
+        self._report(unknown("unknown-name", node.name, f"there is no view `{name}`", name, VIEWS))
+        return subject
+
+    def _test(self, node: tree.Test) -> Predicate:
+        faults = self._faults
+        op: Any = node.op.text
+        test = Test(self.subject(node.subject), op, self._operand(node.operand))
+        if isinstance(node.operand, tree.Null):
+            self._null(node)
+        if self._faults > faults:
+            return test
+        if wrong := type_problem(test):
+            is_subject = op == "under" and "path" in wrong[0]
+            self._error("type", node.subject if is_subject else node.operand or node, *wrong)
+        elif problem := operand_pattern_problem(test):
+            advice = "patterns are RE2's, with no lookaround and no backreferences"
+            code = "limit" if "past the limit" in problem else "bad-pattern"
+            self._error(code, node.operand or node, problem, advice)
+        else:
+            self.tests.append((test, node))
+            return _afresh(test)
+        return test
+
+    def _null(self, node: tree.Test) -> None:
+        is_present = node.op.text == "!="
+        advice = f"write `{'x exists' if is_present else 'not (x exists)'}`: null counts as absent"
+        fix = Fix("Use `exists`", node.op.start, node.end, "exists") if is_present else None
+        message = "a test cannot compare with `null`"
+        self._report(Problem("null-comparison", node.start, node.end, message, advice, fix=fix))
+
+    def _operand(self, node: tree.Node | None) -> model.Operand:
+        match node:
+            case tree.Literal():
+                return node.value
+            case tree.List():
+                return tuple(item.value for item in node.items)
+            case tree.Variable():
+                return model.Variable(node.name)
+            case tree.LetName():
+                value = self._binding(node, "value", "list", "subject").value
+                if not isinstance(value, Subject):
+                    return value  # type: ignore[no-any-return]
+                if isinstance(value.root, model.Variable) and not value.steps:
+                    return value.root
+                self._binding(node, "value", "list")
+        return None
+
+    def _tools(self, node: tree.ToolName | tree.LetName) -> list[tuple[str, bool]]:
+        if isinstance(node, tree.ToolName):
+            return [(node.text, node.is_pattern)]
+        binding = self._binding(node, "list")
+        if binding.value and all(isinstance(name, str) for name in binding.value):
+            return [(name, "*" in name) for name in binding.value]
+        if binding is not BROKEN:
+            advice = f'write `let @{node.name} = ["tool", "other.*"]`'
+            self._error("type", node, "the tools of a rule are a list of strings", advice)
+        return []
+
+    def _set(self, clause: tree.Clause, settings: dict[str, Any]) -> None:
+        keyword, value = clause.keyword.text, clause.value
+        text = value.text if isinstance(value, tree.Word) else str(value.value)
+        if keyword in settings:
+            self._error(
+                "duplicate", clause, f"the rule has a second `{keyword}`", "keep one of them"
+            )
+        if text not in _CHOICES.get(keyword, (text,)):
+            advice = "a rule with no `mode` blocks" if text == "block" else ""
+            message = f"there is no {keyword} `{text}`"
+            self._report(
+                unknown("unknown-name", value, message, text, _CHOICES[keyword], str, advice)
+            )
+        settings[keyword] = text
+
+    def _binding(self, node: tree.LetName, *kinds: str, depth: int = 0) -> Binding:
+        binding = self._lets.get(node.name)
+        if binding is None:
+            spell: Callable[[str], str] = "@{}".format
+            advice = f"put `let @{node.name} = …` above its first use"
+            message = f"`@{node.name}` is not defined"
+            self._report(
+                unknown("unknown-name", node, message, node.name, self._lets, spell, advice)
+            )
+        elif binding is BROKEN:
+            self._faults += 1
+        elif binding.kind not in kinds:
+            message = f"`@{node.name}` is a {binding.kind}, where a {' or '.join(kinds)} belongs"
+            self._error("type", node, message, "a let that holds a test has parentheses around it")
+        elif depth + binding.depth > MAX_DEPTH:
+            self._too_deep(node)
+        elif self._size + binding.size > MAX_TESTS:
+            message = f"with its lets written out, this is past the limit of {MAX_TESTS:,} tests"
+            self._error("limit", node, message, "split it into several rules")
+        else:
+            self._size += binding.size
+            self._depth = max(self._depth, depth + binding.depth)
+            return binding
+        return BROKEN
+
+    def _too_deep(self, node: tree.Node) -> None:
+        message = f"this is nested past the limit of {MAX_DEPTH} levels"
+        self._error("limit", node, message, "split it into several rules")
+
+    def _error(self, code: str, node: tree.Node, message: str, advice: str) -> None:
+        self._report(Problem(code, node.start, node.end, message, advice))
+
+    def _report(self, problem: Problem) -> None:
+        self._faults += 1
+        self.problems.append(problem)
+
+
+def _args(node: tree.Object) -> Any:
+    """The object, or its text where a gate could not read it (a repeated key, say)."""
+    try:
+        args = read_arguments(node.text)
+    except LimitExceeded:
+        return node.text
+    return args if isinstance(args, dict) else node.text
+
+
+def _length(subject: Subject) -> int:
+    options = subject.root.alternatives if isinstance(subject.root, Either) else ()
+    return len(subject.steps) + max(map(_length, options), default=0)
+
+
+def _indexed(subject: Subject, step: int | Move) -> Subject:
+    """`[*]` and `[0]` see the whole list, so `lower(x)[*]` means `lower(x[*])`."""
+    if subject == Subject((Move.ANY,)) and step is Move.EACH:
+        return Subject((step,))
+    at = len(subject.steps)
+    while at and subject.steps[at - 1] in _KEEPS_LISTS:
+        at -= 1
+    return Subject((*subject.steps[:at], step, *subject.steps[at:]), subject.root)
+
+
+def _afresh(test: Test) -> Predicate:
+    """`[*]` straight after `a | b` looks through both."""
+    root, steps = test.subject.root, test.subject.steps
+    if not isinstance(root, Either) or steps[:1] != (Move.EACH,):
+        return test
+    options = (_indexed(option, Move.EACH).then(*steps[1:]) for option in root.alternatives)
+    return model.any_of(*(_afresh(test._replace(subject=option)) for option in options))

@@ -1,0 +1,1 @@
+"""Decides, before each tool call, whether a rule blocks it."""

@@ -1,0 +1,34 @@
+"""A call from its check to its result, so that it is recorded once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from scarc.gate.verdict import Verdict
+from scarc.rules.call import Call, Status
+
+
+class Attempt:
+    """As a context manager around the tool, it finishes as "ok" or with what was raised."""
+
+    __slots__ = ("_call", "_record", "verdict")
+
+    def __init__(self, verdict: Verdict, call: Call, record: Callable[[Call], None] | None) -> None:
+        self.verdict = verdict
+        self._call = call
+        self._record = record
+
+    def finish(self, status: Status, error: str = "") -> None:
+        """Only the first result counts."""
+        record, self._record = self._record, None
+        if record:
+            record(self._call._replace(status=status, error=error))
+
+    def __enter__(self) -> Attempt:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Exception):
+            self.finish("failure", f"{type(error).__name__}: {error}")
+        else:
+            self.finish("ok" if error is None else "unknown")  # cancelled or interrupted

@@ -1,0 +1,93 @@
+"""The gate that users hold."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeAlias, TypeVar, overload
+
+from scarc.gate.attempt import Attempt
+from scarc.gate.matcher import Matcher
+from scarc.gate.verdict import Verdict
+from scarc.rules.call import Call
+from scarc.rules.model import Rule
+from scarc.rules.values import Json
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Context: TypeAlias = Mapping[str, Json]
+ContextSource: TypeAlias = Context | Callable[[], Context] | None
+RecordTarget: TypeAlias = str | os.PathLike[str] | Callable[[dict[str, Json]], object] | None
+
+
+class Gate:
+    """Checks tool calls against rules. Safe across threads."""
+
+    def __init__(self, rules: Iterable[Rule], record: RecordTarget = None) -> None:
+        self._matcher = Matcher(rules)
+        self.generation: int | None = None
+        self._record: Callable[[Call], None] | None = None
+        if record is not None:
+            from scarc.traces.recorder import Recorder
+
+            self._record = Recorder(record).write
+
+    @classmethod
+    def from_source(cls, text: str, record: RecordTarget = None) -> Gate:
+        """Unsigned rules, for tests and notebooks. Raises RuleError on a syntax or type error."""
+        from scarc.checker.library import library_from_text
+
+        return cls(library_from_text(text, run_examples=False).sound().rules, record)
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self._matcher.rules
+
+    def check(self, tool: str, args: Json, context: Context | None = None) -> Verdict:
+        """`args` is a mapping or JSON text. Never raises on any JSON value."""
+        if self._record is None:
+            return self._matcher.check(tool, args, context)
+        attempt = self.begin(tool, args, context)
+        attempt.finish("blocked" if attempt.verdict.blocked else "unknown")
+        return attempt.verdict
+
+    def begin(
+        self, tool: str, args: Json, context: Context | None = None, run: str = ""
+    ) -> Attempt:
+        """`check`, for a caller that will see the result: the record waits for `finish`."""
+        verdict = self._matcher.check(tool, args, context)
+        fired = (*filter(None, [verdict.rule]), *verdict.shadowed)
+        given = dict(context) if context else None
+        call = Call(tool, args, run=run, context=given, rules=fired, generation=self.generation)
+        return Attempt(verdict, call, self._record)
+
+    @overload
+    def guard(self, function: Function, /) -> Function: ...
+
+    @overload
+    def guard(
+        self, /, *, tool: str | None = None, context: ContextSource = None
+    ) -> Callable[[Function], Function]: ...
+
+    def guard(
+        self, function: Any = None, /, *, tool: str | None = None, context: ContextSource = None
+    ) -> Any:
+        """Makes a function raise Blocked in place of a call that a rule blocks.
+
+        The tool's name is the function's, unless `tool` gives another.
+        """
+        from scarc.gate.guard import guarded
+
+        def decorate(function: Function) -> Function:
+            name = tool or function.__name__
+            return guarded(
+                function,
+                lambda args: self.begin(name, args, context() if callable(context) else context),
+            )
+
+        return decorate if function is None else decorate(function)
+
+    def digest(self, tools: Iterable[str] | None = None, max_tokens: int | None = None) -> str:
+        """The enforced rules in a few plain lines, for a system prompt."""
+        from scarc.gate.digest import digest
+
+        return digest(self.rules, tools, max_tokens)

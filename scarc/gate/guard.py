@@ -1,0 +1,45 @@
+"""Puts a gate in front of a Python function."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from scarc.errors import Blocked
+from scarc.gate.attempt import Attempt
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def guarded(function: Function, begin: Callable[[dict[str, Any]], Attempt]) -> Function:
+    """`begin` gets the arguments by name, with defaults filled in and `**kwargs` spread."""
+    signature = inspect.signature(function)
+    parameters = signature.parameters.values()
+    spread = next((p.name for p in parameters if p.kind is p.VAR_KEYWORD), None)
+    receiver = next(
+        (name for name in list(signature.parameters)[:1] if name in ("self", "cls")), ""
+    )
+
+    def admit(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Attempt:
+        bound = signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        named = dict(bound.arguments)
+        named.pop(receiver, None)
+        extra = named.pop(spread) if spread else {}
+        attempt = begin(extra | named)
+        if attempt.verdict.blocked:
+            attempt.finish("blocked")
+            raise Blocked(attempt.verdict)
+        return attempt
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        with admit(args, kwargs):
+            return function(*args, **kwargs)
+
+    @functools.wraps(function)
+    async def call_async(*args: Any, **kwargs: Any) -> Any:
+        with admit(args, kwargs):
+            return await function(*args, **kwargs)
+
+    return cast(Function, call_async if inspect.iscoroutinefunction(function) else call)

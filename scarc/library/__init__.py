@@ -1,0 +1,1 @@
+"""What spans several stages, over a folder of rules."""

@@ -1,0 +1,1 @@
+"""The compiled form of a rule, and what it means. Imports nothing else of the project."""

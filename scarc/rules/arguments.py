@@ -1,0 +1,116 @@
+"""Whatever a host passes as arguments, turned into plain JSON within the limits."""
+
+import json
+import os
+from collections.abc import Mapping
+from enum import Enum
+
+from scarc.rules.limits import MAX_ARGUMENT_BYTES, MAX_DEPTH, LimitExceeded
+from scarc.rules.values import Json, Undecided, integer, text_of
+
+_TOO_DEEP = f"the arguments are nested past the limit of {MAX_DEPTH} levels"
+_TOO_LARGE = f"the arguments are past the limit of {MAX_ARGUMENT_BYTES >> 20} MiB"
+_HUGE = 10**4000
+
+
+class _RepeatedKey(ValueError):
+    pass
+
+
+def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    members = dict(pairs)
+    if len(members) != len(pairs):
+        raise _RepeatedKey
+    return members
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_object, parse_int=integer).decode
+
+
+def read_arguments(args: Json) -> dict[str, Json] | Undecided:
+    """Raises LimitExceeded. The caller's objects are never changed."""
+    if isinstance(args, bytes | bytearray):
+        args = args.decode(errors="surrogateescape")
+    if isinstance(args, str):
+        if _bytes_in(args) > MAX_ARGUMENT_BYTES:
+            raise LimitExceeded(_TOO_LARGE)
+        try:
+            args = _decode(args) if args and not args.isspace() else None
+        except _RepeatedKey:
+            return Undecided("the arguments repeat a key")
+        except ValueError:
+            return Undecided("the arguments are not valid JSON")
+        except RecursionError:
+            raise LimitExceeded(_TOO_DEEP) from None
+    if args is None:
+        return {}
+    plain = plain_json(args)
+    return plain if isinstance(plain, dict) else Undecided("the arguments are not a JSON object")
+
+
+def plain_json(value: Json) -> Json:
+    """A copy made of JSON's types alone: tuples become lists, paths text, models objects."""
+    room = MAX_ARGUMENT_BYTES
+
+    def copy(value: Json, depth: int) -> Json:
+        nonlocal room
+        kind = type(value)
+        room -= _bytes_in(value) if kind is str else 1
+        if room < 0:
+            raise LimitExceeded(_TOO_LARGE)
+        if kind is str or kind is bool or kind is float or value is None:
+            return value
+        if kind is int and -_HUGE < value < _HUGE:
+            return value
+        if kind is not dict and kind is not list:
+            value = _json_stand_in(value)
+            if not isinstance(value, dict | list):
+                room -= _bytes_in(value) if isinstance(value, str) else 0
+                return value
+        if depth > MAX_DEPTH:
+            raise LimitExceeded(_TOO_DEEP)
+        if isinstance(value, list):
+            return [copy(element, depth + 1) for element in value]
+        return {copy(text_of(key), depth): copy(part, depth + 1) for key, part in value.items()}
+
+    copied = copy(value, 1)
+    if room < 0:
+        raise LimitExceeded(_TOO_LARGE)
+    return copied
+
+
+def _bytes_in(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="surrogatepass"))
+
+
+def _json_stand_in(value: Json) -> Json:
+    from decimal import Decimal
+
+    match value:
+        case Enum():
+            return plain_json(value.value)
+        case int():
+            return int(value) if -_HUGE < value < _HUGE else Decimal(value)
+        case float():
+            return float(value)
+        case Decimal():
+            return (
+                value if value.is_finite() and value.adjusted() > 300 else _integer_or_float(value)
+            )
+        case bytes() | bytearray() | os.PathLike():
+            return os.fsdecode(bytes(value) if isinstance(value, bytearray) else value)
+        case Mapping():
+            return dict(value)
+        case list() | tuple() | set() | frozenset():
+            return list(value)
+    if hasattr(value, "model_dump"):
+        return dict(value)
+    if hasattr(value, "__dataclass_fields__"):
+        return {name: getattr(value, name, None) for name in value.__dataclass_fields__}
+    return str(value)
+
+
+def _integer_or_float(number: Json) -> int | float:
+    if number.is_nan():
+        return float("nan")
+    return int(number) if number.is_finite() and number == int(number) else float(number)

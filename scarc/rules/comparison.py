@@ -1,0 +1,183 @@
+"""What one test says about one scalar. The gate, prover and learner all rest on this."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import TypeAlias
+
+from scarc.rules.model import ORDER_OPS, Constant, Move, Subject, Test, Truth, Variable, routes
+from scarc.rules.notation import subject_text
+from scarc.rules.patterns import glob_regex, searcher
+from scarc.rules.reading import Reading
+from scarc.rules.values import (
+    Json,
+    Outcome,
+    Undecided,
+    Unsupplied,
+    number_of,
+    text_of,
+    truth_of,
+)
+from scarc.rules.views.path import depends_on_context, is_under, path_glob_regex, resolve_operand
+
+# The scalar is None where it is absent, and may be Undecided.
+Judge: TypeAlias = Callable[[Json, Reading], Outcome]
+
+ORDERS: dict[str, Callable[[Json, Json], bool]] = {
+    ">": operator.gt,
+    "<": operator.lt,
+    ">=": operator.ge,
+    "<=": operator.le,
+}
+PATH_OPS = frozenset({"==", "!=", "in", "like", "under"})
+
+
+def is_path(subject: Subject) -> bool:
+    """Whether the subject is a `path` view, so that its operands are resolved as paths."""
+    return all(_last_view(route) is Move.PATH for route in routes(subject))
+
+
+def _last_view(route: Subject) -> object:
+    kept = [s for s in route.steps if s not in (Move.LOWER, Move.EACH) and not isinstance(s, int)]
+    return kept[-1] if kept else None
+
+
+def is_lowered_path(route: Subject) -> bool:
+    """`lower(path(x))` is compared with paths in lower case, or `$home` would never match."""
+    last_path = len(route.steps) - route.steps[::-1].index(Move.PATH)
+    return Move.LOWER in route.steps[last_path:]
+
+
+def judge_for(test: Test) -> Judge:
+    """The test's subject must hold no `|`: see `routes`."""
+    if test.op == "exists":
+        return _exists
+    if test.op == "!=":
+        equals = judge_for(Test(test.subject, "==", test.operand))
+        return lambda scalar, reading: negation(equals(scalar, reading))
+    if isinstance(test.operand, Variable):
+        return _against_context(test, test.operand)
+    present = _on_present(test)
+
+    def judge(scalar: Json, reading: Reading) -> Outcome:
+        if scalar is None:
+            return False
+        return scalar if isinstance(scalar, Undecided) else present(scalar, reading)
+
+    return judge
+
+
+def negation(outcome: Outcome) -> Outcome:
+    return outcome if isinstance(outcome, Undecided) else not outcome
+
+
+def _exists(scalar: Json, reading: Reading) -> Outcome:
+    if isinstance(scalar, Undecided):
+        return False if isinstance(scalar, Unsupplied) else scalar
+    return scalar is not None
+
+
+def _on_present(test: Test) -> Judge:
+    operand: Json = test.operand
+    if test.op in ORDER_OPS:
+        return _order(test)
+    if test.op in PATH_OPS and is_path(test.subject):
+        return _on_path(test)
+    if test.op == "contains":
+        return lambda scalar, _: operand in text_of(scalar)
+    if test.op in ("matches", "like"):
+        search = searcher(operand if test.op == "matches" else glob_regex(operand))
+        return lambda scalar, _: search(text_of(scalar))
+    return _equality(operand if test.op == "in" else (operand,))
+
+
+def _equality(constants: tuple[Constant, ...]) -> Judge:
+    texts = {one for one in constants if isinstance(one, str)}
+    truths = {one.value for one in constants if isinstance(one, Truth)}
+    numbers = {one for one in constants if not isinstance(one, str | Truth)}
+    if not truths and not numbers:
+        return lambda scalar, _: text_of(scalar) in texts
+    return lambda scalar, _: (
+        number_of(scalar) in numbers or truth_of(scalar) in truths or text_of(scalar) in texts
+    )
+
+
+def _order(test: Test) -> Judge:
+    holds, bound = ORDERS[test.op], test.operand
+
+    def judge(scalar: Json, reading: Reading) -> Outcome:
+        number = number_of(scalar)
+        if number is None:
+            return Undecided(f"{subject_text(test.subject)} is not a number")
+        return holds(number, bound)
+
+    return judge
+
+
+def _on_path(test: Test) -> Judge:
+    operand: Json = test.operand
+    operands = operand if test.op == "in" else (operand,)
+    texts = [one for one in operands if isinstance(one, str)]
+    fold = str.lower if is_lowered_path(test.subject) else str
+
+    def resolved(cwd: str, home: str) -> Callable[[str], bool]:
+        paths = {resolve_operand(fold(text), fold(cwd), fold(home)) for text in texts}
+        paths = set(map(fold, paths))
+        if test.op in ("==", "in"):
+            return paths.__contains__
+        if test.op == "like":
+            return searcher(path_glob_regex(fold(operand), fold(cwd), fold(home)))
+        (folder,) = paths
+        if folder.startswith("**"):
+            return searcher(glob_regex(folder.rstrip("/") + "/**"))
+        return lambda path: is_under(path, folder)
+
+    if not any(map(depends_on_context, texts)):
+        holds = resolved("/", "/")
+        return lambda path, _: holds(path)
+    latest: tuple[tuple[str, str], Callable[[str], bool]] | None = None
+
+    def judge(path: Json, reading: Reading) -> Outcome:
+        nonlocal latest
+        known = latest  # read once: another thread may replace it
+        if known is None or known[0] != reading.folders:
+            known = latest = reading.folders, resolved(*reading.folders)
+        return known[1](path)
+
+    return judge
+
+
+def _against_context(test: Test, variable: Variable) -> Judge:
+    """A list in the context stands for any one of its values, as the list after `in` does."""
+
+    def judge(scalar: Json, reading: Reading) -> Outcome:
+        key = (judge, variable)
+        if key not in reading.answers:
+            given = reading.scalars(reading.root(variable), ())
+            reading.answers[key] = [_bound(test, variable, one) for one in given if one is not None]
+        if isinstance(scalar, Undecided):
+            return scalar
+        outcome: Outcome = False
+        for bound in reading.answers[key]:
+            found = bound if isinstance(bound, Undecided) else bound(scalar, reading)
+            if found is True:
+                return True
+            outcome = outcome or found
+        return outcome
+
+    return judge
+
+
+def _bound(test: Test, variable: Variable, given: Json) -> Judge | Undecided:
+    if isinstance(given, Undecided):
+        return given
+    if test.op in ORDER_OPS:
+        given = number_of(given)
+        if given is None:
+            return Undecided(f"${variable.name} is not a number")
+    elif test.op != "==":
+        given = text_of(given)
+    elif isinstance(given, bool):
+        given = Truth(given)
+    return judge_for(Test(test.subject, test.op, given))

@@ -1,0 +1,13 @@
+"""The language's limits. Past one, input is refused and a call is blocked."""
+
+MAX_DEPTH = 100
+MAX_PATTERN_LENGTH = 10_000
+MAX_RULES = 200_000
+MAX_TESTS = 100_000
+MAX_ARGUMENT_BYTES = 64 * 1024 * 1024
+MAX_COMBINATIONS = 10_000
+MAX_PIPELINE = 1_000
+
+
+class LimitExceeded(Exception):
+    """A call is past a limit, which the message names."""

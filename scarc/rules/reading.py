@@ -1,0 +1,171 @@
+"""One call as rules see it: a tree of values that grows as subjects walk it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+
+from scarc.rules.arguments import plain_json
+from scarc.rules.model import Move, Step, Variable
+from scarc.rules.values import Json, SharedList, Undecided, Unsupplied, text_of
+from scarc.rules.views import text_reader
+from scarc.rules.views.path import resolve
+
+
+class Node:
+    """A value at one place in a call. Subjects that reach the same place share its pick."""
+
+    __slots__ = ("below", "place", "value")
+
+    def __init__(self, value: Json, place: tuple[Step, ...]) -> None:
+        self.value = value
+        self.place = place
+        self.below: dict[Step, Node] = {}
+
+
+_ABSENT = Node(None, ())
+
+
+class Reading:
+    """Reads each view of each value once, for all the rules that ask."""
+
+    __slots__ = ("_context", "_folders", "_shared", "_tool", "_variables", "answers", "arguments")
+
+    def __init__(
+        self, tool: str, arguments: Json, context: Mapping[str, Json] | None = None
+    ) -> None:
+        """`arguments` comes from `read_arguments`."""
+        self._tool = tool
+        self._context = context or {}
+        self.arguments = Node(arguments, (0,))
+        self._variables: dict[str, Node] = {}
+        self._shared: dict[int, Node] = {}
+        self._folders: tuple[str, str] | None = None
+        self.answers: dict[object, Json] = {}
+
+    @property
+    def folders(self) -> tuple[str, str]:
+        """`$cwd` and `$home`."""
+        if self._folders is None:
+            cwd, home = (self.root(Variable(name)).value for name in ("cwd", "home"))
+            self._folders = text_of(cwd), text_of(home)
+        return self._folders
+
+    def root(self, root: Variable | None) -> Node:
+        if root is None:
+            return self.arguments
+        name = root.name
+        if name not in self._variables:
+            self._variables[name] = Node(self._variable(name), (name,))
+        return self._variables[name]
+
+    def _variable(self, name: str) -> Json:
+        if name == "tool":
+            return self._tool
+        value = plain_json(self._context.get(name))
+        if name in ("cwd", "home") and not (value and isinstance(value, str)):
+            try:
+                return os.getcwd() if name == "cwd" else os.path.expanduser("~")
+            except FileNotFoundError:  # the working folder was deleted
+                return "/"
+        return value if name in self._context else Unsupplied(f"the host did not supply ${name}")
+
+    def walk(self, node: Node, steps: tuple[Step, ...], at: int) -> tuple[Node, int]:
+        """Follows steps until they end, or until a list, an object or `[*]` offers a choice."""
+        while at < len(steps):
+            step, value = steps[at], node.value
+            if isinstance(value, Undecided):
+                return node, len(steps)
+            if (known := node.below.get(step)) is not None:
+                node = known
+            elif step is Move.EACH or step is Move.ANY:
+                break
+            elif type(step) is int:
+                if isinstance(value, list):
+                    inside = -len(value) <= step < len(value)
+                    node = self._child(node, step % len(value)) if inside else _ABSENT
+                elif step not in (0, -1):
+                    node = _ABSENT
+            elif value and isinstance(value, list) and not _takes_whole_list(step, value):
+                break
+            elif isinstance(step, str):
+                has_key = isinstance(value, dict) and step in value
+                node = self._child(node, step) if has_key else _ABSENT
+            elif value and isinstance(value, dict) and step is not Move.LEN:
+                break
+            elif isinstance(step, Move):
+                viewed = Node(self._view(step, value), (*node.place, step))
+                if node is not _ABSENT:
+                    node.below[step] = viewed
+                node = viewed
+            at += 1
+        return node, at
+
+    def options(self, node: Node) -> Iterable[Node]:
+        """What a pick at this list or object chooses from."""
+        value = node.value
+        keys = value if isinstance(value, dict) else range(len(value))
+        return (self._child(node, key) for key in keys)
+
+    def scalars(self, node: Node, steps: tuple[Step, ...], at: int = 0) -> Iterator[Json]:
+        """Every value that the steps can end at, under any pick. None stands for absent."""
+        node, at = self.walk(node, steps, at)
+        value = node.value
+        step = steps[at] if at < len(steps) else None
+        if step is Move.EACH and not isinstance(value, list):
+            if value is not None and value != {}:
+                yield from self.scalars(node, steps, at + 1)
+        elif not isinstance(value, list | dict):
+            yield value
+        elif value or step is Move.EACH:
+            at += step is Move.EACH or step is Move.ANY
+            if at == len(steps):
+                yield from _leaves(value)
+            else:
+                for option in self.options(node):
+                    yield from self.scalars(option, steps, at)
+        else:
+            yield from self.scalars(_ABSENT, steps, at + (step is Move.ANY))
+
+    def _child(self, node: Node, key: str | int) -> Node:
+        child = node.below.get(key)
+        if child is None:
+            value = node.value[key]
+            child = Node(value, (*node.place, key))
+            if type(value) is SharedList:
+                child = self._shared.setdefault(id(value), child)
+            node.below[key] = child
+        return child
+
+    def _view(self, view: Move, value: Json) -> Json:
+        if view is Move.LEN:
+            if value is None:
+                return 0
+            return len(value if isinstance(value, list | dict) else text_of(value))
+        if isinstance(value, list) and value:
+            from scarc.rules.views.shell import read_words
+
+            return read_words(value)
+        if value is None or isinstance(value, list | dict):
+            return None
+        if view is Move.PATH:
+            return resolve(text_of(value), *self.folders)
+        return text_reader(view)(text_of(value))
+
+
+def _takes_whole_list(step: Step, items: list[Json]) -> bool:
+    if step is Move.SHELL:
+        from scarc.rules.views.shell import is_command
+
+        return is_command(items)
+    return step is Move.LEN
+
+
+def _leaves(container: list[Json] | dict[str, Json]) -> Iterator[Json]:
+    for part in container.values() if isinstance(container, dict) else container:
+        if not isinstance(part, list | dict):
+            yield part
+        elif part:
+            yield from _leaves(part)
+        else:
+            yield None

@@ -1,0 +1,57 @@
+"""The `path` view, and the same resolution for what a path is compared with."""
+
+import re
+from functools import lru_cache
+
+from scarc.rules.patterns import glob_regex
+
+_ROOT = re.compile(r"/|[A-Za-z]:(?:/|\Z)")
+
+
+def resolve(path: str, cwd: str, home: str) -> str:
+    root, inherited, own = _segments(path, cwd, home)
+    return root + "/".join(inherited + own)
+
+
+def depends_on_context(operand: str) -> bool:
+    return not (operand.startswith("**") or _ROOT.match(operand.replace("\\", "/")))
+
+
+def resolve_operand(operand: str, cwd: str, home: str) -> str:
+    return operand if operand.startswith("**") else resolve(operand, cwd, home)
+
+
+@lru_cache(maxsize=4096)
+def path_glob_regex(glob: str, cwd: str, home: str) -> str:
+    """A `*` in the name of `cwd` or `home` is no wildcard."""
+    if glob.startswith("**"):
+        return glob_regex(glob)
+    root, inherited, own = _segments(glob, cwd, home)
+    if not inherited:
+        return glob_regex(root + "/".join(own))
+    return glob_regex("".join(f"/{segment}" for segment in own), root + "/".join(inherited))
+
+
+def is_under(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder if folder.endswith("/") else folder + "/")
+
+
+def _segments(path: str, cwd: str, home: str) -> tuple[str, list[str], list[str]]:
+    """The root, the segments that come from the context, and the path's own."""
+    path = path.replace("\\", "/")
+    inherited: list[str] = []
+    if rooted := _ROOT.match(path):
+        root, path = rooted[0].rstrip("/") + "/", path[rooted.end() :]
+    elif path == "~" or path.startswith("~/"):
+        root, _, inherited = _segments(home, "/", "/")
+        path = path[1:]
+    else:
+        root, above, below = _segments(cwd, "/", home)
+        inherited = above + below
+    own: list[str] = []
+    for segment in path.split("/"):
+        if segment == "..":
+            del (own or inherited)[-1:]
+        elif segment and segment != ".":
+            own.append(segment)
+    return root, inherited, own

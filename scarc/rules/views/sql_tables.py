@@ -1,0 +1,166 @@
+"""The tables that a SQL statement names."""
+
+from collections.abc import Iterator
+
+from scarc.rules.views.sql_tokens import Token
+
+CHANGES_ROWS = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "UPSERT"})
+
+_QUERIES = CHANGES_ROWS | {"SELECT", "WITH", "TABLE", "VALUES", "PERFORM"}
+_BEFORE_A_NAME = frozenset(
+    "ONLY IF NOT EXISTS LATERAL TABLE TABLES INTO FROM TEMP TEMPORARY UNLOGGED CONCURRENTLY IGNORE "
+    "LOW_PRIORITY HIGH_PRIORITY DELAYED QUICK OVERWRITE VERBOSE FULL FREEZE ANALYZE BINARY".split()
+)
+_ENDS_A_LIST = frozenset(
+    "WHERE GROUP HAVING ORDER LIMIT OFFSET FETCH FOR UNION INTERSECT EXCEPT WINDOW RETURNING SET "
+    "SELECT VALUES QUALIFY WHEN INTO TO CONFLICT DUPLICATE".split()
+)
+_NO_NAME = _ENDS_A_LIST | {"ON", "AS", "STDIN", "STDOUT", "PROGRAM", "OUTFILE", "DUMPFILE", "ROWS"}
+_TABLE_FOLLOWS_VERB = frozenset(
+    {"UPDATE", "TRUNCATE", "LOCK", "VACUUM", "ANALYZE", "COPY", "CLUSTER", "DESCRIBE", "DESC"}
+)
+_LISTS_TABLES = frozenset({"DROP", "TRUNCATE", "LOCK", "VACUUM", "ANALYZE", "UPDATE", "GRANT"})
+_BELONGS_TO_A_TABLE = frozenset({"INDEX", "TRIGGER", "POLICY"})
+_OTHER_GRANT_TARGETS = frozenset(
+    "ALL SCHEMA DATABASE SEQUENCE FUNCTION PROCEDURE ROUTINE LANGUAGE TYPE DOMAIN FOREIGN LARGE "
+    "TABLESPACE PARAMETER".split()
+)
+
+
+def split_with(tokens: list[Token]) -> tuple[list[tuple[str, list[Token]]], list[Token]]:
+    """The names and bodies that a leading WITH defines, and the statement that follows."""
+    if tokens[:1] != ["WITH"]:
+        return [], tokens
+    defined: list[tuple[str, list[Token]]] = []
+    name_at = 2 if tokens[1:2] == ["RECURSIVE"] else 1
+    is_named = False
+    for at in range(name_at + 1, len(tokens)):
+        token = tokens[at]
+        if not is_named:
+            if isinstance(token, list) and tokens[at - 1] in ("AS", "MATERIALIZED"):
+                defined.append((_name(tokens[name_at]), token))
+                is_named = True
+        elif isinstance(token, list) or token in _QUERIES:
+            return defined, tokens[at:]
+        elif token == "," and "AS" in tokens[at + 2 : at + 4]:
+            name_at, is_named = at + 1, False
+    return defined, []
+
+
+def tables_in(tokens: list[Token], kind: str | None, defined: frozenset[str]) -> Iterator[str]:
+    """`kind` is the statement's object, and `defined` the names that an outer WITH defines."""
+    bodies, rest = split_with(tokens)
+    if tokens[1:2] == ["RECURSIVE"]:
+        defined = defined.union(name for name, _ in bodies)
+    for name, body in bodies:
+        yield from tables_in(body, None, defined)
+        defined |= {name}
+    yield from _scan(rest, kind, defined, in_list=False)
+
+
+def _scan(
+    tokens: list[Token], kind: str | None, defined: frozenset[str], *, in_list: bool
+) -> Iterator[str]:
+    verb = tokens[0] if tokens and isinstance(tokens[0], str) else ""
+    is_query = verb in _QUERIES or verb == "FROM"
+    wanted = "source" if in_list else ""
+    at = 0
+    while at < len(tokens):
+        token = tokens[at]
+        at += 1
+        if isinstance(token, list):
+            is_join = wanted == "source" and not (token and _word(token[0]) in _QUERIES)
+            yield from (
+                _scan(token, None, defined, in_list=True)
+                if is_join
+                else tables_in(token, None, defined)
+            )
+            wanted = ""
+        elif wanted and (token in _BEFORE_A_NAME or token == "["):
+            pass
+        elif wanted and token not in _NO_NAME and _name(token):
+            start = at
+            name, at = _qualified_name(tokens, at - 1)
+            is_call = at < len(tokens) and isinstance(tokens[at], list)
+            is_hinted = is_call and tokens[at] == ["NOLOCK"]
+            is_defined = at == start and name in defined
+            if wanted == "target" or not ((is_call and not is_hinted) or is_defined):
+                yield name
+            wanted = ""
+        elif token == "WITH" and at > 1 and _opens_with(tokens, at):
+            yield from tables_in(tokens[at - 1 :], None, defined)
+            return
+        elif token == ",":
+            wanted = ("source" if is_query else "target") if in_list else ""
+        else:
+            is_query = is_query or token in ("SELECT", "DELETE", "UPDATE")
+            in_list = in_list and token not in _ENDS_A_LIST
+            wanted = _announced(tokens, at - 1, verb, kind, is_query)
+            if wanted:
+                in_list = wanted == "source" or verb in _LISTS_TABLES or verb == "REVOKE"
+            if wanted and tokens[at : at + 1] == ["OR"]:  # SQLite's UPDATE OR REPLACE
+                at += 2
+
+
+def _announced(tokens: list[Token], at: int, verb: str, kind: str | None, is_query: bool) -> str:
+    """Whether this keyword puts a table next: a "source" may be a function or a WITH name."""
+    token = tokens[at]
+    before = _word(tokens[at - 1]) if at else ""
+    after = tokens[at + 1] if at + 1 < len(tokens) else ""
+    if before == ".":
+        return ""
+    match token:
+        case "FROM" if before == "DELETE":
+            return "target"
+        case "FROM" if is_query and verb != "REVOKE":
+            return "" if before == "DISTINCT" and tokens[at - 2] in ("IS", "NOT") else "source"
+        case "JOIN" | "STRAIGHT_JOIN":
+            return "source"
+        case "USING" if verb in ("DELETE", "MERGE") and "JOIN" not in tokens[:at]:
+            return "source"
+        case "TABLE" if verb == "TABLE" or is_query:
+            return "source"
+        case "TABLE" | "VIEW" | "INTO" | "REFERENCES" if before not in ("RETURNS", "GRANT"):
+            return "" if before == "RETURNING" else "target"
+        case "ON" if verb in ("GRANT", "REVOKE"):
+            return "" if _word(after) in _OTHER_GRANT_TARGETS else "target"
+        case "ON" if kind in _BELONGS_TO_A_TABLE:
+            return "target"
+        case "UPDATE" | "DELETE" | "INSERT" | "REPLACE" if at == 0 or verb in (
+            "EXPLAIN",
+            "PREPARE",
+        ):
+            return "target" if token == "UPDATE" or after != "FROM" else ""
+    return "target" if at == 0 and verb in _TABLE_FOLLOWS_VERB else ""
+
+
+def _opens_with(tokens: list[Token], at: int) -> bool:
+    return (
+        tokens[at - 2] != "ROWS"
+        and "AS" in tokens[at + 1 : at + 4]
+        and (tokens[at] != "ORDINALITY" and bool(split_with(tokens[at - 1 :])[0]))
+    )
+
+
+def _qualified_name(tokens: list[Token], at: int) -> tuple[str, int]:
+    """The last part of `a.b.c`, and the place after it."""
+    while True:
+        name = _name(tokens[at])
+        at += 1 + (tokens[at + 1 : at + 2] == ["]"])
+        following = at
+        while tokens[following : following + 1] in (["."], ["["]):
+            following += 1
+        if "." not in tokens[at:following] or following == len(tokens):
+            return name, at
+        at = following
+
+
+def _word(token: Token) -> str:
+    return token if isinstance(token, str) else ""
+
+
+def _name(token: Token) -> str:
+    word = _word(token)
+    if word.startswith('"'):
+        return word[1:].lower()
+    return word.lower() if word[:1].isidentifier() else ""

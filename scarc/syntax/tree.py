@@ -1,0 +1,217 @@
+"""The tree of a `.scar` file, as it was written.
+
+`start` and `end` count characters from the start of the node's chunk, so that an edit elsewhere
+in the file leaves the tree valid. Nodes are shared between parses: never change one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from scarc.rules.model import Constant
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    start: int
+    end: int
+
+
+@dataclass(slots=True, eq=False)
+class Word(Node):
+    """A name, key, operator or keyword. A key's text is without its backticks."""
+
+    text: str
+
+
+@dataclass(slots=True, eq=False)
+class LetName(Node):
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class Variable(Node):
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class Star(Node):
+    pass
+
+
+@dataclass(slots=True, eq=False)
+class Null(Node):
+    """Not in the language, but parsed so that the checker can point to `exists`."""
+
+
+@dataclass(slots=True, eq=False)
+class Literal(Node):
+    value: Constant
+    spelling: str
+
+
+@dataclass(slots=True, eq=False)
+class List(Node):
+    items: tuple[Literal, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Index(Node):
+    """`[0]`, or `[*]` where the position is None."""
+
+    position: int | None
+
+
+@dataclass(slots=True, eq=False)
+class View(Node):
+    name: Word
+    inputs: tuple[Subject, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Subject(Node):
+    head: Word | Star | Variable | LetName | View
+    steps: tuple[Word | Index, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Test(Node):
+    subject: Subject
+    op: Word
+    operand: Literal | List | LetName | Variable | Null | None
+
+
+@dataclass(slots=True, eq=False)
+class Not(Node):
+    part: Predicate
+
+
+@dataclass(slots=True, eq=False)
+class Junction(Node):
+    word: str
+    parts: tuple[Predicate, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Group(Node):
+    part: Predicate
+
+
+Predicate: TypeAlias = Test | Not | Junction | Group | LetName
+
+
+@dataclass(slots=True, eq=False)
+class ToolName(Node):
+    text: str
+    is_quoted: bool
+
+    @property
+    def is_pattern(self) -> bool:
+        return "*" in self.text and not self.is_quoted
+
+
+@dataclass(slots=True, eq=False)
+class When(Node):
+    condition: Group
+
+
+@dataclass(slots=True, eq=False)
+class Block(Node):
+    tools: tuple[ToolName | LetName, ...]
+    predicates: tuple[Predicate, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Clause(Node):
+    """`risk`, `mode`, `reason` or `instead`."""
+
+    keyword: Word
+    value: Word | Literal
+
+
+@dataclass(slots=True, eq=False)
+class Object(Node):
+    """JSON text."""
+
+    text: str
+
+
+@dataclass(slots=True, eq=False)
+class Expect(Node):
+    blocked: bool
+    tool: ToolName | None
+    args: Object
+    context: Object | None
+
+
+@dataclass(slots=True, eq=False)
+class Constraint(Node):
+    name: Word
+    body_start: int
+    when: When | None
+    block: Block
+    clauses: tuple[Clause | Expect, ...]
+
+
+@dataclass(slots=True, eq=False)
+class ListType(Node):
+    element: Type
+
+
+@dataclass(slots=True, eq=False)
+class ChoiceType(Node):
+    choices: tuple[Literal, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Field(Node):
+    key: Word
+    is_optional: bool
+    type: Type
+
+
+@dataclass(slots=True, eq=False)
+class Fields(Node):
+    fields: tuple[Field, ...]
+
+
+Type: TypeAlias = Word | ListType | ChoiceType | Fields
+
+
+@dataclass(slots=True, eq=False)
+class Tool(Node):
+    name: ToolName
+    fields: Fields
+
+
+@dataclass(slots=True, eq=False)
+class Let(Node):
+    name: LetName
+    value: Literal | List | Subject | Group
+
+
+@dataclass(slots=True, eq=False)
+class Import(Node):
+    path: Literal
+    excepted: tuple[Word, ...]
+
+
+Declaration: TypeAlias = Import | Let | Tool | Constraint
+
+
+def children(node: Node) -> Iterator[Node]:
+    """In the order of the text."""
+    for name in node.__dataclass_fields__:
+        value = getattr(node, name)
+        if isinstance(value, Node):
+            yield value
+        elif isinstance(value, tuple):
+            yield from value
+
+
+def walk(node: Node) -> Iterator[Node]:
+    yield node
+    for child in children(node):
+        yield from walk(child)
