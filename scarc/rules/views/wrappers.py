@@ -66,9 +66,6 @@ _FIND_ACTIONS = {"find": ("-exec", "-execdir", "-ok", "-okdir")} | dict.fromkeys
 RUNNERS = {name.split()[0] for name in _WRAPPERS}.union(
     _SHELLS, _COMMAND_OPTION, _FIND_ACTIONS, ("eval", "trap")
 )
-    {name.split()[0] for name in _WRAPPERS}
-    | {*_SHELLS, *_COMMAND_OPTION, *_FIND_ACTIONS, "eval", "trap"}
-)
 
 
 def commands_run_by(program: str, args: list[str], stdin: str | None) -> Iterator[list[str] | str]:
@@ -81,7 +78,7 @@ def commands_run_by(program: str, args: list[str], stdin: str | None) -> Iterato
         yield from [word for word in args if not word.startswith("-")][:-1][:1]
     elif program in _FIND_ACTIONS:
         yield from _actions(args, _FIND_ACTIONS[program])
-    elif (program in _COMMAND_OPTION and (script := _command_option(args)) is not None) or (program == "env" and (script := _split_string(args)) is not None):
+    elif (script := _script_in_option(program, args)) is not None:
         yield script
     elif args and (wrapper := _WRAPPERS.get(f"{program} {args[0]}")):
         yield from _wrapped(wrapper, args[1:])
@@ -141,6 +138,12 @@ def _actions(args: list[str], openers: tuple[str, ...]) -> Iterator[list[str]]:
             words.append(word)
     if words:
         yield words
+
+
+def _script_in_option(program: str, args: list[str]) -> str | None:
+    if program == "env":
+        return _split_string(args)
+    return _command_option(args) if program in _COMMAND_OPTION else None
 
 
 def _command_option(args: list[str]) -> str | None:
