@@ -1,0 +1,1 @@
+"""Rules in; proved, refuted or unknown out. The only package that imports z3."""
