@@ -1,41 +1,171 @@
-"""Finds the rules that block a call."""
+"""Finds the rule that blocks a call: the index selects candidates, and the evaluator decides."""
 
-from collections.abc import Iterable, Mapping
+from __future__ import annotations
 
-from scarc.gate.verdict import ALLOWED, Verdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from scarc.gate.index import Branch, Entry
+from scarc.gate.needs import ways_to_block
+from scarc.gate.verdict import ALLOWED, Verdict, blocked_by, past_limit
 from scarc.rules.arguments import read_arguments
-from scarc.rules.evaluator import applies, condition_for
-from scarc.rules.limits import LimitExceeded
-from scarc.rules.model import Rule
+from scarc.rules.evaluator import Condition
+from scarc.rules.limits import MAX_ARGUMENT_BYTES, LimitExceeded
+from scarc.rules.model import MODES, Rule
+from scarc.rules.patterns import tool_matches
 from scarc.rules.reading import Reading
-from scarc.rules.values import Json, Undecided
+from scarc.rules.values import Json, Outcome
+
+_NUMBERS_AND_NULL = frozenset({int, float, bool, type(None)})
+_SURELY_SMALL = MAX_ARGUMENT_BYTES // 8  # characters, at up to four bytes each
+_REMEMBERED_TOOLS = 10_000
 
 
 class Matcher:
-    """Immutable as far as callers can tell, and safe across threads."""
+    """Safe across threads. A tool's index is built when a call first names that tool."""
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self.rules = tuple(rule for rule in rules if rule.mode != "off")
+        # Candidates are tried by number, so the verdict names the strictest rule that blocks.
+        ranked = sorted(self.rules, key=lambda r: (MODES.index(r.mode), r.risk), reverse=True)
+        self._ranked: Sequence[Rule] = ranked
+        self._first_shadow = sum(rule.enforced for rule in ranked)
+        self._by_name: dict[str, list[int]] = {}
+        self._by_pattern: dict[str, list[int]] = {}
+        for number, rule in enumerate(ranked):
+            for name in rule.tools:
+                self._by_name.setdefault(name, []).append(number)
+            for pattern in rule.tool_patterns:
+                self._by_pattern.setdefault(pattern, []).append(number)
+        self._shared_roots: dict[int, Branch] = {}
+        self._roots: dict[str, tuple[Branch, ...]] = {}
+        self._compiled: dict[int, tuple[Condition, Verdict]] = {}
 
     def check(self, tool: str, args: Json, context: Mapping[str, Json] | None = None) -> Verdict:
         try:
-            reading = Reading(tool, read_arguments(args), context)
-            applicable = [rule for rule in self.rules if applies(rule, tool)]
-            outcomes = [
-                (rule, condition_for(rule.condition).outcome(reading)) for rule in applicable
-            ]
+            if type(args) is not dict:
+                args, is_flat = read_arguments(args), False
+            else:
+                # Most calls are a few short scalars, which need no copy and no Reading.
+                is_flat, size = True, 0
+                for name in args:
+                    value = args[name]
+                    if type(value) is str:
+                        size += len(value)
+                    elif type(value) not in _NUMBERS_AND_NULL:
+                        size = _SURELY_SMALL
+                if size >= _SURELY_SMALL:
+                    args, is_flat = read_arguments(args), False
+
+            reading = None
+            candidates: list[int] = []
+            pending = list(self._roots.get(tool) or self._roots_of(tool))
+            for branch in pending:
+                direct = branch.direct
+                if direct is None:
+                    direct = branch.build()
+                if branch.ready:
+                    candidates += branch.ready
+                if is_flat and branch.is_simple:
+                    for name in direct if len(direct) <= len(args) else direct.keys() & args:
+                        value = args.get(name)
+                        if value is not None:
+                            for lookup in direct[name]:
+                                if found := lookup(value):
+                                    pending += found
+                else:
+                    reading = reading or Reading(tool, args, context)
+                    pending += branch.reached_by(reading)
+            if not candidates:
+                return ALLOWED
+            return self._verdict(candidates, reading or Reading(tool, args, context))
         except LimitExceeded as limit:
-            return Verdict(True, reason=str(limit), message=f"Blocked by scarc: {limit}.")
-        found = [(rule, outcome) for rule, outcome in outcomes if outcome is not False]
-        shadowed = tuple(rule.name for rule, _ in found if rule.mode == "shadow")
-        enforced = [pair for pair in found if pair[0].enforced]
-        if not enforced:
-            return Verdict(shadowed=shadowed) if shadowed else ALLOWED
-        rule, outcome = min(enforced, key=lambda pair: pair[0].mode == "ask")
-        parts = [f"Blocked by the rule {rule.name}.", rule.reason]
-        parts += (
-            [f"It could not be ruled out: {outcome.why}."] if isinstance(outcome, Undecided) else []
-        )
-        parts += [f"Instead: {rule.instead}"] if rule.instead else []
-        message = " ".join(filter(None, parts))
-        return Verdict(True, rule.mode == "ask", rule.name, rule.reason, message, shadowed)
+            return past_limit(str(limit))
+        except RecursionError:
+            return past_limit("the call is nested past the limit of Python's stack")
+
+    def matching(
+        self, tool: str, args: Json, context: Mapping[str, Json] | None = None
+    ) -> Iterator[tuple[Rule, Outcome]]:
+        """Every rule whose condition is not false, shadow rules too. Raises LimitExceeded."""
+        reading = Reading(tool, read_arguments(args), context)
+        candidates: set[int] = set()
+        pending = list(self._roots.get(tool) or self._roots_of(tool))
+        for branch in pending:
+            if branch.direct is None:
+                branch.build()
+            candidates.update(branch.ready)
+            pending += branch.reached_by(reading)
+        for number in sorted(candidates):
+            if outcome := (self._compiled.get(number) or self._compile(number))[0].outcome(reading):
+                yield self._ranked[number], outcome
+
+    def _verdict(self, candidates: list[int], reading: Reading) -> Verdict:
+        verdict = ALLOWED
+        shadowed: tuple[str, ...] = ()
+        for number in sorted(set(candidates)) if len(candidates) > 1 else candidates:
+            is_shadow = number >= self._first_shadow
+            if verdict is not ALLOWED and not is_shadow:
+                continue
+            condition, block = self._compiled.get(number) or self._compile(number)
+            outcome = condition.outcome(reading)
+            if outcome is False:
+                continue
+            if is_shadow:
+                shadowed += (self._ranked[number].name,)
+            else:
+                verdict = (
+                    block if outcome is True else blocked_by(self._ranked[number], outcome.why)
+                )
+        return verdict._replace(shadowed=shadowed) if shadowed else verdict
+
+    def _compile(self, number: int) -> tuple[Condition, Verdict]:
+        rule = self._ranked[number]
+        compiled = self._compiled[number] = Condition(rule.condition), blocked_by(rule)
+        return compiled
+
+    def _roots_of(self, tool: str) -> tuple[Branch, ...]:
+        """A pattern's branch is shared by all the tools that it matches."""
+        roots = []
+        for numbers in self._groups_for(tool):
+            if id(numbers) not in self._shared_roots:
+                self._shared_roots[id(numbers)] = Branch(self._entries(numbers))
+            roots.append(self._shared_roots[id(numbers)])
+        if len(self._roots) >= _REMEMBERED_TOOLS + len(self._by_name):
+            self._roots.clear()  # a model can make up names without end
+        found = self._roots[tool] = tuple(roots) or (Branch([]),)
+        return found
+
+    def _groups_for(self, tool: str) -> list[list[int]]:
+        groups = [self._by_name[tool]] if tool in self._by_name else []
+        return groups + [
+            numbers for pattern, numbers in self._by_pattern.items() if tool_matches(pattern, tool)
+        ]
+
+    def _entries(self, numbers: Iterable[int]) -> list[Entry]:
+        return [(n, needs) for n in numbers for needs in ways_to_block(self._ranked[n].condition)]
+
+    def snapshot(self, tool: str) -> bytes:
+        """What `restore` needs to check this one tool's calls, for a process that checks one call."""
+        import marshal
+
+        from scarc.gate.index import make_plan
+        from scarc.gate.stored import store_rule
+
+        numbers = sorted({number for group in self._groups_for(tool) for number in group})
+        rules = {number: store_rule(self._ranked[number]) for number in numbers}
+        return marshal.dumps((tool, make_plan(self._entries(numbers)), rules, self._first_shadow))
+
+    @classmethod
+    def restore(cls, snapshot: bytes) -> Matcher:
+        """A snapshot is no bundle: it is trusted as it stands, and fits one version of scarc."""
+        import marshal
+
+        from scarc.gate.stored import StoredRules
+
+        matcher = cls(())
+        tool, plan, rules, matcher._first_shadow = marshal.loads(snapshot)
+        matcher._ranked = StoredRules(rules)  # type: ignore[assignment]
+        root = Branch([])
+        root.build(plan)
+        matcher._roots[tool] = (root,)
+        return matcher

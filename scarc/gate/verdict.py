@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from scarc.rules.model import Rule
+
 
 class Verdict(NamedTuple):
     """With `ask`, the call is blocked unless the host can ask a person and they agree."""
@@ -15,3 +17,17 @@ class Verdict(NamedTuple):
 
 
 ALLOWED = Verdict()
+
+
+def blocked_by(rule: Rule, unread: str = "") -> Verdict:
+    """`unread` says what left the rule undecided."""
+    parts = [f"Blocked by scarc, rule {rule.name}" + (":" if rule.reason else "."), rule.reason]
+    if unread:
+        parts.append(f"The rule blocks what it cannot decide, and {unread}.")
+    if rule.instead:
+        parts.append(f"Instead: {rule.instead}")
+    return Verdict(True, rule.mode == "ask", rule.name, rule.reason, " ".join(filter(None, parts)))
+
+
+def past_limit(why: str) -> Verdict:
+    return Verdict(True, reason=why, message=f"Blocked by scarc: {why}.")

@@ -10,7 +10,6 @@ from scarc.rules.values import Json, Undecided, integer, text_of
 
 _TOO_DEEP = f"the arguments are nested past the limit of {MAX_DEPTH} levels"
 _TOO_LARGE = f"the arguments are past the limit of {MAX_ARGUMENT_BYTES >> 20} MiB"
-_HUGE = 10**4000
 
 
 class _RepeatedKey(ValueError):
@@ -58,9 +57,7 @@ def plain_json(value: Json) -> Json:
         room -= _bytes_in(value) if kind is str else 1
         if room < 0:
             raise LimitExceeded(_TOO_LARGE)
-        if kind is str or kind is bool or kind is float or value is None:
-            return value
-        if kind is int and -_HUGE < value < _HUGE:
+        if kind is str or kind is int or kind is bool or kind is float or value is None:
             return value
         if kind is not dict and kind is not list:
             value = _json_stand_in(value)
@@ -90,7 +87,7 @@ def _json_stand_in(value: Json) -> Json:
         case Enum():
             return plain_json(value.value)
         case int():
-            return int(value) if -_HUGE < value < _HUGE else Decimal(value)
+            return int(value)
         case float():
             return float(value)
         case Decimal():

@@ -19,7 +19,7 @@ from scarc.rules.limits import MAX_COMBINATIONS, LimitExceeded
 from scarc.rules.model import And, Move, Not, Predicate, Rule, Test, Variable
 from scarc.rules.patterns import tool_matches
 from scarc.rules.reading import Node, Reading
-from scarc.rules.values import Json, Outcome, Undecided, Unsupplied, is_absent
+from scarc.rules.values import CONTAINERS, Json, Outcome, Undecided, Unsupplied, is_absent
 
 
 class _Probe:
@@ -65,8 +65,11 @@ class Condition:
         self._branches: list[tuple[_Formula, Condition]] = []
 
     def outcome(self, reading: Reading) -> Outcome:
-        """True if some pick makes it true, else undecided if some does. Raises LimitExceeded."""
-        return self._outcome(reading, [MAX_COMBINATIONS])
+        """True if some pick makes it true, else undecided if some does or they are too many."""
+        try:
+            return self._outcome(reading, [MAX_COMBINATIONS])
+        except LimitExceeded as limit:
+            return Undecided(str(limit))
 
     def _outcome(self, reading: Reading, allowance: list[int]) -> Outcome:
         if self._formula is not None:
@@ -174,7 +177,7 @@ def _run(probe: _Probe, node: Node, at: int, reading: Reading) -> _Formula:
     node, at = reading.walk(node, steps, at)
     value = node.value
     if at == len(steps):
-        if probe.stops_at_lists or not isinstance(value, list | dict):
+        if probe.stops_at_lists or not isinstance(value, CONTAINERS):
             return probe.judge(value, reading)
         if not value:
             return probe.judge(None, reading)

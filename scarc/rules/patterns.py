@@ -75,4 +75,6 @@ def pattern_problem(pattern: str, *, is_regex: bool) -> str | None:
 
 
 def tool_matches(pattern: str, tool: str) -> bool:
+    if not all(piece in tool for piece in pattern.split("*")):
+        return False  # without compiling each of a library's patterns
     return pattern == "*" or searcher(tool_regex(pattern))(tool)

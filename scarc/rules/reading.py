@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from scarc.rules.arguments import plain_json
-from scarc.rules.model import Move, Step, Variable
-from scarc.rules.values import Json, SharedList, Undecided, Unsupplied, text_of
+from scarc.rules.limits import LimitExceeded
+from scarc.rules.model import Move, Step, Subject, Variable
+from scarc.rules.values import (
+    CONTAINERS,
+    Json,
+    SharedList,
+    Undecided,
+    Unsupplied,
+    is_absent,
+    text_of,
+)
 from scarc.rules.views import text_reader
 from scarc.rules.views.path import resolve
 
@@ -39,7 +48,7 @@ class Reading:
         self._context = context or {}
         self.arguments = Node(arguments, (0,))
         self._variables: dict[str, Node] = {}
-        self._shared: dict[int, Node] = {}
+        self._shared: dict[object, Node] = {}
         self._folders: tuple[str, str] | None = None
         self.answers: dict[object, Json] = {}
 
@@ -62,7 +71,10 @@ class Reading:
     def _variable(self, name: str) -> Json:
         if name == "tool":
             return self._tool
-        value = plain_json(self._context.get(name))
+        try:
+            value = plain_json(self._context.get(name))
+        except LimitExceeded:
+            return Undecided(f"${name} is past the limits on a call's size and depth")
         if name in ("cwd", "home") and not (value and isinstance(value, str)):
             try:
                 return os.getcwd() if name == "cwd" else os.path.expanduser("~")
@@ -107,25 +119,45 @@ class Reading:
         keys = value if isinstance(value, dict) else range(len(value))
         return (self._child(node, key) for key in keys)
 
-    def scalars(self, node: Node, steps: tuple[Step, ...], at: int = 0) -> Iterator[Json]:
+    def scalars(self, node: Node, steps: tuple[Step, ...], at: int = 0) -> list[Json]:
         """Every value that the steps can end at, under any pick. None stands for absent."""
+        found: list[Json] = []
+        self._gather(node, steps, at, found, set())
+        return found
+
+    def _gather(
+        self, node: Node, steps: tuple[Step, ...], at: int, found: list[Json], shared: set[Node]
+    ) -> None:
         node, at = self.walk(node, steps, at)
         value = node.value
         step = steps[at] if at < len(steps) else None
-        if step is Move.EACH and not isinstance(value, list):
-            if value is not None and value != {}:
-                yield from self.scalars(node, steps, at + 1)
-        elif not isinstance(value, list | dict):
-            yield value
-        elif value or step is Move.EACH:
+        if step is Move.EACH and type(value) is not list and type(value) is not SharedList:
+            if not is_absent(value):
+                self._gather(node, steps, at + 1, found, shared)
+        elif not isinstance(value, CONTAINERS):
+            found.append(value)
+        elif not value and step is not Move.EACH:
+            self._gather(_ABSENT, steps, at + (step is Move.ANY), found, shared)
+        elif node not in shared:
+            if type(value) is SharedList:
+                shared.add(node)
             at += step is Move.EACH or step is Move.ANY
             if at == len(steps):
-                yield from _leaves(value)
+                _add_leaves(value, found)
+            elif at == len(steps) - 1 and type(key := steps[at]) is str and _all_objects(value):
+                fields = [element.get(key) for element in value]
+                _add_leaves(list({id(field): field for field in fields}.values()), found)
             else:
                 for option in self.options(node):
-                    yield from self.scalars(option, steps, at)
-        else:
-            yield from self.scalars(_ABSENT, steps, at + (step is Move.ANY))
+                    self._gather(option, steps, at, found, shared)
+
+    def every_value(self, subject: Subject) -> list[Json]:
+        """The scalars that a subject with no `|` can stand for, less the absent ones."""
+        values: list[Json] | None = self.answers.get(subject)
+        if values is None:
+            found = self.scalars(self.root(subject.root), subject.steps)  # type: ignore[arg-type]
+            values = self.answers[subject] = [value for value in found if value is not None]
+        return values
 
     def _child(self, node: Node, key: str | int) -> Node:
         child = node.below.get(key)
@@ -133,7 +165,7 @@ class Reading:
             value = node.value[key]
             child = Node(value, (*node.place, key))
             if type(value) is SharedList:
-                child = self._shared.setdefault(id(value), child)
+                child = self._shared.setdefault((id(value), node.place[:-1]), child)
             node.below[key] = child
         return child
 
@@ -141,16 +173,22 @@ class Reading:
         if view is Move.LEN:
             if value is None:
                 return 0
-            return len(value if isinstance(value, list | dict) else text_of(value))
-        if isinstance(value, list) and value:
-            from scarc.rules.views.shell import read_words
-
-            return read_words(value)
-        if value is None or isinstance(value, list | dict):
+            return len(value if isinstance(value, CONTAINERS) else text_of(value))
+        if is_absent(value):
             return None
         if view is Move.PATH:
             return resolve(text_of(value), *self.folders)
-        return text_reader(view)(text_of(value))
+        try:
+            if isinstance(value, list):
+                from scarc.rules.views.shell import read_words
+
+                return read_words(value)
+            text = text_of(value)
+            if (view, text) not in self.answers:  # one here-document can feed many commands
+                self.answers[view, text] = text_reader(view)(text)
+            return self.answers[view, text]
+        except LimitExceeded as limit:
+            return Undecided(str(limit))
 
 
 def _takes_whole_list(step: Step, items: list[Json]) -> bool:
@@ -161,11 +199,15 @@ def _takes_whole_list(step: Step, items: list[Json]) -> bool:
     return step is Move.LEN
 
 
-def _leaves(container: list[Json] | dict[str, Json]) -> Iterator[Json]:
-    for part in container.values() if isinstance(container, dict) else container:
-        if not isinstance(part, list | dict):
-            yield part
+def _all_objects(value: Json) -> bool:
+    return type(value) is list and all([type(element) is dict for element in value])
+
+
+def _add_leaves(container: Json, found: list[Json]) -> None:
+    for part in container.values() if type(container) is dict else container:
+        if not isinstance(part, CONTAINERS):
+            found.append(part)
         elif part:
-            yield from _leaves(part)
+            _add_leaves(part, found)
         else:
-            yield None
+            found.append(None)

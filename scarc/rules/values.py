@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 Json: TypeAlias = Any
 Number: TypeAlias = "int | float | Decimal"
 
+CONTAINERS = (list, dict)  # faster to test for than `list | dict`, which is built each time
+
 _DECIMAL = re.compile(r"[+-]?(?:([0-9]+)|(?:[0-9]+\.[0-9]*|\.[0-9]+|[0-9]+)(?:[eE][+-]?[0-9]+)?)")
 _TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "off", "0"), False
@@ -61,7 +63,12 @@ def text_of(scalar: Json) -> str:
         if scalar.is_integer():
             return str(int(scalar))
         return repr(scalar).replace("inf", "Infinity").replace("nan", "NaN")
-    return str(scalar)
+    try:
+        return str(scalar)
+    except ValueError:
+        from decimal import Decimal
+
+        return str(Decimal(scalar))
 
 
 def number_of(scalar: Json) -> Number | None:
@@ -81,4 +88,4 @@ def truth_of(scalar: Json) -> bool | None:
 
 
 def is_absent(value: Json) -> bool:
-    return value is None or (isinstance(value, list | dict) and not value)
+    return value is None or (isinstance(value, CONTAINERS) and not value)

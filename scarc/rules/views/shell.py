@@ -1,119 +1,129 @@
 """The `shell` view: every simple command that a script would run."""
 
 import re
+from typing import NamedTuple
 
-from scarc.rules.limits import MAX_DEPTH, MAX_PIPELINE, LimitExceeded
-from scarc.rules.values import Json, SharedList, Undecided, text_of
-from scarc.rules.views.bash_grammar import Script, parse_script
+from scarc.rules.limits import MAX_DEPTH, MAX_PIPELINE, MAX_REREADING, LimitExceeded
+from scarc.rules.values import CONTAINERS, Json, SharedList, Undecided, text_of
+from scarc.rules.views.bash_grammar import Script, Stage, parse_script
 from scarc.rules.views.bash_words import BashSyntaxError
 from scarc.rules.views.wrappers import RUNNERS, commands_run_by
 
 UNREADABLE = Undecided("the shell script is not valid bash")
 
+_UNKNOWN_FIELDS = dict.fromkeys(("args", "flags", "operands", "stdin", "upstream"), UNREADABLE)
 _LOOSE_WORD = re.compile(r"""[^\s'"`;&|<>()]+""")
 _CLUSTER = re.compile(r"-([A-Za-z0-9]+)")
 
 
+class _Streams(NamedTuple):
+    """What a command inherits from its pipeline, its compound statement or its wrapper."""
+
+    upstream: list[str]
+    writes: list[str]
+    stdin: str | None
+
+
+_NO_STREAMS = _Streams([], [], None)
+
+
 def read_script(text: str) -> list[Json]:
-    found: list[Json] = []
-    _add_text(found, text, [], [], None, 0)
-    return found
+    commands = _Commands(len(text))
+    commands.add_text(text, _NO_STREAMS, 0)
+    return commands.found
 
 
 def is_command(items: list[Json]) -> bool:
     """Whether a list is one command's words, as opposed to a list of scripts."""
-    if any(isinstance(item, list | dict) for item in items):
+    if any(isinstance(item, CONTAINERS) for item in items):
         return False
     return not any(map(str.isspace, text_of(items[0])))
 
 
-def read_words(words: list[Json]) -> list[Json]:
-    found: list[Json] = []
-    _add_command(found, [text_of(word) for word in words if word is not None], [], [], None, 0)
-    return found
+def read_words(items: list[Json]) -> list[Json]:
+    words = [text_of(item) for item in items if item is not None]
+    commands = _Commands(sum(map(len, words)))
+    commands.add_command(words, _NO_STREAMS, 0)
+    return commands.found
 
 
-def _add_text(
-    found: list[Json],
-    text: str,
-    upstream: list[str],
-    writes: list[str],
-    stdin: str | None,
-    depth: int,
-) -> None:
-    try:
-        script = parse_script(text, depth)
-    except BashSyntaxError:
-        words = SharedList(dict.fromkeys([*_LOOSE_WORD.findall(text), *writes]))
-        unknown = dict.fromkeys(("args", "flags", "operands", "stdin", "upstream"), UNREADABLE)
-        for program in dict.fromkeys(_base_name(word.lstrip("\\")) for word in words):
-            found.append({"program": program, "writes": words, **unknown})
-    else:
-        _add_script(found, script, upstream, writes, stdin, depth)
+class _Commands:
+    __slots__ = ("_unread", "found")
 
+    def __init__(self, length: int) -> None:
+        self.found: list[Json] = []
+        # Shells that share a here-document each read it, and each level of them multiplies that.
+        self._unread = MAX_REREADING * max(length, 10_000)
 
-def _add_script(
-    found: list[Json],
-    script: Script,
-    inherited: list[str],
-    writes: list[str],
-    stdin: str | None,
-    depth: int,
-) -> None:
-    for pipeline in script:
-        upstream, fed = inherited, stdin
-        for stage in pipeline:
-            start = len(found)
-            fed = fed if stage.stdin is None else stage.stdin
-            targets = writes + stage.writes if stage.writes else writes
-            if stage.body:
-                _add_script(found, stage.body, upstream, targets, fed, depth + 1)
-            elif stage.words or stage.writes:
-                _add_command(found, stage.words, upstream, targets, fed, depth)
-            for inner in stage.substitutions:
-                if isinstance(inner, str):
-                    _add_text(found, inner, upstream, [], None, depth + 1)
-                else:
-                    _add_script(found, inner, upstream, [], None, depth + 1)
-            if stage is not pipeline[-1]:
-                upstream = upstream + [c["program"] for c in found[start:] if c["program"]]
-                if len(pipeline) > MAX_PIPELINE:
-                    raise LimitExceeded(f"a pipeline is past the limit of {MAX_PIPELINE:,} stages")
-                # `cat <<EOF | sh` feeds the document to the shell.
-                fed = fed if stage.words[:1] in (["cat"], ["tee"]) else None
+    def add_text(self, text: str, streams: _Streams, depth: int) -> None:
+        self._unread -= len(text)
+        if self._unread < 0:
+            raise LimitExceeded(
+                f"a shell script's inner scripts are past the limit of {MAX_REREADING} times its size"
+            )
+        try:
+            script = parse_script(text, depth)
+        except BashSyntaxError:
+            words = SharedList(dict.fromkeys([*_LOOSE_WORD.findall(text), *streams.writes]))
+            for program in dict.fromkeys(_base_name(word.lstrip("\\")) for word in words):
+                self.found.append({"program": program, "writes": words, **_UNKNOWN_FIELDS})
+        else:
+            self._add_script(script, streams, depth)
 
+    def _add_script(self, script: Script, inherited: _Streams, depth: int) -> None:
+        for pipeline in script:
+            if len(pipeline) > MAX_PIPELINE:
+                raise LimitExceeded(f"a pipeline is past the limit of {MAX_PIPELINE:,} stages")
+            streams = inherited
+            for stage in pipeline:
+                start = len(self.found)
+                fed = self._add_stage(stage, streams, depth)
+                if stage is not pipeline[-1]:
+                    programs = [c["program"] for c in self.found[start:] if c["program"]]
+                    # `cat <<EOF | sh` feeds the document to the shell.
+                    fed = fed if stage.words[:1] in (["cat"], ["tee"]) else None
+                    streams = _Streams(streams.upstream + programs, inherited.writes, fed)
 
-def _add_command(
-    found: list[Json],
-    words: list[str],
-    upstream: list[str],
-    writes: list[str],
-    stdin: str | None,
-    depth: int,
-) -> None:
-    if depth > MAX_DEPTH:
-        raise LimitExceeded(f"a shell script is nested past the limit of {MAX_DEPTH} levels")
-    program = _base_name(words[0]) if words else None
-    args = words[1:]
-    flags, operands = _flags_and_operands(args)
-    found.append(
-        {
-            "program": program,
-            "args": args,
-            "flags": flags,
-            "operands": operands,
-            "writes": writes,
-            "stdin": stdin,
-            "upstream": upstream,
-        }
-    )
-    if program in RUNNERS:
-        for inner in commands_run_by(program, args, stdin):
+    def _add_stage(self, stage: Stage, streams: _Streams, depth: int) -> str | None:
+        if stage.writes or stage.stdin is not None:
+            stdin = streams.stdin if stage.stdin is None else stage.stdin
+            streams = _Streams(streams.upstream, streams.writes + stage.writes, stdin)
+        if stage.body:
+            self._add_script(stage.body, streams, depth + 1)
+        elif stage.words or stage.writes:
+            self.add_command(stage.words, streams, depth)
+        for inner in stage.substitutions:
+            captured = _Streams(streams.upstream, [], None)
             if isinstance(inner, str):
-                left = None if inner is stdin else stdin
-                _add_text(found, inner, upstream, writes, left, depth + 1)
+                self.add_text(inner, captured, depth + 1)
+            else:
+                self._add_script(inner, captured, depth + 1)
+        return streams.stdin
+
+    def add_command(self, words: list[str], streams: _Streams, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise LimitExceeded(f"a shell script is nested past the limit of {MAX_DEPTH} levels")
+        program = _base_name(words[0]) if words else None
+        args = words[1:]
+        flags, operands = _flags_and_operands(args)
+        upstream, writes, stdin = streams
+        self.found.append(
+            {
+                "program": program,
+                "args": args,
+                "flags": flags,
+                "operands": operands,
+                "writes": writes,
+                "stdin": stdin,
+                "upstream": upstream,
+            }
+        )
+        for inner in commands_run_by(program, args, stdin) if program in RUNNERS else ():
+            if isinstance(inner, str):
+                left = streams._replace(stdin=None) if inner is stdin else streams
+                self.add_text(inner, left, depth + 1)
             elif inner:
-                _add_command(found, inner, upstream, writes, stdin, depth + 1)
+                self.add_command(inner, streams, depth + 1)
 
 
 def _flags_and_operands(args: list[str]) -> tuple[list[str], list[str]]:

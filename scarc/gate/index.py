@@ -1,0 +1,177 @@
+"""A tree that narrows a library down to the few rules that could block a call.
+
+Each branch sorts its rules by one of their needs. What a call meets leads to a smaller branch,
+which sorts by the next need, and is built when a call first reaches it.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+from scarc.gate.literals import LiteralSearch
+from scarc.gate.needs import BETWEEN, EQUALS, HOLDS, PRESENT, Address, Need, Needs, subject_at
+from scarc.rules.model import Move, Subject
+from scarc.rules.reading import Reading
+from scarc.rules.values import Json, Undecided, number_of, text_of, truth_of
+
+Entry: TypeAlias = tuple[int, Needs]  # a rule's number, and the needs not yet met
+# The rules that need nothing more, and the others by the kind, address and value of one need.
+Plan: TypeAlias = tuple[list[int], dict[tuple[int, Address], dict[Any, list[Entry]]]]
+Lookup: TypeAlias = Callable[[Json], "Iterable[Branch] | None"]
+
+
+def make_plan(entries: list[Entry]) -> Plan:
+    """Among a rule's equalities it asks the one that most rules share, so that lookups are few."""
+    shared: dict[Address, int] = {}
+    for _, needs in entries:
+        for kind, address, _ in needs:
+            if kind == EQUALS:
+                shared[address] = shared.get(address, 0) + 1
+
+    def sharing(need: Need) -> int:
+        return shared[need[1]] if need[0] == EQUALS else 0
+
+    plan: Plan = [], {}
+    for number, needs in entries:
+        if not needs:
+            plan[0].append(number)
+            continue
+        chosen = max(needs, key=sharing)
+        kind, address, values = chosen
+        entry = number, tuple([need for need in needs if need is not chosen])
+        table = plan[1].setdefault((kind, address), {})
+        for value in values if kind in (EQUALS, HOLDS) else (values,):
+            table.setdefault(value, []).append(entry)
+    return plan
+
+
+class Branch:
+    """`ready` are rules to evaluate. `direct` looks up an argument's own value, by its name."""
+
+    __slots__ = ("_by_argument", "_elsewhere", "_entries", "direct", "is_simple", "ready")
+
+    def __init__(self, entries: list[Entry]) -> None:
+        self._entries = entries
+        self.direct: dict[str, list[Lookup]] | None = None
+
+    def build(self, plan: Plan | None = None) -> dict[str, list[Lookup]]:
+        """Two threads may both build: they get equal results, and `direct` is set last."""
+        ready, tables = plan or make_plan(self._entries)
+        direct: dict[str, list[Lookup]] = {}
+        by_argument: dict[str, list[_Probe]] = {}
+        elsewhere: list[_Probe] = []
+        for (kind, address), table in tables.items():
+            probe = _Probe(subject_at(address), kind, table)
+            first, *rest = probe.subject.steps or (None,)
+            # `len` is the one view that gives something for an absent argument.
+            if probe.subject.root or not isinstance(first, str) or Move.LEN in rest:
+                elsewhere.append(probe)
+            else:
+                by_argument.setdefault(first, []).append(probe)
+                direct.setdefault(first, []).append(probe.lookup)
+        self.ready, self._by_argument, self._elsewhere = ready, by_argument, elsewhere
+        self.is_simple = not elsewhere and all(len(address) == 2 for _, address in tables)
+        self.direct = direct
+        return direct
+
+    def reached_by(self, reading: Reading) -> set[Branch]:
+        """The branches below this one that a call leads to."""
+        arguments = reading.arguments.value
+        names = self._by_argument if isinstance(arguments, Undecided) else arguments
+        reached: set[Branch] = set()
+        for name in names:
+            for probe in self._by_argument.get(name, ()):
+                probe.follow(reading, reached)
+        for probe in self._elsewhere:
+            probe.follow(reading, reached)
+        return reached
+
+
+class _Probe:
+    __slots__ = ("_branches", "lookup", "subject")
+
+    def __init__(self, subject: Subject, kind: int, table: dict[Any, list[Entry]]) -> None:
+        self.subject = subject
+        self._branches = {value: Branch(entries) for value, entries in table.items()}
+        self.lookup = _LOOKUPS[kind](self._branches)
+
+    def follow(self, reading: Reading, reached: set[Branch]) -> None:
+        for scalar in reading.every_value(self.subject):
+            if isinstance(scalar, Undecided):
+                reached.update(self._branches.values())
+                return
+            if found := self.lookup(scalar):
+                reached.update(found)
+
+
+def _equality_lookup(branches: dict[Any, Branch]) -> Lookup:
+    """Truths are filed under 1 and 0, which equal them as keys."""
+    table = {value: (branch,) for value, branch in branches.items()}
+    has_numbers = not all(isinstance(value, str) for value in table)
+    has_texts = any(isinstance(value, str) for value in table)
+
+    def lookup(scalar: Json) -> Iterable[Branch] | None:
+        if type(scalar) is str:
+            if not has_numbers:
+                return table.get(scalar)
+        elif not has_texts:
+            return table.get(scalar)
+        readings = {text_of(scalar), number_of(scalar), truth_of(scalar)}
+        return [branches[reading] for reading in readings if reading in branches]
+
+    return lookup
+
+
+def _literal_lookup(branches: dict[Any, Branch]) -> Lookup:
+    found_in = LiteralSearch(branches).found_in
+
+    def lookup(scalar: Json) -> Iterable[Branch] | None:
+        found = found_in(scalar if type(scalar) is str else text_of(scalar))
+        return map(branches.__getitem__, found) if found else None
+
+    return lookup
+
+
+def _range_lookup(branches: dict[Any, Branch]) -> Lookup:
+    """Ranges are sorted by their lower ends, and a tree over them holds the highest upper ends."""
+    ranges = sorted(branches)
+    lows = [low for low, _ in ranges]
+    size = 1 << (len(ranges) - 1).bit_length()
+    highest = [float("-inf")] * size + [high for _, high in ranges]
+    highest += [float("-inf")] * (2 * size - len(highest))
+    for place in range(size - 1, 0, -1):
+        highest[place] = max(highest[2 * place], highest[2 * place + 1])
+    reach = [float("-inf")]  # the highest upper end among the first so many ranges
+    for _, high in ranges:
+        reach.append(max(reach[-1], high))
+
+    def lookup(scalar: Json) -> Iterable[Branch] | None:
+        number = scalar if type(scalar) is int else number_of(scalar)
+        if number is None:
+            return branches.values()
+        begun = bisect_right(lows, number)
+        if not begun or reach[begun] < number:
+            return None
+        found = []
+        pending = [(1, 0, size)]
+        while pending:
+            place, first, width = pending.pop()
+            if first < begun and highest[place] >= number:
+                if width == 1:
+                    found.append(branches[ranges[first]])
+                else:
+                    width //= 2
+                    pending += (2 * place, first, width), (2 * place + 1, first + width, width)
+        return found
+
+    return lookup
+
+
+_LOOKUPS: dict[int, Callable[[dict[Any, Branch]], Lookup]] = {
+    EQUALS: _equality_lookup,
+    HOLDS: _literal_lookup,
+    BETWEEN: _range_lookup,
+    PRESENT: lambda branches: lambda scalar: branches.values(),
+}
