@@ -162,7 +162,7 @@ class _Loader:
         module = self._modules[path] = Module(Source(name, path, document, is_standard))
         self._open.append(module)
         for offset, chunk in document.placed():
-            problems = [chunk.problem] if chunk.problem else []
+            problems = list(chunk.problems)
             for node in chunk.declarations:
                 if isinstance(node, tree.Import):
                     problems += self._import(module, node)

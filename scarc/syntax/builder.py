@@ -1,156 +1,158 @@
-"""Makes tree nodes as lark reduces the grammar's rules."""
+"""Makes tree nodes as lark shifts the grammar's terminals and reduces its rules."""
 
 import json
 from typing import Any
 
-from lark import Token, Transformer, v_args
-
 from scarc.rules.model import Truth, constant
 from scarc.syntax import tree
+from scarc.syntax.lexer import Token
+from scarc.syntax.mistakes import bad_escape
+from scarc.syntax.problem import Problem, Stop
+
+Parts = list[Any]
+
+_INDEX_DIGITS = 18
 
 
-class BadToken(Exception):
-    """A token that fits the grammar but has no value."""
+class Builder:
+    """Lark calls the method that has the name of the terminal or the rule."""
 
-    def __init__(self, start: int, end: int, message: str, advice: str) -> None:
-        self.start, self.end, self.message, self.advice = start, end, message, advice
-
-
-def _span(first: Any, last: Any = None) -> tuple[int, int]:
-    last = first if last is None else last
-    return (
-        first.start if isinstance(first, tree.Node) else first.start_pos,
-        last.end if isinstance(last, tree.Node) else last.end_pos,
-    )
-
-
-def _word(token: Any) -> tree.Word:
-    return tree.Word(token.start_pos, token.end_pos, token.value)
-
-
-@v_args(inline=True)
-class Builder(Transformer[Token, Any]):
-    def start(self, *declarations: tree.Declaration) -> tuple[tree.Declaration, ...]:
-        return declarations
-
-    def import_(self, keyword: Token, path: tree.Literal, *names: tree.Word) -> tree.Import:
-        return tree.Import(*_span(keyword, names[-1] if names else path), path, names)
-
-    def let(self, keyword: Token, name: Token, value: Any) -> tree.Let:
-        return tree.Let(*_span(keyword, value), self.let_name(name), value)
-
-    def tool(self, keyword: Token, name: tree.ToolName, fields: tree.Fields) -> tree.Tool:
-        return tree.Tool(*_span(keyword, fields), name, fields)
-
-    def fields(self, *parts: Any) -> tree.Fields:
-        return tree.Fields(*_span(parts[0], parts[-1]), parts[1:-1])
-
-    def field(self, key: tree.Word, question: Token | None, type: tree.Type) -> tree.Field:
-        return tree.Field(key.start, type.end, key, question is not None, type)
-
-    def named_type(self, name: tree.Word) -> tree.Word:
-        return name
-
-    def list_type(self, opener: Token, element: tree.Type, closer: Token) -> tree.ListType:
-        return tree.ListType(*_span(opener, closer), element)
-
-    def choice_type(self, *choices: tree.Literal) -> tree.ChoiceType:
-        return tree.ChoiceType(choices[0].start, choices[-1].end, choices)
-
-    def constraint(self, keyword: Token, name: tree.Word, *body: Any) -> tree.Constraint:
-        span = _span(keyword, body[-1])
-        return tree.Constraint(*span, name, body[0].end_pos, body[1], body[2], body[3:-1])
-
-    def when(self, keyword: Token, condition: tree.Group) -> tree.When:
-        return tree.When(*_span(keyword, condition), condition)
-
-    def block(self, keyword: Token, _: Token, tools: Any, *rest: Any) -> tree.Block:
-        return tree.Block(*_span(keyword, rest[-1]), tools, rest[:-1])
-
-    def tools(self, *names: tree.ToolName | tree.LetName) -> Any:
-        return names
-
-    def tool_name(self, name: Any) -> tree.ToolName:
-        return tree.ToolName(*_span(name), name.value, isinstance(name, tree.Literal))
-
-    def clause(self, keyword: Token, value: tree.Word | tree.Literal) -> tree.Clause:
-        return tree.Clause(*_span(keyword, value), _word(keyword), value)
-
-    def expect(self, keyword: Token, verdict: Token, *call: Any) -> tree.Expect:
-        tool, args, context = call
-        return tree.Expect(
-            *_span(keyword, context or args), verdict == "block", tool, args, context
-        )
-
-    def object(self, *parts: Any) -> tree.Object:
-        return tree.Object(*_span(parts[0], parts[-1]), "")  # the parser fills in the text
-
-    def any_of(self, *parts: tree.Predicate) -> tree.Junction:
-        return tree.Junction(parts[0].start, parts[-1].end, "or", parts)
-
-    def all_of(self, *parts: tree.Predicate) -> tree.Junction:
-        return tree.Junction(parts[0].start, parts[-1].end, "and", parts)
-
-    def negation(self, keyword: Token, part: tree.Predicate) -> tree.Not:
-        return tree.Not(*_span(keyword, part), part)
-
-    def group(self, opener: Token, part: tree.Predicate, closer: Token) -> tree.Group:
-        return tree.Group(*_span(opener, closer), part)
-
-    def test(self, subject: tree.Subject, op: Token, operand: Any = None) -> tree.Test:
-        return tree.Test(*_span(subject, operand or op), subject, _word(op), operand)
-
-    def subject(self, head: Any, *steps: tree.Word | tree.Index) -> tree.Subject:
-        return tree.Subject(head.start, steps[-1].end if steps else head.end, head, steps)
-
-    def view(self, name: tree.Word, *rest: Any) -> tree.View:
-        return tree.View(*_span(name, rest[-1]), name, rest[1:-1])
-
-    def index(self, opener: Token, position: Token, closer: Token) -> tree.Index:
-        if position == "*":
-            return tree.Index(*_span(opener, closer), None)
-        if not position.lstrip("-").isdigit() or len(position) > 18:
-            raise BadToken(*_span(position), "an index is a whole number", "write `[0]` or `[*]`")
-        return tree.Index(*_span(opener, closer), int(position))
-
-    def list(self, *parts: Any) -> tree.List:
-        return tree.List(*_span(parts[0], parts[-1]), parts[1:-1])
-
-    def string(self, token: Token) -> tree.Literal:
-        text = token.value
+    def STRING(self, token: Token) -> tree.Literal:
+        text = token.text
         if text[0] == "r" or "\\" not in text:
-            return tree.Literal(*_span(token), text[text.index('"') + 1 : -1], text)
+            return tree.Literal(token.start, token.end, text[text.index('"') + 1 : -1], text)
         try:
-            return tree.Literal(*_span(token), json.loads(text, strict=False), text)
+            return tree.Literal(token.start, token.end, json.loads(text, strict=False), text)
         except json.JSONDecodeError:
-            message = "this string has an escape that JSON lacks"
-            advice = 'for a pattern or a Windows path, write a raw string: r"\\d+"'
-            raise BadToken(*_span(token), message, advice) from None
+            raise Stop(bad_escape(token)) from None
 
-    def number(self, token: Token) -> tree.Literal:
+    def NUMBER(self, token: Token) -> tree.Literal:
         try:
-            return tree.Literal(*_span(token), constant(json.loads(token)), token.value)
+            value = constant(json.loads(token.text))
         except ValueError:
             message = "the number is past the limit of 4,300 digits"
-            raise BadToken(*_span(token), message, "compare it as a string") from None
+            advice = "compare it as a string"
+            raise Stop(Problem("limit", token.start, token.end, message, advice)) from None
+        return tree.Literal(token.start, token.end, value, token.text)
 
-    def truth(self, token: Token) -> tree.Literal:
-        return tree.Literal(*_span(token), Truth(token == "true"), token.value)
+    def TRUTH(self, token: Token) -> tree.Literal:
+        return tree.Literal(token.start, token.end, Truth(token.text == "true"), token.text)
 
-    def null(self, token: Token) -> tree.Null:
-        return tree.Null(*_span(token))
+    def NULL(self, token: Token) -> tree.Null:
+        return tree.Null(token.start, token.end)
 
-    def key(self, token: Any) -> tree.Word:
-        return tree.Word(token.start_pos, token.end_pos, token.value.strip("`"))
+    def QUOTED_KEY(self, token: Token) -> tree.Word:
+        return tree.Word(token.start, token.end, token.text[1:-1])
 
-    def name(self, token: Token) -> tree.Word:
-        return _word(token)
+    def STAR(self, token: Token) -> tree.Star:
+        return tree.Star(token.start, token.end)
 
-    def star(self, token: Token) -> tree.Star:
-        return tree.Star(*_span(token))
+    def VARIABLE(self, token: Token) -> tree.Variable:
+        return tree.Variable(token.start, token.end, token.text[1:])
 
-    def variable(self, token: Token) -> tree.Variable:
-        return tree.Variable(*_span(token), token[1:])
+    def LET_NAME(self, token: Token) -> tree.LetName:
+        return tree.LetName(token.start, token.end, token.text[1:])
 
-    def let_name(self, token: Token) -> tree.LetName:
-        return tree.LetName(*_span(token), token[1:])
+    def OBJECT(self, token: Token) -> tree.Object:
+        return tree.Object(token.start, token.end, token.text)
+
+    def file(self, declarations: Parts) -> tuple[tree.Declaration, ...]:
+        return tuple(declarations)
+
+    def rest_of_rule(self, parts: Parts) -> tuple[()]:
+        return ()
+
+    def import_(self, parts: Parts) -> tree.Import:
+        return tree.Import(parts[0].start, parts[-1].end, parts[1], tuple(parts[2:]))
+
+    def let(self, parts: Parts) -> tree.Let:
+        keyword, name, value = parts
+        return tree.Let(keyword.start, value.end, name, value)
+
+    def tool(self, parts: Parts) -> tree.Tool:
+        keyword, name, fields = parts
+        return tree.Tool(keyword.start, fields.end, name, fields)
+
+    def fields(self, parts: Parts) -> tree.Fields:
+        return tree.Fields(parts[0].start, parts[-1].end, tuple(parts[1:-1]))
+
+    def field(self, parts: Parts) -> tree.Field:
+        key, question, type = parts
+        return tree.Field(key.start, type.end, key, question is not None, type)
+
+    def list_type(self, parts: Parts) -> tree.ListType:
+        opener, element, closer = parts
+        return tree.ListType(opener.start, closer.end, element)
+
+    def choice_type(self, choices: Parts) -> tree.ChoiceType:
+        return tree.ChoiceType(choices[0].start, choices[-1].end, tuple(choices))
+
+    def constraint(self, parts: Parts) -> tree.Constraint:
+        keyword, name, opener, when, block, *clauses, closer = parts
+        return tree.Constraint(
+            keyword.start, closer.end, name, opener.end, when, block, tuple(clauses)
+        )
+
+    def when(self, parts: Parts) -> tree.When:
+        keyword, condition = parts
+        return tree.When(keyword.start, condition.end, condition)
+
+    def block(self, parts: Parts) -> tree.Block:
+        keyword, _, tools, *predicates, closer = parts
+        return tree.Block(keyword.start, closer.end, tools, tuple(predicates))
+
+    def tools(self, names: Parts) -> tuple[tree.ToolName | tree.LetName, ...]:
+        return tuple(names)
+
+    def tool_name(self, parts: Parts) -> tree.ToolName:
+        (name,) = parts
+        is_quoted = isinstance(name, tree.Literal)
+        return tree.ToolName(
+            name.start, name.end, name.value if is_quoted else name.text, is_quoted
+        )
+
+    def clause(self, parts: Parts) -> tree.Clause:
+        keyword, value = parts
+        return tree.Clause(keyword.start, value.end, keyword, value)
+
+    def expect(self, parts: Parts) -> tree.Expect:
+        keyword, verdict, tool, args, context = parts
+        end = (context or args).end
+        return tree.Expect(keyword.start, end, verdict.text == "block", tool, args, context)
+
+    def any_of(self, parts: Parts) -> tree.Junction:
+        return tree.Junction(parts[0].start, parts[-1].end, "or", tuple(parts))
+
+    def all_of(self, parts: Parts) -> tree.Junction:
+        return tree.Junction(parts[0].start, parts[-1].end, "and", tuple(parts))
+
+    def negation(self, parts: Parts) -> tree.Not:
+        keyword, part = parts
+        return tree.Not(keyword.start, part.end, part)
+
+    def group(self, parts: Parts) -> tree.Group:
+        opener, part, closer = parts
+        return tree.Group(opener.start, closer.end, part)
+
+    def test(self, parts: Parts) -> tree.Test:
+        subject, op, *operand = parts
+        return tree.Test(subject.start, parts[-1].end, subject, op, operand[0] if operand else None)
+
+    def subject(self, parts: Parts) -> tree.Subject:
+        return tree.Subject(parts[0].start, parts[-1].end, parts[0], tuple(parts[1:]))
+
+    def view(self, parts: Parts) -> tree.View:
+        name, _, *inputs, closer = parts
+        return tree.View(name.start, closer.end, name, tuple(inputs))
+
+    def index(self, parts: Parts) -> tree.Index:
+        opener, position, closer = parts
+        if isinstance(position, tree.Star):
+            return tree.Index(opener.start, closer.end, None)
+        if not position.spelling.lstrip("-").isdigit() or len(position.spelling) > _INDEX_DIGITS:
+            message, advice = "an index is a whole number", "write `[0]` or `[*]`"
+            raise Stop(Problem("syntax", position.start, position.end, message, advice))
+        return tree.Index(opener.start, closer.end, position.value)
+
+    def list(self, parts: Parts) -> tree.List:
+        return tree.List(parts[0].start, parts[-1].end, tuple(parts[1:-1]))

@@ -3,6 +3,8 @@
 import difflib
 import re
 
+from scarc.rules.notation import operand_text
+from scarc.syntax.lexer import KEYWORDS, WORD_OPERATORS, Token
 from scarc.syntax.problem import Fix, Problem
 
 _FOUND = re.compile(r'"[^"\n]{0,30}"?|[@$]?\w{1,30}|&&|\|\||[=!<>~]+|\S')
@@ -13,6 +15,7 @@ _EXPECTED = {
     "LET_NAME": "a `@let`",
     "TOOL_NAME": "a tool's name",
     "OP": "an operator",
+    "OBJECT": "a JSON object",
     "OPEN_BRACE": "`{`",
     "CLOSE_BRACE": "`}`",
     "OPEN_PAREN": "`(`",
@@ -23,24 +26,6 @@ _EXPECTED = {
     "COLON": "`:`",
     "EQUAL": "`=`",
 }
-_KEYWORDS = {
-    word.upper(): word
-    for word in (
-        "import",
-        "let",
-        "Tool",
-        "Constraint",
-        "when",
-        "block",
-        "allow",
-        "risk",
-        "mode",
-        "reason",
-        "instead",
-        "expect",
-    )
-} | {"_AND": "and", "_OR": "or"}
-_OPERATORS = ("contains", "matches", "like", "under", "in", "exists")
 _BORROWED = {
     "=": "==",
     "===": "==",
@@ -57,18 +42,31 @@ _BORROWED = {
     "False": "false",
 }
 _WRONG_QUOTES = re.compile("[\u201c\u201d\u201e\u2018\u2019']([^\u201c\u201d\u2018\u2019'\"\n]*).?")
-_SHAPE = 'a rule reads `Constraint name { when (x == "a") block (tool) }`'
+# What to show, by the first of these terminals that was expected.
+_SHAPES = {
+    "OP": 'a test reads `x == "a"`, `x in ["a", "b"]` or `x exists`',
+    "NOT": 'a test reads `x == "a"`, `x in ["a", "b"]` or `x exists`',
+    "_AND": "join tests with `and` or `or`, and close each `(`",
+    "OBJECT": 'an example reads `expect block {"path": "a.txt"}`',
+    "ALLOW": 'an example reads `expect block {"path": "a.txt"}`',
+    "COLON": "a tool reads `Tool name { amount: number, note?: string }`",
+    "EQUAL": "a let reads `let @name = shell(command)`",
+    "CLOSE_BRACKET": "put commas between the items of a list, and end it with `]`",
+}
+_RULE_SHAPE = 'a rule reads `Constraint name { when (x == "a") block (tool) }`'
 
 
-def explain(text: str, at: int, expected: set[str]) -> Problem:
-    """`at` is where the parser stopped, and `expected` the terminals it would have taken."""
-    found = _FOUND.search(text, at)
-    wanted = _in_words(expected)
-    if found is None:
-        end = len(re.sub(r"(?m)^[ \t]*//.*", lambda m: " " * len(m[0]), text).rstrip())
-        message = f"expected {wanted}, but the declaration ends here"
-        return Problem("syntax", max(end - 1, 0), end, message, _SHAPE)
-    start, end, word = found.start(), found.end(), found[0]
+def cut_off(end: int, expected: set[str]) -> Problem:
+    """`end` is that of the last token, and `expected` the terminals that could follow it."""
+    message = f"expected {_in_words(expected)}, but the declaration ends here"
+    return Problem("syntax", end - 1, end, message, _shape(expected))
+
+
+def unexpected(text: str, start: int, expected: set[str]) -> Problem:
+    """`start` is where the parser stopped, and `expected` the terminals it would have taken."""
+    found = _FOUND.match(text, start)
+    assert found
+    end, word, wanted = found.end(), found[0], _in_words(expected)
     if quoted := _WRONG_QUOTES.match(text, start):
         kind = "single" if word == "'" else "curly"
         fix = Fix("Use straight double quotes", start, quoted.end(), f'"{quoted[1]}"')
@@ -78,8 +76,8 @@ def explain(text: str, at: int, expected: set[str]) -> Problem:
         advice = 'end it with a straight " on the same line; write a line break as \\n'
         return Problem("syntax", start, end, "this string is not closed", advice)
     message = f"expected {wanted}, found `{word}`"
-    options = [name for terminal, name in _KEYWORDS.items() if terminal in expected]
-    options += _OPERATORS if "OP" in expected else ()
+    options = [name for terminal, name in KEYWORDS.items() if terminal in expected]
+    options += WORD_OPERATORS if "OP" in expected else ()
     by_case = {option.lower(): option for option in options}
     close = difflib.get_close_matches(word.lower(), by_case, 1, 0.7)
     if word == "not" and "OP" in expected:
@@ -93,8 +91,22 @@ def explain(text: str, at: int, expected: set[str]) -> Problem:
         fix = Fix("Put it in quotes", start, end, f'"{word}"')
         return Problem("syntax", start, end, message, f'text takes quotes: "{word}"', fix=fix)
     else:
-        advice = _SHAPE
+        advice = _shape(expected)
     return Problem("syntax", start, end, message, advice)
+
+
+def bad_escape(string: Token) -> Problem:
+    """The author wrote `\\d` for a backslash and a letter, and perhaps `\\\\` for a backslash."""
+    meant = re.sub(r'\\([\\"])', r"\1", string.text[1:-1])
+    text = operand_text(meant)
+    message = "this string has an escape that JSON lacks"
+    advice = 'for a pattern or a Windows path, write a raw string: r"\\d+"'
+    fix = Fix("Use a raw string", string.start, string.end, text)
+    return Problem("syntax", string.start, string.end, message, advice, fix=fix)
+
+
+def _shape(expected: set[str]) -> str:
+    return next((shape for name, shape in _SHAPES.items() if name in expected), _RULE_SHAPE)
 
 
 def _in_words(expected: set[str]) -> str:
@@ -104,6 +116,6 @@ def _in_words(expected: set[str]) -> str:
         return "a test"
     if "NULL" in expected:
         return "a value"
-    words = [f"`{word}`" for terminal, word in _KEYWORDS.items() if terminal in expected]
+    words = [f"`{word}`" for terminal, word in KEYWORDS.items() if terminal in expected]
     words += [word for terminal, word in _EXPECTED.items() if terminal in expected]
     return " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])) or "something else"

@@ -3,32 +3,24 @@
 An error then spoils one declaration only, and an edit parses one declaration again.
 """
 
-import json
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
-from pathlib import Path
 
-from lark import Lark
-from lark.exceptions import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
-from lark.parsers.lalr_interactive_parser import InteractiveParser
-
-from scarc.rules.limits import MAX_DEPTH
 from scarc.syntax import tree
-from scarc.syntax.builder import BadToken, Builder
-from scarc.syntax.mistakes import explain
+from scarc.syntax.lexer import QUOTED_OR_COMMENT
 from scarc.syntax.problem import Problem
+from scarc.syntax.reader import read
 
 # No string spans lines, and none of these can begin a line inside a valid declaration.
 _DECLARATION_LINE = re.compile(
     r"""\n(?=[ \t]*(?:
         Constraint[ \t]+(?:\w+\s*\{|(?!(?:in|exists|contains|matches|like|under)\b)\w)
-      | let[ \t]+@ | import[ \t]+r?" | Tool[ \t]+[^\s{]+[ \t]*\{))""",
+      | let[ \t]+@ | import[ \t]+r?" | Tool[ \t]+(?![?:/])[^\s{]+[ \t]*\{))""",
     re.VERBOSE,
 )
-_STRING_OR_COMMENT = re.compile(r'\br"[^"\n]*"|"(?:[^"\\\n]|\\.)*"|`[^`\n]*`|(//[^\r\n]*)')
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -37,10 +29,15 @@ class Chunk:
 
     text: str
     declarations: tuple[tree.Declaration, ...]
-    problem: Problem | None = None
+    problems: tuple[Problem, ...] = ()
+
+    @property
+    def problem(self) -> Problem | None:
+        """The first syntax error."""
+        return self.problems[0] if self.problems else None
 
     def comments(self) -> list[tree.Word]:
-        found = _STRING_OR_COMMENT.finditer(self.text) if "//" in self.text else ()
+        found = QUOTED_OR_COMMENT.finditer(self.text) if "//" in self.text else ()
         return [tree.Word(*one.span(), one[1].rstrip()) for one in found if one[1]]
 
     def documentation_start(self, declaration: tree.Declaration) -> int:
@@ -55,7 +52,7 @@ class Chunk:
         return "\n".join(line.strip()[2:].strip() for line in above.split("\n") if line.strip())
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Document:
     text: str
     chunks: tuple[Chunk, ...]
@@ -64,16 +61,60 @@ class Document:
     def placed(self) -> Iterator[tuple[int, Chunk]]:
         return zip(self.offsets, self.chunks, strict=True)
 
+    def index_at(self, offset: int) -> int:
+        """Of the chunk that holds a place in the text."""
+        return bisect_right(self.offsets, offset) - 1
+
 
 def parse(text: str, earlier: Document | None = None) -> Document:
     """Never raises. Chunks that `earlier` holds unchanged are reused."""
-    known = {chunk.text: chunk for chunk in earlier.chunks} if earlier else {}
-    cuts = (_above_comments(text, line.end()) for line in _DECLARATION_LINE.finditer(text))
-    offsets = tuple(dict.fromkeys([0, *cuts]))
-    pieces = (text[start:end] for start, end in pairwise([*offsets, len(text)]))
-    return Document(
-        text, tuple(known.get(piece) or _parse_chunk(piece) for piece in pieces), offsets
-    )
+    if earlier is None:
+        offsets = (0, *_cuts(text, 0))
+        return Document(text, _chunks(text, [*offsets, len(text)], ()), offsets)
+    return earlier if text == earlier.text else _parse_again(text, earlier)
+
+
+def _parse_again(text: str, earlier: Document) -> Document:
+    """Cuts the text anew from just above the change, until a cut below it is an earlier one."""
+    old, growth = earlier.offsets, len(text) - len(earlier.text)
+    change_start, change_end = changed_span(earlier.text, text)
+    first, last = max(earlier.index_at(change_start) - 1, 0), len(old)
+    cuts, end = [old[first]], len(text)
+    for cut in _cuts(text, old[first]):
+        place = bisect_left(old, cut - growth)
+        if cut >= change_end and old[place : place + 1] == (cut - growth,):
+            last, end = place, cut
+            break
+        cuts.append(cut)
+    middle = _chunks(text, [*cuts, end], earlier.chunks[first:last])
+    offsets = (*old[:first], *cuts, *[offset + growth for offset in old[last:]])
+    return Document(text, earlier.chunks[:first] + middle + earlier.chunks[last:], offsets)
+
+
+def changed_span(old: str, new: str) -> tuple[int, int]:
+    """The part of `new` outside which the two texts are the same."""
+    start = tail = 0
+    shorter = min(len(old), len(new))
+    for step in (65_536, 1_024, 32, 1):  # slices are compared far faster than characters
+        while start + step <= shorter and old.startswith(new[start : start + step], start):
+            start += step
+    for step in (65_536, 1_024, 32, 1):
+        while start + tail + step <= shorter and old.endswith(
+            new[len(new) - tail - step : len(new) - tail], 0, len(old) - tail
+        ):
+            tail += step
+    return start, len(new) - tail
+
+
+def _cuts(text: str, start: int) -> Iterator[int]:
+    cuts = (_above_comments(text, line.end()) for line in _DECLARATION_LINE.finditer(text, start))
+    return (cut for cut in cuts if cut > start)
+
+
+def _chunks(text: str, cuts: list[int], earlier: tuple[Chunk, ...]) -> tuple[Chunk, ...]:
+    known = {chunk.text: chunk for chunk in earlier}
+    pieces = (text[start:end] for start, end in pairwise(cuts))
+    return tuple(known.pop(piece, None) or Chunk(piece, *read(piece)) for piece in pieces)
 
 
 def _above_comments(text: str, line: int) -> int:
@@ -83,69 +124,3 @@ def _above_comments(text: str, line: int) -> int:
             break
         line = above
     return line
-
-
-@cache
-def _lark() -> Lark:
-    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", transformer=Builder())
-
-
-def _parse_chunk(text: str) -> Chunk:
-    try:
-        declarations: tuple[tree.Declaration, ...] = _lark().parse(text)  # type: ignore[assignment]
-        for declaration in declarations:
-            _check_depth(declaration, text)
-            _fill_objects(declaration, text)
-    except BadToken as bad:
-        code = "limit" if "limit" in bad.message else "syntax"
-        return Chunk(text, (), Problem(code, bad.start, bad.end, bad.message, bad.advice))
-    except UnexpectedInput as error:
-        return Chunk(text, (), _syntax_problem(text, error))
-    return Chunk(text, declarations)
-
-
-def _syntax_problem(text: str, error: UnexpectedInput) -> Problem:
-    assert isinstance(error, UnexpectedToken | UnexpectedCharacters)
-    is_cut_off = isinstance(error, UnexpectedToken) and error.token.type == "$END"
-    # The tables' own lookaheads are merged across states, so ask which would really be taken.
-    state = error.state
-    assert state is not None
-    expected = InteractiveParser(None, state, state.lexer).accepts()  # type: ignore[no-untyped-call]
-    return explain(text, len(text) if is_cut_off else error.pos_in_stream or 0, expected)
-
-
-def _check_depth(declaration: tree.Declaration, text: str) -> None:
-    """Keeps every later walk of the tree within Python's stack."""
-    if sum(map(text.count, ("(", "[", "{", "not", "."))) < MAX_DEPTH:
-        return
-    pending: list[tuple[tree.Node, int]] = [(declaration, 0)]
-    while pending:
-        node, depth = pending.pop()
-        steps = len(node.steps) if isinstance(node, tree.Subject) else 0
-        if depth + steps > MAX_DEPTH:
-            message = f"this is nested past the limit of {MAX_DEPTH} levels"
-            raise BadToken(node.start, node.start + 1, message, "split it into several rules")
-        for child in tree.children(node):
-            nests = isinstance(child, tree.Not | tree.View | tree.Fields | tree.ListType) or (
-                isinstance(child, tree.Group) and not isinstance(node, tree.Not | tree.When)
-            )
-            pending.append((child, depth + steps + nests))
-
-
-def _fill_objects(declaration: tree.Declaration, text: str) -> None:
-    for clause in declaration.clauses if isinstance(declaration, tree.Constraint) else ():
-        for part in (clause.args, clause.context) if isinstance(clause, tree.Expect) else ():
-            if part is None:
-                continue
-            part.text = text[part.start : part.end]
-            try:
-                json.loads(part.text, parse_int=str)
-            except json.JSONDecodeError as error:
-                at = part.start + error.pos
-                message = f"this example is not JSON: {error.msg.removesuffix(' at').lower()}"
-                advice = 'write keys and text in straight double quotes: {"path": "a.txt"}'
-                raise BadToken(at, at + 1, message, advice) from None
-            except RecursionError:
-                message = f"this example is nested past the limit of {MAX_DEPTH} levels"
-                raise BadToken(part.start, part.start + 1, message, "flatten it") from None

@@ -22,3 +22,10 @@ class Problem(NamedTuple):
     help: str
     severity: Severity = "error"
     fix: Fix | None = None
+
+
+class Stop(Exception):
+    """Ends the reading of a declaration at a problem."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
