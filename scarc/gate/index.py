@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from scarc.gate.literals import LiteralSearch
+from scarc.gate.literals import literal_search
 from scarc.gate.needs import BETWEEN, EQUALS, HOLDS, PRESENT, Address, Need, Needs, subject_at
 from scarc.rules.model import Move, Subject
 from scarc.rules.reading import Reading
@@ -20,6 +20,8 @@ Entry: TypeAlias = tuple[int, Needs]  # a rule's number, and the needs not yet m
 # The rules that need nothing more, and the others by the kind, address and value of one need.
 Plan: TypeAlias = tuple[list[int], dict[tuple[int, Address], dict[Any, list[Entry]]]]
 Lookup: TypeAlias = Callable[[Json], "Iterable[Branch] | None"]
+
+_MOST_DIRECT = 32  # past this, it is quicker to go by the arguments that the call has
 
 
 def make_plan(entries: list[Entry]) -> Plan:
@@ -48,18 +50,20 @@ def make_plan(entries: list[Entry]) -> Plan:
 
 
 class Branch:
-    """`ready` are rules to evaluate. `direct` looks up an argument's own value, by its name."""
+    """`ready` are the rules to evaluate.
 
-    __slots__ = ("_by_argument", "_elsewhere", "_entries", "direct", "is_simple", "ready")
+    `direct` has a name and two lookups for each need, if all are on a few arguments' own values.
+    """
+
+    __slots__ = ("_by_argument", "_elsewhere", "_entries", "direct", "ready")
 
     def __init__(self, entries: list[Entry]) -> None:
         self._entries = entries
-        self.direct: dict[str, list[Lookup]] | None = None
+        self.ready: list[int] | None = None
 
-    def build(self, plan: Plan | None = None) -> dict[str, list[Lookup]]:
-        """Two threads may both build: they get equal results, and `direct` is set last."""
+    def build(self, plan: Plan | None = None) -> list[int]:
+        """Two threads may both build: they get equal results, and `ready` is set last."""
         ready, tables = plan or make_plan(self._entries)
-        direct: dict[str, list[Lookup]] = {}
         by_argument: dict[str, list[_Probe]] = {}
         elsewhere: list[_Probe] = []
         for (kind, address), table in tables.items():
@@ -70,11 +74,12 @@ class Branch:
                 elsewhere.append(probe)
             else:
                 by_argument.setdefault(first, []).append(probe)
-                direct.setdefault(first, []).append(probe.lookup)
-        self.ready, self._by_argument, self._elsewhere = ready, by_argument, elsewhere
-        self.is_simple = not elsewhere and all(len(address) == 2 for _, address in tables)
-        self.direct = direct
-        return direct
+        self._by_argument, self._elsewhere = by_argument, elsewhere
+        is_direct = not elsewhere and all(len(address) == 2 for _, address in tables)
+        direct = [(name, p.of_text, p.of_other) for name in by_argument for p in by_argument[name]]
+        self.direct = direct if is_direct and len(direct) <= _MOST_DIRECT else None
+        self.ready = ready
+        return ready
 
     def reached_by(self, reading: Reading) -> set[Branch]:
         """The branches below this one that a call leads to."""
@@ -90,53 +95,50 @@ class Branch:
 
 
 class _Probe:
-    __slots__ = ("_branches", "lookup", "subject")
+    __slots__ = ("_branches", "of_other", "of_text", "subject")
 
     def __init__(self, subject: Subject, kind: int, table: dict[Any, list[Entry]]) -> None:
         self.subject = subject
         self._branches = {value: Branch(entries) for value, entries in table.items()}
-        self.lookup = _LOOKUPS[kind](self._branches)
+        self.of_text, self.of_other = _LOOKUPS[kind](self._branches)
 
     def follow(self, reading: Reading, reached: set[Branch]) -> None:
         for scalar in reading.every_value(self.subject):
             if isinstance(scalar, Undecided):
                 reached.update(self._branches.values())
                 return
-            if found := self.lookup(scalar):
+            if found := (self.of_text if type(scalar) is str else self.of_other)(scalar):
                 reached.update(found)
 
 
-def _equality_lookup(branches: dict[Any, Branch]) -> Lookup:
+def _equality_lookups(branches: dict[Any, Branch]) -> tuple[Lookup, Lookup]:
     """Truths are filed under 1 and 0, which equal them as keys."""
-    table = {value: (branch,) for value, branch in branches.items()}
-    has_numbers = not all(isinstance(value, str) for value in table)
-    has_texts = any(isinstance(value, str) for value in table)
+    as_it_is = {value: (branch,) for value, branch in branches.items()}.get
+    are_texts = {isinstance(value, str) for value in branches}
 
-    def lookup(scalar: Json) -> Iterable[Branch] | None:
-        if type(scalar) is str:
-            if not has_numbers:
-                return table.get(scalar)
-        elif not has_texts:
-            return table.get(scalar)
+    def in_every_reading(scalar: Json) -> Iterable[Branch]:
         readings = {text_of(scalar), number_of(scalar), truth_of(scalar)}
         return [branches[reading] for reading in readings if reading in branches]
 
-    return lookup
+    return (
+        in_every_reading if False in are_texts else as_it_is,
+        in_every_reading if True in are_texts else as_it_is,
+    )
 
 
-def _literal_lookup(branches: dict[Any, Branch]) -> Lookup:
-    found_in = LiteralSearch(branches).found_in
-
-    def lookup(scalar: Json) -> Iterable[Branch] | None:
-        found = found_in(scalar if type(scalar) is str else text_of(scalar))
-        return map(branches.__getitem__, found) if found else None
-
-    return lookup
+def _literal_lookups(branches: dict[Any, Branch]) -> tuple[Lookup, Lookup]:
+    search = literal_search(branches)
+    return search, lambda scalar: search(text_of(scalar))
 
 
-def _range_lookup(branches: dict[Any, Branch]) -> Lookup:
+def _presence_lookups(branches: dict[Any, Branch]) -> tuple[Lookup, Lookup]:
+    return lambda text: branches.values(), lambda other: branches.values()
+
+
+def _range_lookups(branches: dict[Any, Branch]) -> tuple[Lookup, Lookup]:
     """Ranges are sorted by their lower ends, and a tree over them holds the highest upper ends."""
     ranges = sorted(branches)
+    ordered = [branches[bounds] for bounds in ranges]
     lows = [low for low, _ in ranges]
     size = 1 << (len(ranges) - 1).bit_length()
     highest = [float("-inf")] * size + [high for _, high in ranges]
@@ -154,24 +156,26 @@ def _range_lookup(branches: dict[Any, Branch]) -> Lookup:
         begun = bisect_right(lows, number)
         if not begun or reach[begun] < number:
             return None
+        if reach[begun - 1] < number:
+            return (ordered[begun - 1],)
         found = []
         pending = [(1, 0, size)]
         while pending:
             place, first, width = pending.pop()
             if first < begun and highest[place] >= number:
                 if width == 1:
-                    found.append(branches[ranges[first]])
+                    found.append(ordered[first])
                 else:
                     width //= 2
                     pending += (2 * place, first, width), (2 * place + 1, first + width, width)
         return found
 
-    return lookup
+    return lookup, lookup
 
 
-_LOOKUPS: dict[int, Callable[[dict[Any, Branch]], Lookup]] = {
-    EQUALS: _equality_lookup,
-    HOLDS: _literal_lookup,
-    BETWEEN: _range_lookup,
-    PRESENT: lambda branches: lambda scalar: branches.values(),
+_LOOKUPS = {
+    EQUALS: _equality_lookups,
+    HOLDS: _literal_lookups,
+    BETWEEN: _range_lookups,
+    PRESENT: _presence_lookups,
 }

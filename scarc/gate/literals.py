@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 _TOKEN = re.compile(
     r"(?P<repeat>(?:[*+?]|\{[0-9]+(?:,[0-9]*)?\})\??)"
@@ -19,8 +20,10 @@ _TOKEN = re.compile(
 # Outside these blocks, RE2 may know case pairs that this Python's Unicode tables do not.
 _UNCERTAIN_CASE = re.compile("[^\x00-\u017f\u0370-\u052f\u3000-\u9fff]")
 _SCANNED_SINGLY = 4
-_WINDOW = 1 << 16
+_MOST_DFA_CHARACTERS = 20_000  # a DFA is twice as fast, and takes some 250 bytes for each
+_WINDOW = 1 << 16  # bounds the list of overlapping matches
 
+Found = TypeVar("Found")
 Clause = tuple[str, ...]  # at least one of these is in the text
 
 
@@ -80,43 +83,44 @@ def _sequence(items: list[str | list[Clause]]) -> list[Clause]:
     return clauses
 
 
-class LiteralSearch:
-    """Finds which of many folded literals a text holds, in time that does not grow with them."""
+def literal_search(table: dict[str, Found]) -> Callable[[str], Iterable[Found] | None]:
+    """Finds the entries whose folded literal a text holds, in time that does not grow with them."""
+    literals = list(table)
+    find: Callable[[str, bool], list[str]] | None = None
+    scanned = overlap = 0
 
-    __slots__ = ("_automaton", "_overlap", "_scanned", "_singles")
+    def search(text: str) -> Iterable[Found] | None:
+        if find and len(text) <= _WINDOW and text.isascii():
+            found = find(text.casefold(), True)
+            return map(table.__getitem__, set(found)) if found else None
+        return [table[literal] for literal in search_any(text.casefold())]
 
-    def __init__(self, literals: Iterable[str]) -> None:
-        self._singles = list(literals)
-        self._automaton: Callable[..., list[str]] | None = None
-        self._overlap = 0
-        self._scanned = 0
-
-    def found_in(self, text: str) -> Iterable[str]:
-        text = text.casefold()
-        automaton = self._automaton
-        if automaton is None:
-            singles = self._singles
+    def search_any(text: str) -> Iterable[str]:
+        nonlocal find, scanned, overlap
+        if find is None:
             # A hook checks one short call, and would never earn back building the automaton.
-            if len(singles) <= _SCANNED_SINGLY or not self._has_earned_automaton(text):
-                return [literal for literal in singles if literal in text]
-            automaton = self._build()
-        if not text.isascii():
-            text = text.encode(errors="replace").decode()  # Rust's strings have no lone surrogates
-        if len(text) <= _WINDOW:
-            found = automaton(text, True)
-            return set(found) if len(found) > 1 else found
-        windows = range(0, len(text), _WINDOW)
-        return set().union(
-            *(automaton(text[at : at + _WINDOW + self._overlap], True) for at in windows)
-        )
+            scanned += len(text) + 500
+            if scanned < 4000:
+                return filter(text.__contains__, literals)
+            overlap = max(map(len, literals))
+            find = _automaton(literals)
+        text = text.encode(errors="replace").decode()  # Rust's strings have no lone surrogates
+        windows = (text[at : at + _WINDOW + overlap] for at in range(0, len(text), _WINDOW))
+        return {literal for window in windows for literal in set(find(window, True))}
 
-    def _has_earned_automaton(self, text: str) -> bool:
-        self._scanned += len(text) + 500
-        return self._scanned > 4000
+    def search_few(text: str) -> Iterable[Found] | None:
+        text = text.casefold()
+        for literal in literals:
+            if literal in text:
+                return [table[literal] for literal in literals if literal in text]
+        return None
 
-    def _build(self) -> Callable[..., list[str]]:
-        from ahocorasick_rs import AhoCorasick
+    return search_few if len(literals) <= _SCANNED_SINGLY else search
 
-        self._overlap = max(map(len, self._singles))
-        self._automaton = AhoCorasick(self._singles, store_patterns=True).find_matches_as_strings
-        return self._automaton
+
+def _automaton(literals: list[str]) -> Callable[[str, bool], list[str]]:
+    from ahocorasick_rs import AhoCorasick, Implementation
+
+    is_small = sum(map(len, literals)) <= _MOST_DFA_CHARACTERS
+    kind = Implementation.DFA if is_small else None
+    return AhoCorasick(literals, store_patterns=True, implementation=kind).find_matches_as_strings

@@ -17,6 +17,7 @@ from scarc.rules.values import Json, Outcome
 
 _NUMBERS_AND_NULL = frozenset({int, float, bool, type(None)})
 _SURELY_SMALL = MAX_ARGUMENT_BYTES // 8  # characters, at up to four bytes each
+_NOT_FLAT = ([],)
 _REMEMBERED_TOOLS = 10_000
 
 
@@ -42,37 +43,35 @@ class Matcher:
 
     def check(self, tool: str, args: Json, context: Mapping[str, Json] | None = None) -> Verdict:
         try:
-            if type(args) is not dict:
-                args, is_flat = read_arguments(args), False
-            else:
-                # Most calls are a few short scalars, which need no copy and no Reading.
-                is_flat, size = True, 0
-                for name in args:
-                    value = args[name]
-                    if type(value) is str:
-                        size += len(value)
-                    elif type(value) not in _NUMBERS_AND_NULL:
-                        size = _SURELY_SMALL
-                if size >= _SURELY_SMALL:
-                    args, is_flat = read_arguments(args), False
+            # Most calls are a few short scalars, which need no copy and no Reading.
+            size = 0
+            for value in args.values() if type(args) is dict else _NOT_FLAT:
+                if type(value) is str:
+                    size += len(value)
+                elif type(value) not in _NUMBERS_AND_NULL:
+                    size = _SURELY_SMALL
+            is_flat = size < _SURELY_SMALL
+            if not is_flat:
+                args = read_arguments(args)
 
             reading = None
             candidates: list[int] = []
-            pending = list(self._roots.get(tool) or self._roots_of(tool))
+            pending = [*(self._roots.get(tool) or self._roots_of(tool))]
             for branch in pending:
+                ready = branch.ready
+                if ready or (ready is None and (ready := branch.build())):
+                    candidates += ready
                 direct = branch.direct
-                if direct is None:
-                    direct = branch.build()
-                if branch.ready:
-                    candidates += branch.ready
-                if is_flat and branch.is_simple:
-                    for name in direct if len(direct) <= len(args) else direct.keys() & args:
+                if is_flat and direct is not None:
+                    for name, of_text, of_other in direct:
                         value = args.get(name)
-                        if value is not None:
-                            for lookup in direct[name]:
-                                if found := lookup(value):
-                                    pending += found
-                else:
+                        if type(value) is str:
+                            found = of_text(value)
+                        else:
+                            found = None if value is None else of_other(value)
+                        if found:
+                            pending += found
+                elif direct != []:
                     reading = reading or Reading(tool, args, context)
                     pending += branch.reached_by(reading)
             if not candidates:
@@ -91,9 +90,7 @@ class Matcher:
         candidates: set[int] = set()
         pending = list(self._roots.get(tool) or self._roots_of(tool))
         for branch in pending:
-            if branch.direct is None:
-                branch.build()
-            candidates.update(branch.ready)
+            candidates.update(branch.build() if branch.ready is None else branch.ready)
             pending += branch.reached_by(reading)
         for number in sorted(candidates):
             if outcome := (self._compiled.get(number) or self._compile(number))[0].outcome(reading):
@@ -145,7 +142,7 @@ class Matcher:
         return [(n, needs) for n in numbers for needs in ways_to_block(self._ranked[n].condition)]
 
     def snapshot(self, tool: str) -> bytes:
-        """What `restore` needs to check this one tool's calls, for a process that checks one call."""
+        """What `restore` needs for this one tool, in a process that checks a single call."""
         import marshal
 
         from scarc.gate.index import make_plan

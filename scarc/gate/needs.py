@@ -5,6 +5,7 @@ the last word. Needs are made of plain tuples, so that a hook can cache them.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from math import inf
 from typing import Any, TypeAlias
 
@@ -40,7 +41,8 @@ _ANY_CALL: list[Needs] = [()]
 
 def ways_to_block(condition: Predicate) -> list[Needs]:
     """A call that is blocked meets every need of at least one of these."""
-    return [tuple(_merged(way))[:_MOST_NEEDS] for way in _ways(condition, False)]
+    ways = _ways(condition, False)
+    return [way if len(way) < 2 else tuple(_merged(way)[:_MOST_NEEDS]) for way in ways]
 
 
 def subject_at(address: Address) -> Subject:
@@ -49,6 +51,7 @@ def subject_at(address: Address) -> Subject:
     return Subject(tuple(moves), None if root is None else Variable(root))
 
 
+@lru_cache(maxsize=1024)
 def _address(route: Subject) -> Address:
     root = route.root.name if isinstance(route.root, Variable) else None
     return root, *((step.value,) if isinstance(step, Move) else step for step in route.steps)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TypeAlias
 
 from scarc.rules.model import ORDER_OPS, Constant, Move, Subject, Test, Truth, Variable, routes
@@ -33,6 +34,7 @@ ORDERS: dict[str, Callable[[Json, Json], bool]] = {
 PATH_OPS = frozenset({"==", "!=", "in", "like", "under"})
 
 
+@lru_cache(maxsize=1024)
 def is_path(subject: Subject) -> bool:
     """Whether the subject is a `path` view, so that its operands are resolved as paths."""
     return all(_last_view(route) is Move.PATH for route in routes(subject))

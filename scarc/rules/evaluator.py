@@ -25,12 +25,14 @@ from scarc.rules.values import CONTAINERS, Json, Outcome, Undecided, Unsupplied,
 class _Probe:
     """A test, ready to run."""
 
-    __slots__ = ("judge", "root", "steps", "stops_at_lists", "variable")
+    __slots__ = ("argument", "judge", "root", "steps", "stops_at_lists", "variable")
 
     def __init__(self, test: Test) -> None:
         self.root: Json = test.subject.root
         self.steps = test.subject.steps
         self.variable = test.operand if isinstance(test.operand, Variable) else None
+        is_argument = not (self.root or self.variable) and [*map(type, self.steps)] == [str]
+        self.argument = self.steps[0] if is_argument else None
         self.stops_at_lists = isinstance(test, Present)
         self.judge: Judge = _is_present if self.stops_at_lists else judge_for(test)
 
@@ -140,6 +142,10 @@ def _compiled(predicate: Predicate) -> _Formula:
 def _advance(formula: _Formula, reading: Reading, at: Node | None, pick: Node | None) -> _Formula:
     """Evaluates what it can, with `pick` as the element chosen from the list `at`."""
     if isinstance(formula, _Probe):
+        if formula.argument is not None and type(arguments := reading.arguments.value) is dict:
+            value = arguments.get(formula.argument)
+            if not isinstance(value, CONTAINERS):
+                return formula.judge(value, reading)
         if formula.variable and isinstance(
             given := reading.root(formula.variable).value, Unsupplied
         ):
@@ -153,6 +159,8 @@ def _advance(formula: _Formula, reading: Reading, at: Node | None, pick: Node | 
             found = _advance(part, reading, at, pick)
             if found is decisive:
                 return decisive
+            if type(found) is bool:
+                continue
             if isinstance(found, tuple):
                 left.append(found)
             elif isinstance(found, Undecided):

@@ -200,7 +200,7 @@ def _takes_whole_list(step: Step, items: list[Json]) -> bool:
 
 
 def _all_objects(value: Json) -> bool:
-    return type(value) is list and all([type(element) is dict for element in value])
+    return type(value) is list and {*map(type, value)} == {dict}
 
 
 def _add_leaves(container: Json, found: list[Json]) -> None:

@@ -59,7 +59,7 @@ class _Commands:
         self._unread -= len(text)
         if self._unread < 0:
             raise LimitExceeded(
-                f"a shell script's inner scripts are past the limit of {MAX_REREADING} times its size"
+                f"the inner scripts are past the limit of {MAX_REREADING} times the script's size"
             )
         try:
             script = parse_script(text, depth)
