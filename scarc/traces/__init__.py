@@ -1,0 +1,1 @@
+"""Reading logs into calls, recording calls, and keeping secrets out of both."""

@@ -1,0 +1,64 @@
+"""Codex's rollout files, which wrap Responses items, and the events of `codex exec --json`."""
+
+from scarc.rules.values import Json
+from scarc.traces.decoding import first, text_at, time_of
+from scarc.traces.formats.openai_responses import read_item
+from scarc.traces.ledger import Ledger
+from scarc.traces.log import Log, Record
+from scarc.traces.outcome import Outcome, outcome_of
+
+NAME = "Codex"
+KEYS = ("payload", "item", "thread_id")
+
+
+def read(record: Record, log: Log) -> bool:
+    kind, payload, ledger = record.get("type"), record.get("payload"), log.ledger
+    if kind == "session_meta":
+        ledger.session = text_at(payload, "id")
+        ledger.set_cwd(first(payload, "cwd"))
+    elif kind == "turn_context":
+        ledger.set_cwd(first(payload, "cwd"))
+    elif kind == "response_item":
+        ledger.time = time_of(record.get("timestamp"))
+        read_item(payload, ledger)
+    elif kind == "event_msg":
+        _read_event(payload, ledger)
+    elif kind == "thread.started":
+        ledger.session = text_at(record, "thread_id")
+    elif kind in ("item.started", "item.completed"):
+        _read_exec_item(record.get("item"), ledger)
+    elif kind not in ("compacted", "item.updated"):  # both repeat earlier items
+        return False
+    log.formats.add(NAME)
+    return True
+
+
+def _read_event(event: Json, ledger: Ledger) -> None:
+    """An MCP tool's output item does not say whether it failed; this event before it does."""
+    if text_at(event, "type") == "mcp_tool_call_end":
+        result = event.get("result")
+        outcome = outcome_of(first(result, "Ok", "Err"), bool(first(result, "Err")) or None)
+        ledger.answer(text_at(event, "call_id"), outcome)
+
+
+def _read_exec_item(item: Json, ledger: Ledger) -> None:
+    kind, item_id = text_at(item, "type", "item_type"), text_at(item, "id")
+    if kind == "command_execution":
+        tool, args = "Bash", {"command": item.get("command")}  # as Codex's hooks name it
+    elif kind == "mcp_tool_call":
+        tool, args = f"mcp__{item.get('server')}__{item.get('tool')}", item.get("arguments")
+    else:
+        return
+    if not ledger.awaits(item_id):
+        ledger.ask(item_id, tool, args, "counted")
+    if item.get("status") != "in_progress":
+        ledger.answer(item_id, _exec_outcome(item))
+
+
+def _exec_outcome(item: Record) -> Outcome:
+    if item.get("status") == "declined":
+        return "refused", text_at(item, "aggregated_output") or "The command was declined."
+    result = first(item.get("error"), "message") or first(item, "aggregated_output", "result")
+    if item.get("status") == "failed" or item.get("exit_code"):
+        return outcome_of(first(result, "content") or result, failed=True)
+    return outcome_of(result, False if "exit_code" in item else None)

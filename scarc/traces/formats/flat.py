@@ -1,0 +1,86 @@
+"""scarc's own flat form, and the published form, in which a result follows its call."""
+
+from scarc.rules.call import Call, Status
+from scarc.rules.values import Json
+from scarc.traces.decoding import BadRecord, arguments_of, first, text_at, time_of
+from scarc.traces.log import Log, Record
+from scarc.traces.outcome import CANCELLED, Outcome, error_text, outcome_of, text_of_result
+
+FLAT = "flat"
+PUBLISHED = "published"
+KEYS = ("tool", "status")
+NEXT_RESULT = "the next result"
+
+_SPELLINGS: dict[Status, str] = {
+    "ok": "ok success succeeded successful completed done passed pass true",
+    "failure": "failure failed fail error errored timeout false cancelled canceled interrupted",
+    "refused": "refused denied rejected",
+    "blocked": "blocked",
+    "unknown": "unknown pending running skipped",
+}
+_STATUSES = {word: status for status, words in _SPELLINGS.items() for word in words.split()}
+
+
+def finished_call(record: Json) -> Call | None:
+    """The call, if this is a flat record that no result will follow."""
+    if type(record) is dict and "tool" in record and "args" in record and record.get("status"):
+        return _call(record)
+    return None
+
+
+def read(record: Record, log: Log) -> bool:
+    ledger = log.ledger
+    if "tool" in record and ("args" in record or "arguments" in record):
+        call = _call(record)
+        ledger.give_up(NEXT_RESULT)
+        if call.status == "unknown" and not record.get("status"):
+            ledger.expect(NEXT_RESULT, call)
+        else:
+            ledger.add(call)
+        if PUBLISHED not in log.formats:
+            log.formats.add(FLAT)
+        return True
+    if "status" in record and ledger.awaits(NEXT_RESULT):
+        ledger.answer(NEXT_RESULT, _outcome(record))
+        log.formats.discard(FLAT)
+        log.formats.add(PUBLISHED)
+        return True
+    return False
+
+
+def _call(record: Record) -> Call:
+    tool = record["tool"]
+    if type(tool) is not str or not tool:
+        raise BadRecord('"tool" is not a name')
+    get = record.get
+    args = arguments_of(record["args"] if "args" in record else record["arguments"])
+    status, error = ("ok", "") if get("status") == "ok" else _outcome(record)
+    run, context, time, rules = get("run", ""), get("context"), get("time", ""), get("rules")
+    generation = get("generation")
+    return Call(
+        tool,
+        args,
+        status,
+        error,
+        run if type(run) is str else text_at(record, "run"),
+        arguments_of(context) if context and type(context) is dict else None,
+        time if type(time) is str else time_of(time),
+        tuple(map(str, rules)) if type(rules) is list else (),
+        generation if type(generation) is int else None,
+    )
+
+
+def _outcome(record: Record) -> Outcome:
+    given = record.get("status")
+    word = "" if given is None else str(given).strip().lower()
+    status = _STATUSES.get(word) if word else "failure" if record.get("error") else "unknown"
+    if status is None:
+        raise BadRecord("the status is none of ok, failure, refused, blocked and unknown")
+    if status == "ok":
+        return "ok", ""
+    error = first(record, "error", "message", "output", "result")
+    if word.startswith(("cancel", "interrupt")):
+        return "failure", CANCELLED
+    if status == "failure":
+        return outcome_of(error, failed=True)
+    return status, error_text(text_of_result(record.get("error") if status == "unknown" else error))

@@ -1,0 +1,52 @@
+"""MCP's JSON-RPC traffic, with both directions in one log."""
+
+from scarc.rules.values import Json
+from scarc.traces.decoding import first, text_at
+from scarc.traces.log import Log, Record
+from scarc.traces.outcome import CANCELLED, outcome_of
+
+NAME = "MCP JSON-RPC"
+KEYS = ("jsonrpc",)
+# A server numbers its own requests, so the client's answer to one may share a tool call's id.
+_SERVER_REQUESTS = ("sampling/createMessage", "elicitation/create", "roots/list", "ping")
+_TOOL_RESULT_KEYS = ("content", "structuredContent", "isError", "toolResult")
+
+
+def read(message: Record, log: Log) -> bool:
+    method, params, ledger = message.get("method"), message.get("params"), log.ledger
+    request_id = repr(message.get("id"))
+    if method == "initialize":
+        ledger.new_run()
+        log.other_requests.clear()
+    elif method == "tools/call":
+        ledger.new_turn()
+        ledger.ask(request_id, first(params, "name"), first(params, "arguments"), "counted")
+    elif method == "notifications/cancelled":
+        ledger.answer(repr(first(params, "requestId")), ("failure", CANCELLED))
+    elif method in _SERVER_REQUESTS:
+        log.other_requests.add(request_id)
+    elif method is None:
+        _read_response(message, request_id, log)
+    else:
+        ledger.give_up(request_id)  # the id now belongs to another request
+    log.formats.add(NAME)
+    return True
+
+
+def _read_response(message: Record, request_id: str, log: Log) -> None:
+    result, error = message.get("result"), message.get("error")
+    if _is_tool_result(result):
+        failed = result.get("isError") is True
+        content = result.get("content") or first(result, "structuredContent", "toolResult")
+        log.ledger.answer(request_id, outcome_of(content, failed or None))
+    elif request_id in log.other_requests:
+        log.other_requests.remove(request_id)
+    elif error is not None:
+        text = text_at(error, "message") or error
+        log.ledger.answer(request_id, outcome_of(text, failed=True))
+
+
+def _is_tool_result(result: Json) -> bool:
+    if first(result, "role", "action") is not None:
+        return False
+    return first(result, *_TOOL_RESULT_KEYS) is not None

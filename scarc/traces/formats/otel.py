@@ -1,0 +1,132 @@
+"""OpenTelemetry spans, by the GenAI or the OpenInference conventions.
+
+They come as OTLP's JSON, or flat from an SDK's console exporter, Jaeger or Phoenix.
+"""
+
+from scarc.rules.values import Json
+from scarc.traces.decoding import embedded_json, first, objects_at, text_at, time_of
+from scarc.traces.formats.langchain import result_of
+from scarc.traces.formats.otel_messages import attributes_of, messages_in
+from scarc.traces.log import Log, Record
+from scarc.traces.outcome import Outcome, outcome_of
+
+GENAI = "OpenTelemetry GenAI"
+OPENINFERENCE = "OpenInference"
+KEYS = ("spanId", "spanID", "span_id", "context", "context.span_id", "attributes")
+
+_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
+_CALL_ID = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
+_RUN = ("gen_ai.conversation.id", "session.id", "mcp.session.id")
+# The conventions' own names first, then those of instrumentations that predate them.
+_ARGUMENTS = (
+    "gen_ai.tool.call.arguments",
+    "input.value",
+    "tool_call.function.arguments",
+    "gen_ai.tool.arguments",
+    "gen_ai.tool.input",
+    "gcp.vertex.agent.tool_call_args",
+    "tool_arguments",
+    "ai.toolCall.args",
+    "traceloop.entity.input",
+)
+_RESULT = (
+    "gen_ai.tool.call.result",
+    "output.value",
+    "gen_ai.tool.output",
+    "gcp.vertex.agent.tool_response",
+    "tool_response",
+    "ai.toolCall.result",
+    "traceloop.entity.output",
+)
+
+
+def read(span: Record, log: Log) -> bool:
+    span_id = _id(span, "spanId", "spanID", "span_id")
+    attributes = attributes_of(span)
+    names = [name for name in attributes if name.startswith(("gen_ai.", "openinference.", "ai."))]
+    if not (span_id or names) or "args" in span:
+        return False
+    trace_id = _id(span, "traceId", "traceID", "trace_id")
+    run = text_at(attributes, *_RUN) or trace_id
+    time = time_of(
+        first(span, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")
+    )
+    kind = text_at(attributes, "openinference.span.kind") or text_at(span, "span_kind")
+    if kind.upper() == "TOOL" or _is_genai_tool(span, attributes):
+        tool = log.spans.tool(span_id and trace_id + span_id)
+        tool.tool = text_at(attributes, *_NAME) or _name_of(span)
+        tool.run, tool.time = run, time
+        log.spans.set_arguments(tool, _arguments(span, attributes))
+        call_id, tool.outcome = _outcome(span, attributes)
+        tool.call_id = text_at(attributes, *_CALL_ID) or call_id
+    elif messages := messages_in(span, attributes):
+        log.find_in_span(messages, run, time)
+    elif not (names or kind):
+        return "attributes" in span or "tags" in span
+    log.formats.add(
+        OPENINFERENCE if "openinference.span.kind" in attributes or (kind and not names) else GENAI
+    )
+    return True
+
+
+def _id(span: Record, *keys: str) -> str:
+    return text_at(span, *keys, f"context.{keys[-1]}") or text_at(span.get("context"), *keys)
+
+
+def _name_of(span: Record) -> str:
+    return text_at(span, "name", "operationName").removeprefix("execute_tool ")
+
+
+def _is_genai_tool(span: Record, attributes: Record) -> bool:
+    if _name_of(span) in ("(merged)", "(merged tools)"):
+        return False  # Google's ADK sums up parallel calls that have spans of their own
+    operation = attributes.get("gen_ai.operation.name")
+    if operation is not None:
+        return bool(operation == "execute_tool")
+    is_named = "gen_ai.tool.name" in attributes or "ai.toolCall.name" in attributes
+    return is_named or attributes.get("traceloop.span.kind") == "tool"
+
+
+def _event(span: Record, name: str) -> Record:
+    events = objects_at(span, "events", "span_events")
+    named = [event for event in events if first(event, "name", "event_name") == name]
+    return attributes_of(named[-1]) if named else {}
+
+
+def _arguments(span: Record, attributes: Record) -> Json:
+    given = first(attributes, *_ARGUMENTS) or _event(span, "gen_ai.tool.message").get("content")
+    if given is None:
+        return first(attributes, *_ARGUMENTS)
+    wrapper = embedded_json(given)
+    if not isinstance(wrapper, dict):
+        return given
+    # Decorators log the Python call around the arguments.
+    if "input_str" in wrapper and "kwargs" in wrapper:
+        return wrapper.get("inputs") or wrapper["input_str"]
+    if wrapper.get("args") == [] and isinstance(wrapper.get("kwargs"), dict):
+        return wrapper["kwargs"]
+    return wrapper.get("args") if wrapper.get("type") == "tool_call" else given
+
+
+def _outcome(span: Record, attributes: Record) -> tuple[str, Outcome]:
+    result = embedded_json(
+        first(attributes, *_RESULT) or _event(span, "gen_ai.choice").get("message")
+    )
+    if isinstance(result, dict) and "output" in result and result.keys() <= {"output", "kwargs"}:
+        result = result["output"]
+    call_id, outcome = result_of(result)
+    status = span.get("status")
+    code = text_at(status, "code", "status_code") or text_at(span, "status_code", "status")
+    code = code or text_at(attributes, "otel.status_code", "gen_ai.tool.status")
+    if code.upper() not in ("2", "ERROR", "STATUS_CODE_ERROR") and "error.type" not in attributes:
+        return call_id, outcome
+    exception = _event(span, "exception")
+    message = (
+        text_at(status, "message", "description")
+        or text_at(span, "status_message")
+        or text_at(attributes, "otel.status_description")
+    )
+    parts = [text_at(exception, "exception.type"), text_at(exception, "exception.message")]
+    raised = ": ".join(filter(None, parts)) if parts[1] else ""
+    error = raised or outcome[1] or message or result or text_at(attributes, "error.type")
+    return call_id, outcome_of(error, failed=True)

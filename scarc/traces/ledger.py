@@ -1,0 +1,154 @@
+"""Pairs the calls in one file with their results, and counts a call that is logged again once."""
+
+import json
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from scarc.rules.call import Call
+from scarc.rules.values import Json
+from scarc.traces.decoding import BadRecord, arguments_of
+from scarc.traces.outcome import Outcome
+
+# What it means to meet an id again, with the same tool and arguments. "unique": the same call.
+# "counted": a new call. "reused": either, to be told from the conversation around it.
+Ids: TypeAlias = Literal["unique", "counted", "reused"]
+
+# A call still without a result this many calls later is given up on.
+MAX_WAIT = 10_000
+_REMEMBERED = 100_000
+# Providers' ids are long and random. `call_1` says nothing about which call it is.
+_DISTINCTIVE_ID = 16
+_CLOSED = 1 << 62
+
+
+@dataclass(slots=True)
+class _Entry:
+    call: Call
+    key: tuple[str, str]
+    turn: int
+    waiting: bool = True
+    withdrawn: bool = False
+
+
+class Ledger:
+    """Readers set `session`, `context` and `time` from the log, then `ask` and `answer`."""
+
+    def __init__(self, source: str) -> None:
+        self.session = ""
+        self.named_run = ""  # unlike a session, it may repeat calls of another
+        self.context: dict[str, Json] | None = None
+        self.time = ""
+        self.queue: deque[_Entry] = deque()
+        self._source = self._run = source
+        self._runs = 0
+        self._run_used = False
+        self._turn = 0
+        self._waiting: dict[tuple[str, str], deque[_Entry]] = {}
+        self._user_words = 0
+        self._length = _CLOSED
+        self._occurrences: Counter[int] = Counter()
+        self._seen: dict[int, tuple[str, int]] = {}
+
+    def new_run(self) -> None:
+        """Calls from here on are another run's, unless they turn out to repeat an earlier one."""
+        if self._run_used:
+            self._runs += 1
+            self._run, self._run_used = f"{self._source}#{self._runs + 1}", False
+        self._length = _CLOSED
+        self._occurrences.clear()
+
+    def new_history(self, length: int | None) -> None:
+        """A list of messages begins. `length` is given if a later request may extend it."""
+        self.new_run()
+        self._user_words = 0
+        self._length = _CLOSED if length is None else length
+
+    def heard(self, words: str) -> None:
+        """What the user has said so far tells conversations apart that share an id."""
+        if words:
+            self._user_words = hash((self._user_words, words))
+
+    def new_turn(self) -> None:
+        """Calls of one turn may share an id; a later turn that reuses it takes it over."""
+        self._turn += 1
+
+    def set_cwd(self, cwd: Json) -> None:
+        if cwd and isinstance(cwd, str) and self.context != {"cwd": cwd}:
+            self.context = {"cwd": cwd}
+
+    def ask(self, call_id: str, tool: Json, args: Json, ids: Ids = "reused") -> None:
+        if not tool or not isinstance(tool, str):
+            raise BadRecord("a tool call has no name")
+        args = arguments_of(args)
+        if call_id and ids != "counted" and self._is_repeat(call_id, tool, args, ids == "unique"):
+            return
+        self._run_used = True
+        run = self.session or self.named_run or self._run
+        self.expect(call_id, Call(tool, args, "unknown", "", run, self.context, self.time))
+
+    def expect(self, call_id: str, call: Call) -> None:
+        entry = _Entry(call, (self.session, call_id), self._turn)
+        others = self._waiting.get(entry.key)
+        if others and others[0].turn != self._turn:
+            self.give_up(call_id)
+        self._waiting.setdefault(entry.key, deque()).append(entry)
+        self.queue.append(entry)
+
+    def add(self, call: Call) -> None:
+        """A call that came with its result."""
+        self.queue.append(_Entry(call, ("", ""), 0, waiting=False))
+
+    def awaits(self, call_id: str) -> bool:
+        return (self.session, call_id) in self._waiting
+
+    def answer(self, call_id: str, outcome: Outcome) -> None:
+        if self.awaits(call_id):
+            entry = self._release((self.session, call_id))
+            entry.call = Call(*entry.call[:2], *outcome, *entry.call[4:])
+
+    def give_up(self, call_id: str) -> None:
+        while self.awaits(call_id):
+            self._release((self.session, call_id))
+
+    def withdraw(self, call_id: str) -> None:
+        if self.awaits(call_id):
+            self._release((self.session, call_id)).withdrawn = True
+
+    def ready(self, everything: bool = False) -> Iterator[tuple[str, Call]]:
+        """Calls with their ids, in the order in which they were made."""
+        queue = self.queue
+        while queue and (everything or not queue[0].waiting or len(queue) > MAX_WAIT):
+            entry = queue.popleft()
+            if entry.waiting:
+                self._release(entry.key)
+            if not entry.withdrawn:
+                yield entry.key[1], entry.call
+
+    def _release(self, key: tuple[str, str]) -> _Entry:
+        entries = self._waiting[key]
+        entry = entries.popleft()
+        entry.waiting = False
+        if not entries:
+            del self._waiting[key]
+        return entry
+
+    def _is_repeat(self, call_id: str, tool: str, args: Json, unique: bool) -> bool:
+        """Each request to a model holds the whole conversation so far."""
+        key = hash((self.session, call_id, tool, json.dumps(args, sort_keys=True, default=str)))
+        if not unique:
+            if len(self._occurrences) > _REMEMBERED:
+                self._occurrences.clear()
+            self._occurrences[key] += 1
+            key = hash((key, self._user_words, self._occurrences[key]))
+        run, length = self._seen.get(key, ("", _CLOSED))
+        is_repeat = bool(run) and (
+            unique or len(call_id) >= _DISTINCTIVE_ID or self._length > length
+        )
+        if is_repeat:
+            self._run, self._run_used = run, True
+        elif len(self._seen) > 2 * _REMEMBERED:
+            self._seen = dict(list(self._seen.items())[_REMEMBERED:])
+        self._seen[key] = (self._run, self._length)
+        return is_repeat

@@ -1,0 +1,120 @@
+"""One file's state while it is read: finds what each format knows, in any envelope."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+from scarc.rules.call import Call
+from scarc.rules.values import Json
+from scarc.traces.decoding import first, text_at, time_of
+from scarc.traces.ledger import Ledger
+from scarc.traces.spans import Spans
+
+Record: TypeAlias = dict[str, Json]
+# Says whether the record was its own, having entered what it holds in the log.
+Reader: TypeAlias = Callable[[Record, "Log"], bool]
+
+_DEEPEST_ENVELOPE = 16
+_PEOPLE = ("user", "human")
+_SESSION_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id")
+# What a model could have called, or should have: not what it did.
+_NOT_HISTORY = frozenset(
+    {"tools", "functions", "tool_definitions", "expected", "expected_tool_calls", "ground_truth"}
+)
+
+
+class Log:
+    """`readers` pairs each reader with keys of which its records have at least one."""
+
+    def __init__(self, source: str, readers: Sequence[tuple[Sequence[str], Reader]]) -> None:
+        self.ledger = Ledger(source)
+        self.spans = Spans(source)
+        self.formats: set[str] = set()
+        self.other_requests: set[str] = set()  # JSON-RPC ids that are not a tool call's
+        self._readers = [(frozenset(keys), reader) for keys, reader in readers]
+        self._keys = frozenset(key for keys, _ in readers for key in keys)
+
+    def read(self, record: Json) -> bool:
+        """Takes a top-level record, and says whether any of it was understood."""
+        if isinstance(record, dict) and self._offer(record):
+            return True
+        self.ledger.new_run()
+        return self._open(record, 0)
+
+    def find(self, value: Json, depth: int = 1) -> bool:
+        """Takes a value from inside a record."""
+        if isinstance(value, dict):
+            return self._offer(value) or self._open(value, depth)
+        return isinstance(value, list) and self._open(value, depth)
+
+    def find_in_span(self, messages: Json, run: str, time: str) -> None:
+        ledger, formats = self.ledger, set(self.formats)
+        self.ledger = self.spans.said
+        self.ledger.new_run()
+        self.ledger.named_run, self.ledger.time = run, time
+        try:
+            self.find(messages)
+        finally:
+            self.ledger, self.formats = ledger, formats
+
+    def ready(self, everything: bool = False) -> Iterator[Call]:
+        for _, call in self.ledger.ready(everything):
+            yield call
+        if everything or self.spans.full:
+            yield from self.spans.ready(everything)
+
+    def _offer(self, record: Record) -> bool:
+        if self._keys.isdisjoint(record):
+            return False
+        for keys, reader in self._readers:
+            if not keys.isdisjoint(record) and reader(record, self):
+                return True
+        return False
+
+    def _open(self, envelope: Json, depth: int) -> bool:
+        if depth > _DEEPEST_ENVELOPE:
+            return False
+        if isinstance(envelope, list):
+            if any(_speaker(item) in _PEOPLE for item in envelope[:8]):
+                return self._read_history(envelope, depth)
+            return self._find_each(envelope, depth)
+        ledger = self.ledger
+        outer = ledger.session, ledger.time
+        ledger.session = text_at(envelope, *_SESSION_KEYS) or ledger.session
+        ledger.time = time_of(first(envelope, "timestamp", "created_at", "created")) or ledger.time
+        found = self._find_each([envelope[key] for key in _history_first(envelope)], depth)
+        ledger.session, ledger.time = outer
+        return found
+
+    def _find_each(self, values: list[Json], depth: int) -> bool:
+        found = False
+        for value in values:
+            if type(value) is dict or type(value) is list:
+                found |= self.find(value, depth + 1)
+        return found
+
+    def _read_history(self, messages: list[Json], depth: int) -> bool:
+        closed = _speaker(messages[-1]) in ("assistant", "ai")
+        self.ledger.new_history(None if closed else len(messages))
+        found = False
+        for message in messages:
+            if _speaker(message) in _PEOPLE:
+                self.ledger.heard(_first_words(first(message, "content", "parts")))
+            found |= self.find(message, depth + 1)
+        return found
+
+
+def _speaker(message: Json) -> Json:
+    return first(message, "role", "type")
+
+
+def _first_words(content: Json) -> str:
+    """A message's text is the same in every request; marks for caching around it are not."""
+    if isinstance(content, list) and content:
+        return text_at(content[0], "text")
+    return content if isinstance(content, str) else ""
+
+
+def _history_first(envelope: Record) -> list[str]:
+    """A reply follows its request, though keys are often sorted."""
+    keys = [key for key in envelope if key not in _NOT_HISTORY]
+    return sorted(keys, key=("choices", "response", "output", "outputs").__contains__)

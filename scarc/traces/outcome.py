@@ -1,0 +1,164 @@
+"""What a tool's result says about how its call ended."""
+
+import json
+import re
+
+from scarc.rules.call import Call, Status
+from scarc.rules.values import Json
+from scarc.traces.flat import shortened
+
+Outcome = tuple[Status, str]
+
+CANCELLED = "Cancelled before it finished"
+_BLOCKED = "Blocked by scarc"
+_HEAD = 1000
+_ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b]*+(?:\x07|\x1b\\)|\([A-Z])")
+_ERROR_TAG = re.compile(r"</?tool_use_error>")
+
+# Hosts' own words, which come first in a result. A program's "Permission denied" is a failure:
+# whether the call was at fault is for the learner to weigh.
+_INTERRUPTED = re.compile(
+    r"(?:Error: |Exit code \d+\s+|Wall time: [^\n]*\n)?\[?(?:Request interrupted by user"
+    r"|Cancell?ed(?:: parallel tool call| before it finished)|Sibling tool call errored"
+    r"|The user doesn't want to take this action right now|Interrupted by user"
+    r"|aborted(?: by user|$)|Tool (?:call|execution|use) (?:was )?(?:cancell?ed|interrupted|aborted)"
+    r"|Tool call \S+ with id \S+ was cancelled|Streaming fallback - tool execution discarded"
+    r"|Tool permission request failed|(?:asyncio\.)?CancelledError|KeyboardInterrupt"
+    r"|(?:Graph|Node)Interrupt\b|AbortError|MCP error -32800|Request cancell?ed)"
+)
+_REFUSED = re.compile(
+    r"(?:Error: )?(?:The user doesn't want to proceed with this tool use|User (?:rejected|denied) "
+    r"|The user (?:denied|rejected|declined) |Claude requested permissions to "
+    r"|Permission (?:to use \S+.{0,900}? has been|for this (?:tool use|action) (?:was|has been)) "
+    r"(?:auto-)?denied|This (?:Bash )?command (?:requires approval|contains multiple operations)"
+    r"|[^\n]{1,300}? was blocked\. For security, Claude Code |Hook PreToolUse:\S+ denied"
+    r"|PreToolUse:\S+ hook (?:blocking )?error|(?:Command|Tool call) blocked by PreToolUse hook"
+    r"|[^\n]{0,100}(?:exec command|patch) rejected|[^\n]{0,400}Rejected\(\\?\""
+    r"|(?:\w+ )?rejected by user|Tool execution was not approved|The tool call was denied"
+    r"|Tool execution (?:denied by policy|blocked)|File is in a directory that is denied by)",
+    re.DOTALL,
+)
+# Read only in what a host puts before a command's output, or after it on a line of its own.
+_EXIT_CODE = re.compile(
+    r"(?:(?:Chunk ID|Wall time|Command): [^\n]*+\n)*+"
+    r"(?:Process exited with code|Exit code:?|<returncode>) ?(-?\d{1,10})",
+    re.IGNORECASE,
+)
+_FINAL_EXIT_CODE = re.compile(
+    r"(?:^|\n)\[?(?:(?:The c|C)ommand (?:finished|completed|failed|exited) with (?:exit )?code"
+    r"|Exit [cC]ode:) (-?\d{1,10})\.?\]?\s*+\Z"
+)
+_STILL_RUNNING = re.compile(r"(?:(?:Chunk ID|Wall time): [^\n]*+\n)++Process running with session")
+_FAILURE = re.compile(
+    r"<tool_use_error>|\[(?i:error)\]|Traceback \(most recent call last\)|MCP error -?\d"
+    r"|(?:❌ ?)?(?:(?!(?i:no|standard|std|mean|absolute|relative|last) )[A-Za-z]{1,20} )?"
+    r"(?i:error|exception|fatal|failed|failure)(?: \(?\d{3,5}\)?(?: \(\w+\))?)?(?::(?! ?(?:0|None"
+    r"|null|false)(?:\s|$))|!| - )"
+    r"|(?:Error|Failed) (?:[a-z]+ing|in|while|from|to|occurred)\b|An (?:unexpected )?error occurred"
+    r"|\(?(?:[\w.]{1,80}(?:Error|Exception|Denied)|[\w.]{1,40}\.errors\.\w+)[:()]"
+    r"|(?i:permission|access) denied|(?:Unauthorized|Forbidden)\b|Command failed|Unknown tool"
+    r"|\d+ validation errors? for |apply_patch verification failed|execution error"
+    r"|failed to parse function arguments|unsupported call:|[\w/]{0,20}sh: [^\n]{1,200}not found"
+)
+
+
+def outcome_of(result: Json, failed: bool | None = None) -> Outcome:
+    """`failed` is the log's own word. Where it has none, the result itself is read."""
+    text = text_of_result(result)
+    if failed is False and not text.startswith(_BLOCKED):
+        return "ok", ""
+    head = _plain(text[:_HEAD])
+    if head.startswith(_BLOCKED):
+        return "blocked", error_text(text)
+    if not failed:
+        if _STILL_RUNNING.match(head):
+            return "unknown", ""
+        reported = _reported_failure(result if isinstance(result, dict) else _as_object(text))
+        if reported is None and not _says_failure(head, text):
+            return "ok", ""
+        if reported == "":
+            return "ok", ""
+        text = reported or text
+    error = error_text(text)
+    if _BLOCKED in error.partition("\n")[0]:
+        return "blocked", error
+    return "refused" if _REFUSED.match(error) else "failure", error
+
+
+def interrupted(call: Call) -> bool:
+    """The call was stopped from outside, by a person or by a failure beside it, and not judged."""
+    return bool(_INTERRUPTED.match(call.error))
+
+
+def error_text(text: str) -> str:
+    return shortened(_ERROR_TAG.sub("", _plain(text)).strip())
+
+
+def text_of_result(result: Json) -> str:
+    """Results are text, lists of content blocks, or any JSON."""
+    if isinstance(result, str):
+        return result
+    if isinstance(result, list):
+        return "\n".join(map(text_of_result, result))
+    if isinstance(result, dict):
+        if isinstance(result.get("text"), str) and ("type" in result or len(result) == 1):
+            return str(result["text"])
+        if result.get("type") in ("image", "input_image", "image_url", "audio"):
+            return ""
+    return "" if result is None else json.dumps(result, ensure_ascii=False)
+
+
+def _plain(text: str) -> str:
+    return (_ESCAPE_CODE.sub("", text) if "\x1b" in text else text).lstrip()
+
+
+def _says_failure(head: str, text: str) -> bool:
+    code = _EXIT_CODE.match(head) or _FINAL_EXIT_CODE.search(text[-80:])
+    if code:
+        return int(code[1]) != 0
+    return bool(_FAILURE.match(head) or _REFUSED.match(head) or _INTERRUPTED.match(head))
+
+
+def _as_object(text: str) -> Json:
+    if not text.startswith("{"):
+        return None
+    from scarc.traces.decoding import embedded_json
+
+    return embedded_json(text)
+
+
+def _reported_failure(result: Json) -> str | None:
+    """The error in a structured result; "" if it reports success; None if it says neither."""
+    if not isinstance(result, dict):
+        return None
+    verdict = _verdict_in(result)
+    if verdict is None and isinstance(result.get("content"), list):  # an MCP result
+        return outcome_of(result["content"])[1]
+    if not verdict:
+        return None if verdict is None else ""
+    for key in ("error", "stderr", "message", "error_message", "content", "output", "stdout"):
+        detail = result.get(key)
+        if isinstance(detail, dict) and isinstance(detail.get("message"), str):
+            return str(detail["message"]) or text_of_result(result)
+        if isinstance(detail, str | list | dict) and (text := text_of_result(detail)) and detail:
+            return text
+    return text_of_result(result)
+
+
+def _verdict_in(result: dict[str, Json]) -> bool | None:
+    for holder in (result, result.get("metadata"), result.get("outcome")):
+        if isinstance(holder, dict):
+            for key in ("exit_code", "exitCode", "returncode", "return_code"):
+                if type(holder.get(key)) is int:
+                    return bool(holder[key])
+    if result.get("isError") is True or result.get("is_error") is True:
+        return True
+    for key in ("success", "ok"):
+        if isinstance(result.get(key), bool):
+            return not result[key]
+    # A record that a tool fetched may have a status or an error of its own; it has an id too.
+    if "id" in result:
+        return None
+    if isinstance(result.get("error"), str | dict | bool) and result["error"]:
+        return True
+    return True if result.get("status") in ("error", "ERROR") else None

@@ -1,0 +1,167 @@
+"""Reads traces in any known format into a stream of calls."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import BinaryIO
+
+from scarc.errors import InputError
+from scarc.rules.call import Call
+from scarc.rules.values import Json
+from scarc.traces.decoding import BadRecord
+from scarc.traces.formats import READERS, flat, mcp, openai_chat
+from scarc.traces.log import Log
+from scarc.traces.records import NOT_JSON, NOT_UTF8, Records, TooLarge
+from scarc.traces.report import ReadReport
+from scarc.traces.sources import (
+    Part,
+    Paths,
+    lines_before,
+    opened,
+    text_chunks,
+    trace_files,
+    trace_parts,
+    whole_files,
+)
+
+__all__ = ["Part", "ReadReport", "read_part", "read_traces", "trace_files", "trace_parts"]
+
+MAX_LINES_BEFORE_A_TRACE = 100_000
+_LOG_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".log", ".txt", ".out"})
+_UNKNOWN = "not a call or a result"
+
+
+class _NoTrace(InputError):
+    """An error for a file that was named; in a folder, the file is passed over."""
+
+
+def read_traces(paths: Paths, report: ReadReport | None = None) -> Iterator[Call]:
+    """The calls in files (plain or gzip), folders or `-`. Raises InputError while iterating."""
+    report = ReadReport() if report is None else report
+    for part in whole_files(paths):
+        yield from read_part(part, report)
+    report.require_traces()
+
+
+def read_part(part: Part, report: ReadReport) -> Iterator[Call]:
+    """For workers: `add` their reports together in order, then call `require_traces`."""
+    if part.folder:
+        report.folders.setdefault(part.folder, False)
+    try:
+        with opened(part) as stream:
+            yield from read_stream(stream, part, report)
+    except OSError as error:
+        raise InputError(f"cannot read {part.name}: {error.strerror or error}") from None
+    except _NoTrace as error:
+        if not part.folder:
+            raise InputError(str(error)) from None
+        report.strays.append(str(error))
+    else:
+        if part.folder:
+            report.folders[part.folder] = True
+
+
+def read_stream(stream: BinaryIO, part: Part, report: ReadReport) -> Iterator[Call]:
+    return _Reading(stream, part).calls(report)
+
+
+class _Reading:
+    def __init__(self, stream: BinaryIO, part: Part) -> None:
+        self._part = part
+        self._log = Log("-" if part.is_stdin else part.name, READERS)
+        self._records = Records(self._checked_text(stream), self._skip)
+        self._skipped: dict[str, list[int]] = {}  # for each cause, the first line and the count
+        self._damage = ""
+
+    def calls(self, report: ReadReport) -> Iterator[Call]:
+        statuses = report.statuses
+        try:
+            for call in self._calls():
+                statuses[call.status] += 1
+                yield call
+        except TooLarge as limit:
+            kind = InputError if self._log.formats else _NoTrace
+            raise kind(f"cannot read {self._part.name}: {limit}") from None
+        if not self._log.formats:
+            raise self._no_trace()
+        self._add_to(report)
+
+    def _calls(self) -> Iterator[Call]:
+        log, queue = self._log, self._log.ledger.queue
+        for record in self._records:
+            try:
+                # Most large logs are a gate's own records, which need no pairing.
+                if not queue and (call := flat.finished_call(record)):
+                    log.formats.add(flat.FLAT)
+                    yield call
+                    continue
+                self._enter(record)
+            except BadRecord as problem:
+                self._skip(str(problem))
+            except RecursionError:
+                self._skip("nested too deeply")
+            yield from log.ready()
+        yield from log.ready(everything=True)
+
+    def _enter(self, record: Json) -> None:
+        if not self._log.read(record) and isinstance(record, dict):
+            self._skip(_UNKNOWN)
+
+    def _checked_text(self, stream: BinaryIO) -> Iterator[str]:
+        part = self._part
+        size = None if part.end is None else part.end - part.start
+        chunks = text_chunks(stream, size, self._note_damage)
+        head = next(chunks, "")
+        if head.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+            raise _NoTrace(f"{part.name} is not UTF-8 text; save it as UTF-8")
+        if "\0" in head[:1024]:
+            raise _NoTrace(f"{part.name} is not a trace: it is binary, not UTF-8 text")
+        # A manual or a program in the folder may quote a call that was never made.
+        is_other_text = part.path.suffix and _LOG_SUFFIXES.isdisjoint(part.path.suffixes)
+        if part.folder and is_other_text and not head.lstrip().startswith(("{", "[")):
+            raise _NoTrace(f"{part.name} is not a trace")
+        yield from chain([head], chunks)
+
+    def _note_damage(self, why: str) -> None:
+        self._damage = why
+
+    def _skip(self, why: str) -> None:
+        self._log.ledger.give_up(flat.NEXT_RESULT)  # the lost line may have been its result
+        skipped = self._skipped.setdefault(why, [self._records.line, 0])
+        skipped[1] += 1
+        if skipped[1] > MAX_LINES_BEFORE_A_TRACE and not self._log.formats:
+            raise self._no_trace()
+
+    def _losses(self) -> list[tuple[int, int, str]]:
+        """Other formats log much besides calls, and MCP logs have banners between messages."""
+        formats = self._log.formats
+        harmless = {_UNKNOWN} if formats - {flat.FLAT, flat.PUBLISHED} else set()
+        harmless |= {NOT_JSON} if mcp.NAME in formats else set()
+        losses = [(line, n, why) for why, (line, n) in self._skipped.items() if why not in harmless]
+        if self._damage:
+            cut = [loss for loss in losses if loss[2].startswith("cut off")]
+            losses = [loss for loss in losses if loss not in cut]
+            losses.append((self._records.line, 1, self._damage))
+        return sorted(losses)
+
+    def _no_trace(self) -> _NoTrace:
+        name, losses = self._part.name, self._losses()
+        if not losses:
+            return _NoTrace(f"{name} is empty")
+        line, _, why = losses[0]
+        if why == NOT_UTF8:
+            return _NoTrace(f"{name} is not UTF-8 text; save it as UTF-8")
+        if why == _UNKNOWN:
+            return _NoTrace(f"{name} is not a trace: its JSON is in no format that scarc reads")
+        return _NoTrace(f"{name} is not a trace: line {line:,}: {why}")
+
+    def _add_to(self, report: ReadReport) -> None:
+        if not self._part.start:
+            report.files += 1
+            formats = self._log.formats
+            report.formats.update(formats - {openai_chat.MESSAGES} or formats)
+        report.without_arguments += self._log.spans.without_arguments
+        losses = self._losses()
+        report.skipped += sum(count for _, count, _ in losses)
+        if losses and not report.first_skipped:
+            line, _, why = losses[0]
+            report.first_skipped = f"{self._part.name}:{line + lines_before(self._part)}: {why}"

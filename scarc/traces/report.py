@@ -1,0 +1,73 @@
+"""What reading found, and what it had to leave out."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from scarc.errors import InputError
+from scarc.terminal import counted
+
+
+@dataclass
+class ReadReport:
+    """Complete once the calls have all been read."""
+
+    formats: Counter[str] = field(default_factory=Counter)  # files in each format
+    statuses: Counter[str] = field(default_factory=Counter)
+    files: int = 0
+    skipped: int = 0
+    first_skipped: str = ""  # FILE:LINE: why
+    without_arguments: int = 0
+    strays: list[str] = field(default_factory=list)  # why each was passed over
+    folders: dict[Path, bool] = field(default_factory=dict)  # whether each held a trace
+
+    @property
+    def calls(self) -> int:
+        return self.statuses.total()
+
+    @property
+    def failures(self) -> int:
+        return self.statuses["failure"] + self.statuses["refused"]
+
+    def add(self, other: "ReadReport") -> None:
+        """Takes in the report on a later part."""
+        self.formats.update(other.formats)
+        self.statuses.update(other.statuses)
+        self.files += other.files
+        self.skipped += other.skipped
+        self.first_skipped = self.first_skipped or other.first_skipped
+        self.without_arguments += other.without_arguments
+        self.strays += other.strays
+        for folder, held in other.folders.items():
+            self.folders[folder] = held or self.folders.get(folder, False)
+
+    def require_traces(self) -> None:
+        """Raises InputError for a folder in which no file was a trace."""
+        for folder, held in self.folders.items():
+            if not held:
+                raise InputError(f"{folder} holds no traces in a format that scarc reads")
+
+    def summary(self) -> str:
+        formats = ", ".join(sorted(self.formats))
+        counts = f"{counted(self.calls, 'call')} and {counted(self.failures, 'failure')}"
+        return f"Read {counts} from {counted(self.files, 'file')} ({formats})."
+
+    def warnings(self) -> list[str]:
+        lines = []
+        if self.skipped:
+            which = "at" if self.skipped == 1 else "the first at"
+            lines.append(f"Skipped {counted(self.skipped, 'line')}, {which} {self.first_skipped}.")
+        if self.without_arguments:
+            lines.append(
+                f"Skipped {counted(self.without_arguments, 'tool span')} with no arguments "
+                "recorded; turn on content capture in the instrumentation."
+            )
+        if self.strays:
+            which = "" if len(self.strays) == 1 else "the first: "
+            files = counted(len(self.strays), "other file")
+            lines.append(f"Passed over {files}; {which}{self.strays[0]}.")
+        return lines
+
+    def lines(self) -> list[str]:
+        """For standard error."""
+        return [self.summary(), *self.warnings()]
