@@ -24,14 +24,14 @@ _STATUSES = {word: status for status, words in _SPELLINGS.items() for word in wo
 def finished_call(record: Json) -> Call | None:
     """The call, if this is a flat record that no result will follow."""
     if type(record) is dict and "tool" in record and "args" in record and record.get("status"):
-        return _call(record)
+        return call_of(record)
     return None
 
 
 def read(record: Record, log: Log) -> bool:
     ledger = log.ledger
     if "tool" in record and ("args" in record or "arguments" in record):
-        call = _call(record)
+        call = call_of(record)
         ledger.give_up(NEXT_RESULT)
         if call.status == "unknown" and not record.get("status"):
             ledger.expect(NEXT_RESULT, call)
@@ -48,7 +48,9 @@ def read(record: Record, log: Log) -> bool:
     return False
 
 
-def _call(record: Record) -> Call:
+def call_of(record: Record) -> Call:
+    if "tool" not in record or not ("args" in record or "arguments" in record):
+        raise BadRecord('a call needs "tool" and "args"')
     tool = record["tool"]
     if type(tool) is not str or not tool:
         raise BadRecord('"tool" is not a name')
