@@ -15,3 +15,15 @@ trust_option = click.option(
 bundle_option = click.option(
     "--bundle", type=PATH, default="scars.bundle", show_default=True, help="The signed rules."
 )
+
+
+def _context(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    parts = [pair.removeprefix("$").partition("=") for pair in pairs]
+    if not all(key and equals for key, equals, _ in parts):
+        raise click.BadParameter("expected KEY=VALUE")
+    return {key: value for key, _, value in parts}
+
+
+context_option = click.option(
+    "--context", metavar="KEY=VALUE", multiple=True, callback=_context, help="Supplies $KEY."
+)
