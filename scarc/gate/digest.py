@@ -3,16 +3,60 @@
 from collections.abc import Iterable
 
 from scarc.rules.evaluator import applies
-from scarc.rules.model import Rule
-from scarc.rules.notation import predicate_text, tools_text
+from scarc.rules.model import ALWAYS, Rule
+from scarc.rules.notation import tools_text
+from scarc.rules.wording import describe_condition
+from scarc.terminal import counted, printable
+
+_HEADING = "These tool calls are blocked. Do not make them."
+_LONGEST_CONDITION = 240  # past this, the rule's name and reason tell a model more
+_BYTES_A_TOKEN = 3  # usual tokenizers get about four
 
 
 def digest(rules: Iterable[Rule], tools: Iterable[str] | None, max_tokens: int | None) -> str:
-    wanted = None if tools is None else list(tools)
-    lines = [
-        f"- {tools_text(rule)}: {predicate_text(rule.condition)}"
-        for rule in rules
-        if rule.enforced and (wanted is None or any(applies(rule, tool) for tool in wanted))
+    """Within `max_tokens`, the riskiest rules are kept, and the others are counted."""
+    wanted = [tools] if isinstance(tools, str) else None if tools is None else list(tools)
+    headed = [
+        (heading, rule) for rule in rules if rule.enforced and (heading := _heading(rule, wanted))
     ]
-    text = "\n".join(["These tool calls are blocked:", *lines]) if lines else ""
-    return text if max_tokens is None else text[: 3 * max_tokens]
+    headed.sort(key=lambda pair: pair[1].risk, reverse=True)
+    room = float("inf") if max_tokens is None else max_tokens * _BYTES_A_TOKEN
+    room -= _size(_HEADING) + _size(_omitted(len(headed)))
+    sections: dict[str, list[str]] = {}
+    kept = 0
+    for heading, rule in headed:
+        line = _line(rule)
+        room -= _size(line) + (0 if heading in sections else _size(heading))
+        if room < 0:
+            break
+        sections.setdefault(heading, []).append(line)
+        kept += 1
+    if not kept:
+        return ""
+    lines = [line for heading, section in sections.items() for line in (heading, *section)]
+    return "\n".join([_HEADING, *lines, *([_omitted(len(headed) - kept)] * (kept < len(headed)))])
+
+
+def _heading(rule: Rule, wanted: list[str] | None) -> str:
+    """The rule's tools among those wanted; empty if there are none."""
+    if wanted is not None:
+        rule = rule._replace(tools=tuple(t for t in wanted if applies(rule, t)), tool_patterns=())
+    names = "any tool" if "*" in rule.tool_patterns else tools_text(rule).replace(" | ", ", ")
+    return names and names + ":"
+
+
+def _line(rule: Rule) -> str:
+    words = "every call" if rule.condition == ALWAYS else describe_condition(rule.condition)
+    if len(words) > _LONGEST_CONDITION and rule.reason:
+        words = f"{rule.name.replace('_', ' ')}: {rule.reason.rstrip('.')}"
+    words += " (unless a person agrees)" * (rule.mode == "ask")
+    words += f". Instead: {rule.instead}" if rule.instead else ""
+    return "- " + printable(" ".join(words.splitlines()))
+
+
+def _omitted(count: int) -> str:
+    return f"And {counted(count, 'more rule')}."
+
+
+def _size(line: str) -> int:
+    return len(line.encode()) + 1

@@ -21,7 +21,9 @@ _TOKEN = re.compile(
 _UNCERTAIN_CASE = re.compile("[^\x00-\u017f\u0370-\u052f\u3000-\u9fff]")
 _SCANNED_SINGLY = 4
 _MOST_DFA_CHARACTERS = 20_000  # a DFA is twice as fast, and takes some 250 bytes for each
-_WINDOW = 1 << 16  # bounds the list of overlapping matches
+_WINDOW = 4096  # most windows of a long text are ASCII, which folds ten times faster
+
+LONGEST_LITERAL = 32
 
 Found = TypeVar("Found")
 Clause = tuple[str, ...]  # at least one of these is in the text
@@ -87,26 +89,27 @@ def literal_search(table: dict[str, Found]) -> Callable[[str], Iterable[Found] |
     """Finds the entries whose folded literal a text holds, in time that does not grow with them."""
     literals = list(table)
     find: Callable[[str, bool], list[str]] | None = None
-    scanned = overlap = 0
+    scanned = 0
 
     def search(text: str) -> Iterable[Found] | None:
-        if find and len(text) <= _WINDOW and text.isascii():
+        if find and len(text) <= 16 * _WINDOW and text.isascii():
             found = find(text.casefold(), True)
             return map(table.__getitem__, set(found)) if found else None
-        return [table[literal] for literal in search_any(text.casefold())]
+        return [table[literal] for literal in search_any(text)]
 
     def search_any(text: str) -> Iterable[str]:
-        nonlocal find, scanned, overlap
+        nonlocal find, scanned
         if find is None:
             # A hook checks one short call, and would never earn back building the automaton.
             scanned += len(text) + 500
             if scanned < 4000:
-                return filter(text.__contains__, literals)
-            overlap = max(map(len, literals))
+                return filter(text.casefold().__contains__, literals)
             find = _automaton(literals)
-        text = text.encode(errors="replace").decode()  # Rust's strings have no lone surrogates
-        windows = (text[at : at + _WINDOW + overlap] for at in range(0, len(text), _WINDOW))
-        return {literal for window in windows for literal in set(find(window, True))}
+        found: set[str] = set()
+        for at in range(0, len(text), _WINDOW):
+            window = text[at : at + _WINDOW + LONGEST_LITERAL].casefold()
+            found.update(find(without_surrogates(window), True))
+        return found
 
     def search_few(text: str) -> Iterable[Found] | None:
         text = text.casefold()
@@ -124,3 +127,8 @@ def _automaton(literals: list[str]) -> Callable[[str, bool], list[str]]:
     is_small = sum(map(len, literals)) <= _MOST_DFA_CHARACTERS
     kind = Implementation.DFA if is_small else None
     return AhoCorasick(literals, store_patterns=True, implementation=kind).find_matches_as_strings
+
+
+def without_surrogates(text: str) -> str:
+    """The automaton takes valid Unicode only."""
+    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from scarc.gate.index import Branch, Entry
+from scarc.gate.index import Branch, Entry, Lookup, make_plan
 from scarc.gate.needs import ways_to_block
 from scarc.gate.verdict import ALLOWED, Verdict, blocked_by, past_limit
-from scarc.rules.arguments import read_arguments
+from scarc.rules.arguments import NUMBERS_AND_NULL, SURELY_SMALL, read_arguments
 from scarc.rules.evaluator import Condition
-from scarc.rules.limits import MAX_ARGUMENT_BYTES, LimitExceeded
+from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import MODES, Rule
 from scarc.rules.patterns import tool_matches
 from scarc.rules.reading import Reading
-from scarc.rules.values import Json, Outcome
+from scarc.rules.values import CONTAINERS, Json, Outcome
 
-_NUMBERS_AND_NULL = frozenset({int, float, bool, type(None)})
-_SURELY_SMALL = MAX_ARGUMENT_BYTES // 8  # characters, at up to four bytes each
 _NOT_FLAT = ([],)
 _REMEMBERED_TOOLS = 10_000
 
@@ -48,9 +46,9 @@ class Matcher:
             for value in args.values() if type(args) is dict else _NOT_FLAT:
                 if type(value) is str:
                     size += len(value)
-                elif type(value) not in _NUMBERS_AND_NULL:
-                    size = _SURELY_SMALL
-            is_flat = size < _SURELY_SMALL
+                elif type(value) not in NUMBERS_AND_NULL:
+                    size = SURELY_SMALL
+            is_flat = size < SURELY_SMALL
             if not is_flat:
                 args = read_arguments(args)
 
@@ -62,7 +60,7 @@ class Matcher:
                 if ready or (ready is None and (ready := branch.build())):
                     candidates += ready
                 direct = branch.direct
-                if is_flat and direct is not None:
+                if direct is not None and (is_flat or _are_scalars(args, direct)):
                     for name, of_text, of_other in direct:
                         value = args.get(name)
                         if type(value) is str:
@@ -71,7 +69,7 @@ class Matcher:
                             found = None if value is None else of_other(value)
                         if found:
                             pending += found
-                elif direct != []:
+                else:
                     reading = reading or Reading(tool, args, context)
                     pending += branch.reached_by(reading)
             if not candidates:
@@ -145,7 +143,6 @@ class Matcher:
         """What `restore` needs for this one tool, in a process that checks a single call."""
         import marshal
 
-        from scarc.gate.index import make_plan
         from scarc.gate.stored import store_rule
 
         numbers = sorted({number for group in self._groups_for(tool) for number in group})
@@ -166,3 +163,9 @@ class Matcher:
         root.build(plan)
         matcher._roots[tool] = (root,)
         return matcher
+
+
+def _are_scalars(args: Json, direct: list[tuple[str, Lookup, Lookup]]) -> bool:
+    if type(args) is not dict:
+        return not direct
+    return not any([isinstance(args.get(name), CONTAINERS) for name, _, _ in direct])  # noqa: C419

@@ -9,7 +9,7 @@ from functools import lru_cache
 from math import inf
 from typing import Any, TypeAlias
 
-from scarc.gate.literals import required_literals
+from scarc.gate.literals import LONGEST_LITERAL, required_literals, without_surrogates
 from scarc.rules.comparison import PATH_OPS, is_path
 from scarc.rules.model import (
     ORDER_OPS,
@@ -104,12 +104,17 @@ def _needs(route: Subject, test: Test) -> Iterator[Need]:
         if not any(path.startswith("**") for path in paths):
             clauses = [tuple(path.casefold() for path in paths)]
     usable = [clause for clause in clauses if clause and all(map(_is_searchable, clause))]
-    yield from [(HOLDS, address, clause) for clause in usable] or [(PRESENT, address, ())]
+    if not usable:
+        yield PRESENT, address, ()
+    for clause in usable:
+        yield HOLDS, address, tuple([literal[-LONGEST_LITERAL:] for literal in clause])
+        if max(map(len, clause)) > LONGEST_LITERAL:
+            yield HOLDS, address, tuple([literal[:LONGEST_LITERAL] for literal in clause])
 
 
 def _is_searchable(literal: str) -> bool:
     """A single letter is in nearly every text, and the search cannot hold a lone surrogate."""
-    return len(literal) > 1 and literal.encode(errors="replace").decode() == literal
+    return len(literal) > 1 and without_surrogates(literal) == literal
 
 
 def _merged(way: Needs) -> list[Need]:

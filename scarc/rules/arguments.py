@@ -8,6 +8,9 @@ from enum import Enum
 from scarc.rules.limits import MAX_ARGUMENT_BYTES, MAX_DEPTH, LimitExceeded
 from scarc.rules.values import Json, Undecided, integer, text_of
 
+NUMBERS_AND_NULL = frozenset({int, float, bool, type(None)})
+SURELY_SMALL = MAX_ARGUMENT_BYTES // 8  # characters, at up to four bytes each
+
 _TOO_DEEP = f"the arguments are nested past the limit of {MAX_DEPTH} levels"
 _TOO_LARGE = f"the arguments are past the limit of {MAX_ARGUMENT_BYTES >> 20} MiB"
 
@@ -31,20 +34,50 @@ def read_arguments(args: Json) -> dict[str, Json] | Undecided:
     if isinstance(args, bytes | bytearray):
         args = args.decode(errors="surrogateescape")
     if isinstance(args, str):
-        if _bytes_in(args) > MAX_ARGUMENT_BYTES:
-            raise LimitExceeded(_TOO_LARGE)
-        try:
-            args = _decode(args) if args and not args.isspace() else None
-        except _RepeatedKey:
-            return Undecided("the arguments repeat a key")
-        except ValueError:
-            return Undecided("the arguments are not valid JSON")
-        except RecursionError:
-            raise LimitExceeded(_TOO_DEEP) from None
-    if args is None:
-        return {}
-    plain = plain_json(args)
-    return plain if isinstance(plain, dict) else Undecided("the arguments are not a JSON object")
+        args = _parsed(args)
+    elif not (type(args) is dict and _is_small_json(args)):
+        args = plain_json(args)
+    if isinstance(args, dict | Undecided):
+        return args
+    return {} if args is None else Undecided("the arguments are not a JSON object")
+
+
+def _parsed(text: str) -> Json:
+    if len(text) > SURELY_SMALL and _bytes_in(text) > MAX_ARGUMENT_BYTES:
+        raise LimitExceeded(_TOO_LARGE)
+    try:
+        value = _decode(text) if text and not text.isspace() else None
+    except _RepeatedKey:
+        return Undecided("the arguments repeat a key")
+    except ValueError:
+        return Undecided("the arguments are not valid JSON")
+    except RecursionError:
+        raise LimitExceeded(_TOO_DEEP) from None
+    return plain_json(value) if text.count("[") + text.count("{") > MAX_DEPTH else value
+
+
+def _is_small_json(args: dict[str, Json]) -> bool:
+    """Whether `plain_json` would give the same again, which is much quicker to find out."""
+    level: list[Json] = [args]
+    size = 0
+    for _ in range(MAX_DEPTH):
+        below = []
+        for container in level:
+            size += len(container)
+            if size > SURELY_SMALL:
+                return False
+            for part in container.values() if type(container) is dict else container:
+                kind = type(part)
+                if kind is str:
+                    size += len(part)
+                elif kind is dict or kind is list:
+                    below.append(part)
+                elif kind not in NUMBERS_AND_NULL:
+                    return False
+        if not below:
+            return size < SURELY_SMALL
+        level = below
+    return False
 
 
 def plain_json(value: Json) -> Json:
@@ -57,7 +90,7 @@ def plain_json(value: Json) -> Json:
         room -= _bytes_in(value) if kind is str else 1
         if room < 0:
             raise LimitExceeded(_TOO_LARGE)
-        if kind is str or kind is int or kind is bool or kind is float or value is None:
+        if kind is str or kind in NUMBERS_AND_NULL:
             return value
         if kind is not dict and kind is not list:
             value = _json_stand_in(value)

@@ -13,8 +13,8 @@ Number: TypeAlias = "int | float | Decimal"
 
 CONTAINERS = (list, dict)  # faster to test for than `list | dict`, which is built each time
 
-_DECIMAL = re.compile(r"[+-]?(?:([0-9]+)|(?:[0-9]+\.[0-9]*|\.[0-9]+|[0-9]+)(?:[eE][+-]?[0-9]+)?)")
-_TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True) | dict.fromkeys(
+DECIMAL = re.compile(r"[+-]?(?:([0-9]+)|(?:[0-9]+\.[0-9]*|\.[0-9]+|[0-9]+)(?:[eE][+-]?[0-9]+)?)")
+TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "off", "0"), False
 )
 # Python refuses to convert longer integers from or to text, since that takes quadratic time.
@@ -75,7 +75,7 @@ def number_of(scalar: Json) -> Number | None:
     """None for NaN and for text that spells no number."""
     if not isinstance(scalar, str):
         return scalar if scalar == scalar else None
-    spelled = _DECIMAL.fullmatch(scalar.strip())
+    spelled = DECIMAL.fullmatch(scalar.strip())
     if spelled is None:
         return None
     return integer(spelled[0]) if spelled[1] else float(spelled[0])
@@ -83,7 +83,7 @@ def number_of(scalar: Json) -> Number | None:
 
 def truth_of(scalar: Json) -> bool | None:
     if isinstance(scalar, str):
-        return _TRUTHS.get(scalar.strip().lower())
+        return TRUTHS.get(scalar.strip().lower())
     return bool(scalar) if scalar in (0, 1) else None
 
 

@@ -108,9 +108,7 @@ def _changes_in_program(tokens: list[Token], depth: int) -> Iterator[Json]:
     for at, token in enumerate(tokens):
         starts = isinstance(before, list) or before in _OPENS_A_BLOCK or before == "IN"
         if starts and isinstance(token, str):
-            is_function = token == "REPLACE" and isinstance(
-                tokens[at + 1 :][:1] and tokens[at + 1], list
-            )
+            is_function = token == "REPLACE" and "INTO" not in tokens[at + 1 : at + 3]
             if (token in _CHANGES or token == "WITH") and not is_function:
                 yield from _changes(tokens[at:], depth)
                 return

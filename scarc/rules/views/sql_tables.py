@@ -8,14 +8,22 @@ CHANGES_ROWS = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "UPS
 
 _QUERIES = CHANGES_ROWS | {"SELECT", "WITH", "TABLE", "VALUES", "PERFORM"}
 _BEFORE_A_NAME = frozenset(
-    "ONLY IF NOT EXISTS LATERAL TABLE TABLES INTO FROM TEMP TEMPORARY UNLOGGED CONCURRENTLY IGNORE "
-    "LOW_PRIORITY HIGH_PRIORITY DELAYED QUICK OVERWRITE VERBOSE FULL FREEZE ANALYZE BINARY".split()
+    "[ ONLY IF NOT EXISTS LATERAL TABLE INTO FROM CONCURRENTLY IGNORE LOW_PRIORITY HIGH_PRIORITY "
+    "DELAYED".split()
 )
+# These are not reserved, so anywhere else they are names.
+_BEFORE_A_TARGET = {
+    "SELECT": ("TEMP", "TEMPORARY", "UNLOGGED", "STRICT"),
+    "INSERT": ("OVERWRITE",),
+    "LOCK": ("TABLES",),
+    "COPY": ("BINARY",),
+    **dict.fromkeys(("VACUUM", "ANALYZE", "CLUSTER"), ("VERBOSE", "FULL", "FREEZE", "ANALYZE")),
+}
 _ENDS_A_LIST = frozenset(
     "WHERE GROUP HAVING ORDER LIMIT OFFSET FETCH FOR UNION INTERSECT EXCEPT WINDOW RETURNING SET "
-    "SELECT VALUES QUALIFY WHEN INTO TO CONFLICT DUPLICATE".split()
+    "SELECT VALUES QUALIFY WHEN INTO TO".split()
 )
-_NO_NAME = _ENDS_A_LIST | {"ON", "AS", "STDIN", "STDOUT", "PROGRAM", "OUTFILE", "DUMPFILE", "ROWS"}
+_NO_NAME = _ENDS_A_LIST | {"ON", "AS", "OUTFILE", "DUMPFILE"}
 _TABLE_FOLLOWS_VERB = frozenset(
     {"UPDATE", "TRUNCATE", "LOCK", "VACUUM", "ANALYZE", "COPY", "CLUSTER", "DESCRIBE", "DESC"}
 )
@@ -76,8 +84,12 @@ def _scan(
                 else tables_in(token, None, defined)
             )
             wanted = ""
-        elif wanted and (token in _BEFORE_A_NAME or token == "["):
+        elif (wanted and token in _BEFORE_A_NAME) or (
+            wanted == "target" and token in _BEFORE_A_TARGET.get(verb, ())
+        ):
             pass
+        elif wanted and tokens[at - 1 : at + 1] == ["ROWS", "FROM"]:
+            wanted, at = "", at + 1
         elif wanted and token not in _NO_NAME and _name(token):
             start = at
             name, at = _qualified_name(tokens, at - 1)
@@ -94,7 +106,8 @@ def _scan(
             wanted = ("source" if is_query else "target") if in_list else ""
         else:
             is_query = is_query or token in ("SELECT", "DELETE", "UPDATE")
-            in_list = in_list and token not in _ENDS_A_LIST
+            is_upsert = token == "ON" and tokens[at : at + 1] in (["CONFLICT"], ["DUPLICATE"])
+            in_list = in_list and token not in _ENDS_A_LIST and not is_upsert
             wanted = _announced(tokens, at - 1, verb, kind, is_query)
             if wanted:
                 in_list = wanted == "source" or verb in _LISTS_TABLES or verb == "REVOKE"
@@ -114,6 +127,8 @@ def _announced(tokens: list[Token], at: int, verb: str, kind: str | None, is_que
             return "target"
         case "FROM" if is_query and verb != "REVOKE":
             return "" if before == "DISTINCT" and tokens[at - 2] in ("IS", "NOT") else "source"
+        case "TABLES" if before == "DROP":
+            return "target"
         case "JOIN" | "STRAIGHT_JOIN":
             return "source"
         case "USING" if verb in ("DELETE", "MERGE") and "JOIN" not in tokens[:at]:

@@ -13,6 +13,7 @@ from scarc.rules.limits import MAX_DEPTH, LimitExceeded
 
 Token: TypeAlias = "str | list[Token]"
 
+_REST_OF_LINE = re.compile(r"[^\n;]*")  # of a client's own command, such as psql's `\c db`
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 
 
@@ -53,7 +54,9 @@ def _statements(text: str, scanner: re.Pattern[str], nesting: bool) -> list[list
         at = found.end()
         kind = found.lastgroup or ""
         token = found[kind]
-        if kind in ("word", "mark"):
+        if token in ("\\", ".") and not group and not outer:
+            at = _REST_OF_LINE.match(text, at).end()  # type: ignore[union-attr]
+        elif kind in ("word", "mark"):
             group.append(token.upper())
         elif kind == "open":
             outer.append(group)

@@ -1,0 +1,1 @@
+"""Fuzz targets. Each module has `target(data)`, which raises on a fault, and `seeds()`."""

@@ -1,0 +1,52 @@
+"""The gate against the reference evaluator, and the views against independent readings."""
+
+from concurrent.futures import ProcessPoolExecutor
+
+from benchmarks.report import corpus, sizes, table
+from tests.gate.differential import compare
+from tests.rules.view_checks import misread_scripts, sql_disagreements, unreadable_lines
+
+LIBRARIES = sizes(1_000_000, 5_000)
+CALLS = 2
+SCRIPTS = sizes(100_000, 5_000)
+
+
+def differs(seed: int) -> bool:
+    try:
+        compare(seed, CALLS)
+    except AssertionError:
+        return True
+    return False
+
+
+def main() -> None:
+    with ProcessPoolExecutor() as workers:
+        differing = sum(workers.map(differs, range(LIBRARIES), chunksize=1_000))
+    lines = corpus("shell")
+    rows = [
+        (f"Random libraries, {CALLS} calls each: gate and evaluator", LIBRARIES, differing),
+        (
+            "Real command lines that are unreadable (target: 0.15%)",
+            len(lines),
+            len(unreadable_lines(lines)),
+        ),
+        (
+            "Scripts of four lines: the commands of those lines",
+            SCRIPTS,
+            len(misread_scripts(lines, SCRIPTS)),
+        ),
+        *(
+            (f"Real SQL: `.{field}` and PostgreSQL's own parser", judged, len(texts))
+            for field, (judged, texts) in sql_disagreements(corpus("sql")).items()
+        ),
+    ]
+    table(
+        "Agreement",
+        "Random rules cover the whole language. Commands and SQL are from the real corpora.",
+        ["Comparison", "Cases", "Differences"],
+        [(name, f"{cases:,}", f"{wrong:,}") for name, cases, wrong in rows],
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,21 @@
+import pytest
+
+from benchmarks.report import corpus
+
+pytestmark = pytest.mark.full
+
+
+def test_real_commands_are_readable_alone_and_in_scripts(shared_data):
+    from tests.rules.view_checks import misread_scripts, unreadable_lines
+
+    lines = corpus("shell")
+    assert len(unreadable_lines(lines)) <= 0.0015 * len(lines)
+    assert misread_scripts(lines, 10_000) == []
+
+
+def test_real_sql_agrees_with_postgresql(shared_data):
+    from tests.rules.view_checks import sql_disagreements
+
+    for field, (judged, differing) in sql_disagreements(corpus("sql")).items():
+        assert judged > 500, field
+        assert differing == [], field

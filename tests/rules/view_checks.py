@@ -1,0 +1,92 @@
+"""The views against something independent, on the real corpora. Also run by the benchmarks."""
+
+import random
+
+import pglast
+import pglast.visitors
+
+from scarc.rules.views.shell import UNREADABLE, read_script
+from scarc.rules.views.sql import read_sql
+
+VERBS = {
+    "InsertStmt": {"INSERT"},
+    "UpdateStmt": {"UPDATE"},
+    "DeleteStmt": {"DELETE"},
+    "MergeStmt": {"MERGE"},
+    "SelectStmt": {"SELECT", "VALUES", "TABLE"},
+    "TruncateStmt": {"TRUNCATE"},
+    "ExplainStmt": {"EXPLAIN"},
+    "CopyStmt": {"COPY"},
+    "GrantStmt": {"GRANT", "REVOKE"},
+    "GrantRoleStmt": {"GRANT", "REVOKE"},
+    "RenameStmt": {"ALTER"},
+    **dict.fromkeys(
+        ["IndexStmt", "ViewStmt", "DefineStmt", "RuleStmt", "CompositeTypeStmt"], {"CREATE"}
+    ),
+}
+ROW_STATEMENTS = ("SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt")
+
+
+def unreadable_lines(lines):
+    return [line for line in lines if any(c["args"] is UNREADABLE for c in read_script(line))]
+
+
+def misread_scripts(lines, count, seed=0):
+    """Scripts of four known lines whose commands are not just those lines' commands."""
+    rng = random.Random(seed)
+    # A here-document or a final backslash rightly takes in the next line.
+    whole = [line for line in lines if "<<" not in line.replace("<<<", "") and line[-1] != "\\"]
+    scripts = (rng.sample(whole, 4) for _ in range(count))
+    return [
+        parts
+        for parts in scripts
+        if read_script("\n".join(parts)) != [c for line in parts for c in read_script(line)]
+    ]
+
+
+class _Relations(pglast.visitors.Visitor):
+    def __init__(self):
+        self.named, self.defined = set(), set()
+
+    def visit_RangeVar(self, ancestors, node):
+        if not any(isinstance(parent, pglast.ast.LockingClause) for parent in _parents(ancestors)):
+            self.named.add(node.relname.lower())
+
+    def visit_CommonTableExpr(self, ancestors, node):
+        self.defined.add(node.ctename.lower())
+
+
+def _parents(ancestors):
+    while ancestors is not None:
+        yield ancestors.node
+        ancestors = ancestors.parent
+
+
+def sql_disagreements(texts):
+    """For each field: how many statements PostgreSQL's parser could judge, and those that differ."""
+    results = {field: [0, []] for field in ("verb", "tables", "filtered")}
+
+    def note(field, agrees, text):
+        results[field][0] += 1
+        results[field][1] += [] if agrees else [text]
+
+    for text in texts:
+        try:
+            statement = pglast.parse_sql(text)[0].stmt
+        except (pglast.Error, IndexError):
+            continue
+        kind, ours = type(statement).__name__, read_sql(text)[0]
+        by_prefix = {verb for verb in ("CREATE", "ALTER", "DROP") if kind.upper().startswith(verb)}
+        if verbs := VERBS.get(kind) or by_prefix:
+            note("verb", ours["verb"] in verbs, text)
+        if kind in ("UpdateStmt", "DeleteStmt"):
+            note("filtered", ours["filtered"] == (statement.whereClause is not None), text)
+        if kind in ROW_STATEMENTS:
+            relations = _Relations()
+            relations(statement)
+            note(
+                "tables",
+                relations.named - relations.defined <= set(ours["tables"]) <= relations.named,
+                text,
+            )
+    return results
