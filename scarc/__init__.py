@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from scarc.errors import TrustError as TrustError
     from scarc.gate.gate import Gate as Gate
     from scarc.gate.verdict import Verdict as Verdict
+    from scarc.library.sign import sign as sign
     from scarc.rules.call import Call as Call
+    from scarc.trust.keys import keygen as keygen
 
 __version__ = "0.1.0"
 
@@ -25,6 +27,8 @@ _HOMES = {
     "ScarcError": "scarc.errors",
     "TrustError": "scarc.errors",
     "Verdict": "scarc.gate.verdict",
+    "keygen": "scarc.trust.keys",
+    "sign": "scarc.library.sign",
 }
 __all__ = list(_HOMES)
 
