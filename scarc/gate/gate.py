@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import os
+from _thread import allocate_lock
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
 
+from scarc.errors import TrustError
 from scarc.gate.attempt import Attempt
 from scarc.gate.matcher import Matcher
 from scarc.gate.verdict import Verdict
 from scarc.rules.call import Call
 from scarc.rules.model import Rule
 from scarc.rules.values import Json
+
+if TYPE_CHECKING:
+    from scarc.trust.admission import Follower
+    from scarc.trust.locations import FilePath
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Context: TypeAlias = Mapping[str, Json]
@@ -25,11 +31,52 @@ class Gate:
     def __init__(self, rules: Iterable[Rule], record: RecordTarget = None) -> None:
         self._matcher = Matcher(rules)
         self.generation: int | None = None
+        self._follower: Follower | None = None
+        self._reloading = allocate_lock()
         self._record: Callable[[Call], None] | None = None
         if record is not None:
             from scarc.traces.recorder import Recorder
 
             self._record = Recorder(record).write
+
+    @classmethod
+    def load(
+        cls,
+        bundle: FilePath,
+        trust: FilePath | None = None,
+        baseline: FilePath | None = None,
+        record: RecordTarget = None,
+        *,
+        remember: bool = False,
+    ) -> Gate:
+        """Verifies a bundle, or raises TrustError.
+
+        The bundle must keep the L2 and L3 rules of `baseline`, an earlier bundle, and with
+        `remember`, those of the last bundle that this user's gates accepted at the same path.
+        """
+        from scarc.trust.admission import Follower
+
+        follower = Follower(bundle, trust, remember=remember)
+        verified = follower.advance(baseline)
+        assert verified is not None
+        gate = cls(verified.rules, record)
+        gate.generation, gate._follower = verified.generation, follower
+        return gate
+
+    def reload(self) -> bool:
+        """Takes a newer generation, and tells whether there was one.
+
+        On any fault it keeps the last good one and raises TrustError.
+        """
+        if self._follower is None:
+            raise TrustError("this gate was not loaded from a bundle, so it cannot reload")
+        with self._reloading:
+            verified = self._follower.advance()
+            if verified is not None:
+                # One assignment: a check on another thread sees the old rules or the new.
+                self._matcher = Matcher(verified.rules)
+                self.generation = verified.generation
+            return verified is not None
 
     @classmethod
     def from_source(cls, text: str, record: RecordTarget = None) -> Gate:

@@ -4,6 +4,7 @@ Bundles store this form and revocations name these ids, so neither may change wi
 """
 
 import json
+from hashlib import sha256
 from typing import get_args
 
 from scarc.rules.limits import MAX_DEPTH
@@ -40,11 +41,22 @@ class MalformedRule(ValueError):
 
 def rule_id(rule: Rule) -> str:
     """SHA-256 of the tools and the condition. Order and repeats do not count."""
-    import hashlib
+    return logic_id(logic_text(rule))
 
+
+def logic_text(rule: Rule) -> str:
     tools = [sorted(set(rule.tools)), sorted(set(rule.tool_patterns))]
-    text = _compact([*tools, encode_predicate(canonical(rule.condition))])
-    return hashlib.sha256(text.encode()).hexdigest()
+    return _compact([*tools, encode_predicate(canonical(rule.condition))])
+
+
+def logic_id(text: str) -> str:
+    return sha256(text.encode("ascii")).hexdigest()
+
+
+class LogicReader:
+    def read(self, text: str) -> tuple[tuple[str, ...], tuple[str, ...], Predicate]:
+        tools, patterns, condition = json.loads(text)
+        return tuple(tools), tuple(patterns), decode_predicate(condition)
 
 
 def canonical(predicate: Predicate) -> Predicate:

@@ -1,0 +1,106 @@
+"""Which of a parent's rules the next generation must still hold, and which may go. No I/O."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+from scarc.rules.call import Call
+from scarc.rules.codec import rule_id
+from scarc.rules.model import Rule
+from scarc.trust.entry import Entry, Held
+from scarc.trust.revocation import Revoked
+from scarc.trust.standing import is_as_strong, is_protected, standing_of
+
+if TYPE_CHECKING:
+    from scarc.prover.implication import Prover
+
+Fate: TypeAlias = Literal["covered", "unblocked", "unproved", "lowered"]
+
+FROM_ELSEWHERE: tuple[Held, ...] = ("merged", "restored")
+
+
+class Departure(NamedTuple):
+    """A rule of the parent that the source no longer holds as firmly.
+
+    It is `covered` by the rules `by`; or `unblocked`, as `call` shows; or the prover cannot
+    tell; or it is `lowered`: all that it blocks stays blocked, but at a lower risk.
+    """
+
+    entry: Entry
+    fate: Fate
+    by: tuple[Rule, ...] = ()
+    call: Call | None = None
+
+
+def joined(first: Entry, second: Entry) -> Entry:
+    """Two entries with one id as one, which is as firm as each that is enforced."""
+    if not is_as_strong(first.rule.mode, second.rule.mode):
+        first, second = second, first
+    risk = max(first.rule.risk, second.rule.risk) if second.rule.enforced else first.rule.risk
+    return first._replace(rule=first.rule._replace(risk=risk))
+
+
+def by_id(entries: Iterable[Entry]) -> dict[str, Entry]:
+    found: dict[str, Entry] = {}
+    for entry in entries:
+        found[entry.id] = joined(found[entry.id], entry) if entry.id in found else entry
+    return found
+
+
+class Succession:
+    """The rules of the next generation. They begin as the source's."""
+
+    def __init__(self, source: Iterable[Entry]) -> None:
+        self.entries = by_id(source)
+
+    def holds(self, old: Entry) -> bool:
+        """Whether the same rule is still there. Only the risk of an L0 or L1 rule may fall."""
+        new = self.entries.get(old.id)
+        if new is None or not is_as_strong(new.rule.mode, old.rule.mode):
+            return False
+        return not is_protected(old.rule) or new.rule.risk >= old.rule.risk
+
+    def keep(self, old: Entry, held: Held) -> None:
+        new = self.entries.get(old.id)
+        self.entries[old.id] = (joined(new, old) if new else old)._replace(held=held)
+
+    def departures(self, missing: Iterable[Entry]) -> Iterator[Departure]:
+        """Judged against the rules as they are at the first proof: keep none until the last."""
+        return map(self._departure, missing)
+
+    def _departure(self, old: Entry) -> Departure:
+        rule = old.rule
+        new = self.entries.get(old.id)
+        if new and is_as_strong(new.rule.mode, rule.mode):
+            return Departure(old, "lowered")
+        answer = self._prover.implication(rule, lambda other: is_as_strong(other.mode, rule.mode))
+        if not answer.proved:
+            return Departure(old, "unblocked" if answer.refuted else "unproved", call=answer.call)
+        # Covered by a rule that an operator could revoke, it would be as good as gone.
+        if is_protected(rule) and any(other.risk < rule.risk for other in answer.by):
+            owed = standing_of(rule)
+            answer = self._prover.implication(rule, lambda other: standing_of(other).meets(owed))
+        return Departure(old, "covered" if answer.proved else "lowered", tuple(answer.by))
+
+    def revoked(self, departure: Departure) -> Revoked:
+        """Its heirs are the rules that cover it, and what is left under its id or its name."""
+        old = departure.entry
+        ids = [*map(rule_id, departure.by), old.id, self._named.get(old.rule.name, "")]
+        return revoked(old, [self.entries[key] for key in ids if key in self.entries])
+
+    @cached_property
+    def _named(self) -> dict[str, str]:
+        return {entry.rule.name: key for key, entry in self.entries.items() if not entry.held}
+
+    @cached_property
+    def _prover(self) -> Prover:
+        from scarc.prover.implication import Prover
+
+        return Prover([entry.rule for entry in self.entries.values() if entry.rule.enforced])
+
+
+def revoked(old: Entry, heirs: Iterable[Entry] = ()) -> Revoked:
+    standings = {heir.id: standing_of(heir.rule) for heir in heirs if is_protected(heir.rule)}
+    return Revoked(old.id, old.rule.name, standings)

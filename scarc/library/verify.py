@@ -1,0 +1,85 @@
+"""What there is to say of a sound bundle: its source, its revocations, and this user's gates."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from scarc.errors import ScarcError, TrustError
+from scarc.terminal import counted
+from scarc.trust.admission import admit
+from scarc.trust.bundle import Bundle
+from scarc.trust.decisions import accept
+from scarc.trust.history import history_of
+from scarc.trust.keyring import Keyring, fingerprint
+from scarc.trust.locations import FilePath, memory_path
+from scarc.trust.memory import recall
+from scarc.trust.stored import read_bytes
+
+
+class Verified(NamedTuple):
+    """`quarantined` are the names of rules that are in the source and not, as written, signed."""
+
+    bundle: Bundle
+    quarantined: list[str]
+    warnings: list[str]
+
+
+def verify(
+    path: Path, keyring: Keyring, rules: Sequence[Path] = (), baseline: Path | None = None
+) -> Verified:
+    """Raises TrustError unless the bundle is sound."""
+    bundle, _ = admit(path, read_bytes(path, "bundle"), keyring, baseline=baseline)
+    history_of(bundle)
+    warnings = [*_orphan_warnings(bundle, keyring), *memory_warnings(path, bundle, keyring)]
+    try:
+        quarantined = _quarantined(bundle, source_for(path, rules))
+    except ScarcError:
+        if rules:
+            raise
+        quarantined = []
+        warnings.append(
+            "the source has errors, so no quarantined rule is listed; run `scarc check`"
+        )
+    return Verified(bundle, quarantined, warnings)
+
+
+def source_for(bundle: Path, given: Sequence[Path]) -> Sequence[Path]:
+    """RULES where it was given; else `scars/` beside the bundle, or here; else nothing."""
+    usual = [folder for folder in (bundle.parent / "scars", Path("scars")) if folder.is_dir()]
+    return given or usual[:1]
+
+
+def _quarantined(bundle: Bundle, source: Sequence[Path]) -> list[str]:
+    from scarc.library.inheritance import Succession
+    from scarc.library.source_entries import source_entries
+
+    signed = Succession(bundle.entries.values())
+    entries = source_entries(source) if source else []
+    return [entry.rule.name for entry in entries if not signed.holds(entry)]
+
+
+def _orphan_warnings(bundle: Bundle, keyring: Keyring) -> list[str]:
+    admins = keyring.admins
+    authors = [
+        one.author
+        for one in bundle.revocations
+        if one.statement.trials is None and not one.is_by(admins)
+    ]
+    return [
+        f"{fingerprint(key)} signed {counted(authors.count(key), 'revocation')} and is not a "
+        "trusted admin, so a gate that still holds those rules refuses this bundle; if the key "
+        "was an admin's, run `scarc sign --adopt OLD_KEY.pub`"
+        for key in dict.fromkeys(authors)
+    ]
+
+
+def memory_warnings(path: FilePath, bundle: Bundle, keyring: Keyring) -> list[str]:
+    """The way out is told here, to a person, and not in the refusal that a model reads."""
+    try:
+        accept(recall(path), bundle, keyring.admins)
+    except TrustError as refusal:
+        return [
+            f"this user's hooks and proxy will refuse the bundle: {refusal}. Merge the bundle "
+            f"that they last accepted, or make them forget it by deleting {memory_path(path)}"
+        ]
+    return []

@@ -1,0 +1,1 @@
+"""Keys, signed bundles, revocations, and what a gate remembers of them."""

@@ -1,0 +1,102 @@
+"""Whether a gate may move to a bundle. No I/O, and no prover; each check says what it prevents.
+
+The bundle is already known to be signed by a trusted key, which may be a hostile operator's. So
+nothing here rests on what the bundle says of its own past: only on the gate's memory, the rules
+that the bundle holds, and statements that an admin signed.
+"""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from scarc.errors import TrustError
+from scarc.trust.bundle import Bundle
+from scarc.trust.revocation import Statement
+from scarc.trust.standing import Standing, is_protected, standing_of
+
+MAX_LEAP = 1_000_000
+
+
+class Memory(NamedTuple):
+    """The last bundle accepted, which is also the last sight of each rule in `protected`.
+
+    `protected` holds each enforced L2 and L3 rule's name and standing, by id. `lineages` are all
+    in which the gate may have seen them.
+    """
+
+    digest: str
+    generation: int
+    lineages: frozenset[str]
+    protected: dict[str, tuple[str, Standing]]
+
+
+def memory_of(bundle: Bundle) -> Memory:
+    protected = {
+        identity: (entry.rule.name, standing_of(entry.rule))
+        for identity, entry in bundle.entries.items()
+        if is_protected(entry.rule)
+    }
+    return Memory(bundle.digest, bundle.generation, frozenset([bundle.lineage]), protected)
+
+
+def accept(memory: Memory | None, bundle: Bundle, admins: Collection[str]) -> Memory:
+    """What the gate remembers once it enforces the bundle. Raises TrustError if it may not."""
+    following = memory_of(bundle)
+    if memory is None:
+        return following
+    # Prevents serving an old bundle, which lacks the rules added since.
+    if bundle.generation < memory.generation:
+        raise TrustError(
+            f"it is generation {bundle.generation}, older than {memory.generation}, "
+            "which was already accepted"
+        )
+    # Prevents using up the numbers, after which no bundle could follow.
+    if bundle.generation > memory.generation + MAX_LEAP:
+        raise TrustError(f"it skips more than the limit of {MAX_LEAP:,} generations")
+    released = _released(bundle, _binding(bundle, memory, admins))
+    # Prevents dropping a rule, weakening its mode, or lowering its risk in order to revoke it.
+    lost = [
+        f"{name} ({owed.risk})"
+        for identity, (name, owed) in memory.protected.items()
+        if not _is_honoured(bundle, released, identity, owed, memory.generation)
+    ]
+    if lost:
+        more = f" and {len(lost) - 5:,} more" if len(lost) > 5 else ""
+        raise TrustError(
+            f"it drops or weakens {', '.join(lost[:5])}{more} with no revocation that counts: "
+            f"one by a trusted admin, for this lineage, later than generation {memory.generation}"
+        )
+    # Prevents carrying rules into another lineage in order to use its revocations on them.
+    if memory.protected.keys() & following.protected.keys():
+        return following._replace(lineages=memory.lineages | following.lineages)
+    return following
+
+
+def _binding(bundle: Bundle, memory: Memory, admins: Collection[str]) -> Iterable[Statement]:
+    for revocation in bundle.revocations:
+        # Prevents an operator from revoking, and one project's revocation from serving another.
+        if revocation.is_by(admins) and memory.lineages <= set(revocation.statement.lineages):
+            yield revocation.statement
+
+
+def _released(bundle: Bundle, statements: Iterable[Statement]) -> dict[str, int]:
+    """The latest generation at which each id was revoked. Latest first, as heirs go later."""
+    released: dict[str, int] = {}
+    for statement in sorted(statements, key=lambda statement: -statement.generation):
+        for revoked in statement.rules:
+            # Prevents keeping an admin's revocation while dropping what replaced the rule.
+            if all(
+                _is_honoured(bundle, released, heir, owed, statement.generation)
+                for heir, owed in revoked.heirs.items()
+            ):
+                released.setdefault(revoked.id, statement.generation)
+    return released
+
+
+def _is_honoured(
+    bundle: Bundle, released: dict[str, int], identity: str, owed: Standing, last_sight: int
+) -> bool:
+    entry = bundle.entries.get(identity)
+    if entry is not None and standing_of(entry.rule).meets(owed):
+        return True
+    # Prevents replaying a revocation onto a rule that was added again.
+    return released.get(identity, 0) > last_sight

@@ -1,0 +1,112 @@
+"""Puts the next generation together. Which rules it holds is for the caller to have settled."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+
+from scarc.errors import TrustError
+from scarc.rules.limits import MAX_RULES
+from scarc.trust import fields
+from scarc.trust.bundle import Bundle, encode_bundle
+from scarc.trust.entry import Entry
+from scarc.trust.envelope import Signer
+from scarc.trust.history import Action, Event, history_of, pack_history
+from scarc.trust.keyring import Keyring, trust_line
+from scarc.trust.revocation import Revocation, Revoked, Statement, Trials, issue
+from scarc.trust.stored import MAX_BYTES, digest_of
+
+
+def is_admin(signer: Signer, keyring: Keyring) -> bool:
+    """Raises TrustError for a key with no role: no gate would take what it signed."""
+    if signer.key not in keyring.keys:
+        raise TrustError(
+            f"the signing key is not in the trust file {keyring.path}; to trust it, add the line\n"
+            + trust_line("operator", signer.key)
+        )
+    return signer.key in keyring.admins
+
+
+class Draft:
+    """The generation after `parent`, which also follows each bundle of `merged`."""
+
+    def __init__(
+        self, parent: Bundle | None, signer: Signer, keyring: Keyring, merged: Sequence[Bundle] = ()
+    ) -> None:
+        self.parent = parent
+        self.is_admin = is_admin(signer, keyring)
+        self._signer, self._admins, self._time = signer, keyring.admins, int(time.time())
+        earlier = [parent, *merged] if parent else merged
+        self.generation = 1 + max((bundle.generation for bundle in earlier), default=0)
+        own = parent.lineage if parent else os.urandom(16).hex()
+        self._lineages = _distinct([own], *(bundle.lineages for bundle in earlier))
+        self._keys = _distinct(*(bundle.keys for bundle in earlier), [signer.key])
+        self._revocations: dict[str, Revocation] = {}
+        for revocation in (one for bundle in earlier for one in bundle.revocations):
+            signatures = self._revocations.get(revocation.text, revocation).signatures
+            self._keep(revocation._replace(signatures=signatures | revocation.signatures))
+        # An admin signs other admins' revocations too, so that they outlive their authors' keys.
+        for revocation in self.revocations if self.is_admin else ():
+            if revocation.is_by(self._admins):
+                self._keep(revocation.signed(signer))
+
+    @property
+    def revocations(self) -> tuple[Revocation, ...]:
+        return tuple(self._revocations.values())
+
+    def statements(self) -> Iterator[tuple[Statement, bool]]:
+        """Each revocation so far, and whether a trusted admin stands behind it."""
+        return ((one.statement, one.is_by(self._admins)) for one in self.revocations)
+
+    def revoke(self, rules: Iterable[Revoked], why: str, trials: Trials | None = None) -> None:
+        if named := tuple(rules):
+            lineages = tuple(self._lineages)
+            statement = Statement(lineages, self.generation, self._time, why, named, trials)
+            self._keep(issue(statement, self._signer))
+
+    def _keep(self, revocation: Revocation) -> None:
+        self._revocations[revocation.text] = revocation
+
+    def seal(
+        self, entries: Iterable[Entry], action: Action, note: str = ""
+    ) -> tuple[Bundle, bytes]:
+        before = self.parent.entries if self.parent else {}
+        after = {entry.id: self._credited(entry, before.get(entry.id)) for entry in entries}
+        changed = {key: old for key, old in before.items() if _differs(old, after.get(key))}
+        events = history_of(self.parent) if self.parent else []
+        if changed or len(after) != len(before) or action != "sign" or not self.parent:
+            event = Event(self.generation, self._time, self._signer.key, action, note, changed)
+            events.append(event)
+        bundle = Bundle(
+            lineage=self._lineages[0],
+            merged=tuple(self._lineages[1:]),
+            generation=self.generation,
+            parent=self.parent.digest if self.parent else None,
+            time=self._time,
+            keys=self._keys,
+            signer=self._signer.key,
+            entries=after,
+            revocations=self.revocations,
+            history=pack_history(events, self._keys),
+        )
+        data = encode_bundle(bundle, self._signer)
+        if len(after) > MAX_RULES or len(data) > MAX_BYTES or self.generation > fields.LARGEST:
+            limits = f"{MAX_RULES:,} rules, {MAX_BYTES >> 20} MiB or {fields.LARGEST:,} generations"
+            raise TrustError(f"the bundle would be past the limit of {limits}")
+        return bundle._replace(digest=digest_of(data)), data
+
+    def _credited(self, entry: Entry, earlier: Entry | None) -> Entry:
+        since = earlier.since if earlier else self.generation
+        signer = (earlier or entry).signer or self._signer.key
+        return Entry(entry.id, entry.logic, entry.rule, since, signer, entry.held)
+
+
+def _differs(old: Entry, new: Entry | None) -> bool:
+    """Of two entries with one id. The order in which a condition is written does not count."""
+    if new is None or new.held != old.held:
+        return True
+    outside_id = "name", "risk", "mode", "reason", "instead"
+    return any(getattr(old.rule, field) != getattr(new.rule, field) for field in outside_id)
+
+
+def _distinct(*groups: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(one for group in groups for one in group))
