@@ -18,21 +18,26 @@ from scarc.syntax.problem import Problem
 class CheckedLet(NamedTuple):
     binding: Binding
     problems: tuple[Problem, ...]
+    used: Mapping[str, Binding | None]
 
 
 class CheckedRule(NamedTuple):
-    """`rule` is None where an error leaves it with no meaning."""
+    """Unless it `is_sound`, an error has left stand-ins in the rule, and it has no meaning."""
 
-    rule: Rule | None
+    rule: Rule
+    is_sound: bool
     examples: tuple[Example, ...]
     problems: tuple[Problem, ...]
+    used: Mapping[str, Binding | None]
+    arguments: Shape
 
 
 def check_let(node: tree.Let, lets: Mapping[str, Binding]) -> CheckedLet:
     lowering = Lowering(lets)
     binding = lowering.let(node)
     written_here = [pair for pair in lowering.tests if isinstance(pair[1], tree.Test)]
-    return CheckedLet(binding, (*lowering.problems, *lint_tests(written_here, ANY)))
+    problems = (*lowering.problems, *lint_tests(written_here, ANY))
+    return CheckedLet(binding, problems, lowering.used)
 
 
 def check_rule(
@@ -54,7 +59,8 @@ def check_rule(
         *(_failures(rule, examples) if run_examples else ()),
     ]
     found = tuple(example for example, _ in examples)
-    return CheckedRule(rule if is_sound else None, found, tuple(dict.fromkeys(problems)))
+    distinct = tuple(dict.fromkeys(problems))
+    return CheckedRule(rule, is_sound, found, distinct, lowering.used, arguments)
 
 
 def arguments_of(rule: Rule, tools: Mapping[str, Shape]) -> Shape:

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from unicodedata import combining, east_asian_width
 
 from scarc.syntax.parser import Document
 from scarc.syntax.problem import Fix, Problem, Severity
@@ -73,10 +74,11 @@ class Diagnostic:
 
     def render(self) -> str:
         text = self.source.text
-        first = max(self.start - self.column + 1, self.start - _SHOWN // 2)
+        is_far_right = self.column > _SHOWN - _SHOWN // 4
+        first = self.start - (_SHOWN // 2 if is_far_right else self.column - 1)
         shown = text[first : first + _SHOWN].partition("\n")[0].rstrip("\r")
         before, marked = shown[: self.start - first], shown[self.start - first : self.end - first]
-        indent = re.sub(r"[^\t]", " ", printable(before))
+        indent = "".join(_space_for(char) for char in printable(before))
         margin = " " * len(str(self.line))
         lines = [
             f"{self.severity}[{self.code}]: {self.message}",
@@ -86,3 +88,10 @@ class Diagnostic:
             f"{margin} help: {self.help}",
         ]
         return printable("\n".join(lines))
+
+
+def _space_for(char: str) -> str:
+    """As wide as the character is in a terminal."""
+    if char == "\t":
+        return char
+    return "" if combining(char) else "  " if east_asian_width(char) in ("W", "F") else " "

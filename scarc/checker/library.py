@@ -1,16 +1,17 @@
 """A library: files, what they import, and the rules that they declare together."""
 
-import os
+import gc
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from scarc.checker.declarations import check_let, check_rule
 from scarc.checker.diagnostic import Diagnostic, Source
+from scarc.checker.imports import IMPORT_ADVICE, imported_file, standard_folder
 from scarc.checker.lowering import BROKEN, Binding
+from scarc.checker.memory import Memory, Recheck
 from scarc.checker.shapes import Shape, declared_shape
 from scarc.checker.suggestion import unknown
 from scarc.errors import InputError, RuleError
@@ -19,11 +20,15 @@ from scarc.rules.limits import MAX_DEPTH, MAX_RULES
 from scarc.rules.model import Rule
 from scarc.rules.notation import json_text
 from scarc.syntax import tree
-from scarc.syntax.parser import Chunk, Document, parse
+from scarc.syntax.parser import Chunk, parse
 from scarc.syntax.printer import Example
 from scarc.syntax.problem import Problem
 
 DEFAULT_RULES = Path("scars")
+
+_TOO_MANY_RULES = f"is past the limit of {MAX_RULES:,} rules"
+_RULE_HEADING = re.compile(r"Constraint\s+\w+\s*\{")
+_SHORTEST_RULE = len("Constraint a{block(b)}")
 
 
 class DeclaredRule(NamedTuple):
@@ -43,7 +48,7 @@ class DeclaredRule(NamedTuple):
         return Diagnostic.of(problem, self.source, self.offset)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Module:
     """A checked file. Its lets and rules include those that it imports."""
 
@@ -51,10 +56,11 @@ class Module:
     imports: dict[tree.Import, "Module"] = field(default_factory=dict)
     lets: dict[str, Binding] = field(default_factory=dict)
     rules: list[DeclaredRule] = field(default_factory=list)
+    unsound: set[str] = field(default_factory=set)  # rules that an error leaves out
     is_checked: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Library:
     modules: list[Module]
     declared: list[DeclaredRule]
@@ -76,14 +82,6 @@ class Library:
         return self
 
 
-@dataclass
-class Memory:
-    """What one load leaves for the next, which then works on changed declarations only."""
-
-    documents: dict[Path | None, Document] = field(default_factory=dict)
-    results: dict[tuple[tree.Node, int], Any] = field(default_factory=dict)
-
-
 def load_library(
     paths: Sequence[Path] = (),
     *,
@@ -93,13 +91,16 @@ def load_library(
 ) -> Library:
     """Loads files and folders. `texts`, by resolved path, stands in for what is on disk."""
     loader = _Loader(texts or {}, run_examples, memory or Memory())
-    return loader.library([loader.open(path) for path in rule_files(paths, texts or {})])
+    with _collector_paused():
+        return loader.library([loader.open(path) for path in rule_files(paths, texts or {})])
 
 
 def library_from_text(text: str, *, run_examples: bool = True) -> Library:
     """Its imports are relative to the working folder."""
     loader = _Loader({}, run_examples, Memory())
-    return loader.library([loader.add("<rules>", None, text.removeprefix("\ufeff"))])
+    as_from_a_file = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    with _collector_paused():
+        return loader.library([loader.add("<rules>", None, as_from_a_file)])
 
 
 def rule_files(paths: Sequence[Path], unsaved: Iterable[Path] = ()) -> list[Path]:
@@ -121,15 +122,16 @@ def rule_files(paths: Sequence[Path], unsaved: Iterable[Path] = ()) -> list[Path
     return list(files.values())
 
 
-@cache
-def standard_folder() -> Path:
-    import scarc_stdlib
-
-    return Path(scarc_stdlib.__file__).resolve().parent
-
-
-def standard_modules() -> list[str]:
-    return [f"std/{file.stem}" for file in sorted(standard_folder().glob("*.scar"))]
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Trees hold no cycles, and looking through them for one would add half to the time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 class _Loader:
@@ -137,12 +139,10 @@ class _Loader:
         self._texts = texts
         self._run_examples = run_examples
         self._memory = memory
-        self._earlier, memory.results = memory.results, {}
         self._modules: dict[Path | None, Module] = {}
         self._open: list[Module] = []
         self._diagnostics: list[Diagnostic] = []
         self._tools: dict[str, Shape] = {}
-        self._tool_scope: list[tree.Tool] = []
 
     def open(self, path: Path, name: str = "") -> Module:
         real = path.resolve()
@@ -153,60 +153,50 @@ class _Loader:
 
     def add(self, name: str, path: Path | None, text: str) -> Module:
         """Parses a file and those it imports, and takes in their `Tool` declarations."""
-        if text.count("Constraint ") > MAX_RULES and text.count("}") > MAX_RULES:
-            raise InputError(f"{name} is past the limit of {MAX_RULES:,} rules")
-        document = self._memory.documents.get(path)
-        if document is None or document.text != text:
-            document = self._memory.documents[path] = parse(text, document)
+        if len(text) > MAX_RULES * _SHORTEST_RULE and len(_RULE_HEADING.findall(text)) > MAX_RULES:
+            raise InputError(f"{name} {_TOO_MANY_RULES}")
+        document = self._memory.documents[path] = parse(text, self._memory.documents.get(path))
         is_standard = path is not None and path.parent == standard_folder()
         module = self._modules[path] = Module(Source(name, path, document, is_standard))
         self._open.append(module)
         for offset, chunk in document.placed():
-            problems = list(chunk.problems)
+            if chunk.problems:
+                self._report(chunk.problems, module, offset)
             for node in chunk.declarations:
                 if isinstance(node, tree.Import):
-                    problems += self._import(module, node)
+                    self._report(self._import(module, node), module, offset)
                 elif isinstance(node, tree.Tool):
-                    problems += self._declare(node)
-            self._report(problems, module, offset)
+                    self._report(self._declare(node), module, offset)
         self._open.pop()
         return module
 
     def library(self, named: list[Module]) -> Library:
         modules = list(self._modules.values())
+        recheck = Recheck(self._memory, self._tools, self._run_examples)
         for module in modules:
-            self._check(module)
+            self._check(module, recheck)
         # A file that another imports comes in through that import alone, so `except` holds.
         imported = {inner for module in modules for inner in module.imports.values()}
         declared = _distinct(rule for root in named if root not in imported for rule in root.rules)
         if len(declared) > MAX_RULES:
-            raise InputError(f"the library is past the limit of {MAX_RULES:,} rules")
+            raise InputError(f"the library {_TOO_MANY_RULES}")
         self._report_repeated_names(declared)
         order = {module.source: place for place, module in enumerate(modules)}
         self._diagnostics.sort(key=lambda found: (order[found.source], found.start))
         return Library(modules, declared, self._tools, self._diagnostics)
 
     def _import(self, module: Module, node: tree.Import) -> list[Problem]:
-        written, span = str(node.path.value), (node.path.start, node.path.end)
-        if written.startswith("std/"):
-            name = written.removesuffix(".scar")
-            if name not in standard_modules():
-                message = f"the standard library has no {json_text(written)}"
-                return [unknown("import", node.path, message, name, standard_modules(), json_text)]
-            path = standard_folder() / f"{name.removeprefix('std/')}.scar"
-        else:
-            folder = module.source.path.parent if module.source.path else Path.cwd()
-            path = folder / written.replace("\0", "")
-            if not written.endswith(".scar") and not os.path.isfile(path):
-                path = Path(f"{path}.scar")
-            name = os.path.normpath(Path(module.source.name).parent / os.path.relpath(path, folder))
+        file = imported_file(node, module.source, self._texts)
+        if isinstance(file, Problem):
+            return [file]
+        span = node.path.start, node.path.end
+        if len(self._open) > MAX_DEPTH:
+            message = f"imports are nested past the limit of {MAX_DEPTH} levels"
+            return [Problem("limit", *span, message, "import the files from one place")]
         try:
-            if len(self._open) > MAX_DEPTH:
-                raise InputError(f"imports are nested past the limit of {MAX_DEPTH} levels")
-            inner = self.open(path, name)
+            inner = self.open(*file)
         except InputError as error:
-            advice = "a path is relative to this file, unless it begins with `std/`"
-            return [Problem("import", *span, str(error), advice)]
+            return [Problem("import", *span, str(error), IMPORT_ADVICE)]
         if inner in self._open:
             message = f"{inner.source.name} imports this file in turn"
             return [Problem("import", *span, message, "move what both need into a third file")]
@@ -220,60 +210,44 @@ class _Loader:
             message = f"the tool `{node.name.text}` is declared twice, in different ways"
             span = node.name.start, node.name.end
             problems.append(Problem("duplicate", *span, message, "keep one of the declarations"))
-        self._tool_scope.append(node)
         return problems
 
-    def _check(self, module: Module) -> None:
+    def _check(self, module: Module, recheck: Recheck) -> None:
         if module.is_checked:
             return
         module.is_checked = True
-        # The standard rules fit many hosts' tools, whatever this library declares.
-        tools = {} if module.source.is_standard else self._tools
-        scope = hash((*self._tool_scope, self._run_examples))
-        own_lets: set[str] = set()
-        for offset, chunk in module.source.document.placed():
-            if chunk.problem:
-                scope = hash((scope, *_broken_lets(chunk, module.lets)))
+        source, own_lets = module.source, set[str]()
+        for offset, chunk in source.document.placed():
+            if chunk.problems:
+                _keep_names(chunk, module)
             for node in chunk.declarations:
                 problems: Sequence[Problem] = ()
                 if isinstance(node, tree.Constraint):
-                    rule, examples, problems = self._once(node, scope, self._rule, module, tools)
-                    if rule:
-                        declared = DeclaredRule(rule, examples, module.source, chunk, offset, node)
-                        module.rules.append(declared)
+                    checked = recheck.rule(node, module.lets, source.is_standard)
+                    rule, is_sound, examples, problems, _, _ = checked
+                    if is_sound:
+                        module.rules.append(
+                            DeclaredRule(rule, examples, source, chunk, offset, node)
+                        )
+                    else:
+                        module.unsound.add(rule.name)
                 elif isinstance(node, tree.Let):
-                    binding, problems = self._once(node, scope, check_let, module.lets)
-                    if node.name.name in own_lets:
-                        message = f"`@{node.name.name}` is defined twice in this file"
-                        span = node.name.start, node.name.end
-                        problems = [*problems, Problem("duplicate", *span, message, "rename one")]
+                    module.lets[node.name.name], problems, _ = recheck.let(node, module.lets)
+                    problems = [*problems, *_repeated_let(node.name, own_lets)]
                     own_lets.add(node.name.name)
-                    module.lets[node.name.name] = binding
-                    scope = hash((scope, node))
                 elif isinstance(node, tree.Import) and node in module.imports:
-                    inner = module.imports[node]
-                    problems = self._bring_in(module, node, inner, own_lets)
-                    scope = hash((scope, repr(inner.lets)))
+                    self._check(module.imports[node], recheck)
+                    problems = self._bring_in(module, node, own_lets)
                 if problems:
                     self._report(problems, module, offset)
 
-    def _rule(self, node: tree.Constraint, module: Module, tools: Mapping[str, Shape]) -> Any:
-        run_examples = self._run_examples and not module.source.is_standard
-        return check_rule(node, module.lets, tools, run_examples=run_examples)
-
-    def _once(self, node: tree.Node, scope: int, check: Callable[..., Any], *given: Any) -> Any:
-        key = node, scope
-        result = self._memory.results[key] = self._earlier.get(key) or check(node, *given)
-        return result
-
-    def _bring_in(
-        self, module: Module, node: tree.Import, inner: Module, own_lets: set[str]
-    ) -> list[Problem]:
-        self._check(inner)
+    def _bring_in(self, module: Module, node: tree.Import, own_lets: set[str]) -> list[Problem]:
+        inner = module.imports[node]
+        module.unsound |= inner.unsound
         module.lets.update({name: let for name, let in inner.lets.items() if name not in own_lets})
         excepted = {word.text for word in node.excepted}
         module.rules += _distinct(one for one in inner.rules if one.rule.name not in excepted)
-        names = {one.rule.name for one in inner.rules}
+        names = {one.rule.name for one in inner.rules} | inner.unsound if excepted else set()
         message = f"{json_text(node.path.value)} has no rule of this name"
         return [
             unknown("unknown-name", word, message, word.text, sorted(names))
@@ -282,6 +256,8 @@ class _Loader:
         ]
 
     def _report_repeated_names(self, declared: list[DeclaredRule]) -> None:
+        if len({one.rule.name for one in declared}) == len(declared):
+            return
         first: dict[str, DeclaredRule] = {}
         for one in sorted(declared, key=lambda one: not one.source.is_standard):
             other = first.setdefault(one.rule.name, one)
@@ -301,11 +277,17 @@ class _Loader:
 
 def _distinct(rules: Iterable[DeclaredRule]) -> list[DeclaredRule]:
     """A file that is imported along two ways declares its rules once."""
-    return list({(one.source, one.offset, one.node): one for one in rules}.values())
+    return list({one.node: one for one in rules}.values())
 
 
-def _broken_lets(chunk: Chunk, lets: dict[str, Binding]) -> list[str]:
-    """A let with a syntax error still has its name, so that its uses report nothing more."""
-    names: list[str] = re.findall(r"(?m)^\s*let\s+@(\w+)", chunk.text)
-    lets.update(dict.fromkeys(names, BROKEN))
-    return names
+def _repeated_let(name: tree.LetName, earlier: set[str]) -> list[Problem]:
+    if name.name not in earlier:
+        return []
+    message = f"`@{name.name}` is defined twice in this file"
+    return [Problem("duplicate", name.start, name.end, message, "rename one of them")]
+
+
+def _keep_names(chunk: Chunk, module: Module) -> None:
+    """What has a syntax error still has its name, so that its uses report nothing more."""
+    module.lets.update(dict.fromkeys(re.findall(r"(?m)^[ \t]*let\s+@(\w+)", chunk.text), BROKEN))
+    module.unsound.update(re.findall(r"(?m)^[ \t]*Constraint\s+(\w+)", chunk.text))

@@ -7,15 +7,22 @@ from typing import Any, NamedTuple
 from scarc.checker.suggestion import unknown
 from scarc.rules import model
 from scarc.rules.arguments import read_arguments
-from scarc.rules.limits import MAX_DEPTH, MAX_TESTS, LimitExceeded
+from scarc.rules.limits import MAX_DEPTH, MAX_PATTERN_LENGTH, MAX_TESTS, LimitExceeded
 from scarc.rules.model import VIEWS, Either, Move, Predicate, Rule, Subject, Test
 from scarc.rules.values import integer
 from scarc.rules.wellformed import operand_pattern_problem, type_problem
 from scarc.syntax import tree
 from scarc.syntax.printer import Example
 from scarc.syntax.problem import Fix, Problem
+from scarc.syntax.spelling import one_line
 
-_CHOICES: dict[str, tuple[str, ...]] = {"risk": model.RISKS, "mode": ("ask", "shadow", "off")}
+CHOICES: dict[str, tuple[str, ...]] = {"risk": model.RISKS, "mode": ("ask", "shadow", "off")}
+_KINDS = {
+    "value": 'a value reads `let @{} = "text"`',
+    "list": 'a list reads `let @{} = ["a", "b"]`',
+    "subject": "a subject reads `let @{} = shell(command)`",
+    "predicate": 'add an operator and a value, or write `let @{} = (x == "a")`',
+}
 _KEEPS_LISTS = (Move.LOWER, Move.PATH, Move.URL)
 
 
@@ -40,6 +47,7 @@ class Lowering:
         self._depth = 0
         self._faults = 0
         self.problems: list[Problem] = []
+        self.used: dict[str, Binding | None] = {}
         self.tests: list[tuple[Test, tree.Test | tree.LetName]] = []
 
     @property
@@ -47,16 +55,17 @@ class Lowering:
         return not self._faults
 
     def let(self, node: tree.Let) -> Binding:
+        value: Subject | Predicate | model.Operand
         match node.value:
             case tree.Subject(head=tree.LetName() as name, steps=()):
                 return self._binding(name, "value", "list", "subject", "predicate")
             case tree.Subject():
                 kind, value = "subject", self.subject(node.value)
             case tree.Group():
-                kind, value = "predicate", self.predicate(node.value)  # type: ignore[assignment]
+                kind, value = "predicate", self.predicate(node.value)
             case _:
                 kind = "list" if isinstance(node.value, tree.List) else "value"
-                value = self._operand(node.value)  # type: ignore[assignment]
+                value = self._operand(node.value)
         return Binding(kind, value, self._size, self._depth) if self.is_sound else BROKEN
 
     def rule(self, node: tree.Constraint) -> Rule:
@@ -150,8 +159,9 @@ class Lowering:
             is_subject = op == "under" and "path" in wrong[0]
             self._error("type", node.subject if is_subject else node.operand or node, *wrong)
         elif problem := operand_pattern_problem(test):
-            advice = "patterns are RE2's, with no lookaround and no backreferences"
-            code = "limit" if "past the limit" in problem else "bad-pattern"
+            code, advice = "bad-pattern", "patterns are RE2's: no lookaround, no backreferences"
+            if len(str(test.operand)) > MAX_PATTERN_LENGTH:
+                code, advice = "limit", "split it into several tests joined by `or`"
             self._error(code, node.operand or node, problem, advice)
         else:
             self.tests.append((test, node))
@@ -159,9 +169,10 @@ class Lowering:
         return test
 
     def _null(self, node: tree.Test) -> None:
-        is_present = node.op.text == "!="
-        advice = f"write `{'x exists' if is_present else 'not (x exists)'}`: null counts as absent"
-        fix = Fix("Use `exists`", node.op.start, node.end, "exists") if is_present else None
+        exists = f"{one_line(node.subject)} exists"
+        meant = exists if node.op.text == "!=" else f"not ({exists})"
+        advice = f"write `{meant}`: null counts as absent"
+        fix = Fix("Use `exists`", node.start, node.end, meant)
         message = "a test cannot compare with `null`"
         self._report(Problem("null-comparison", node.start, node.end, message, advice, fix=fix))
 
@@ -200,16 +211,16 @@ class Lowering:
             self._error(
                 "duplicate", clause, f"the rule has a second `{keyword}`", "keep one of them"
             )
-        if text not in _CHOICES.get(keyword, (text,)):
+        if text not in CHOICES.get(keyword, (text,)):
             advice = "a rule with no `mode` blocks" if text == "block" else ""
             message = f"there is no {keyword} `{text}`"
             self._report(
-                unknown("unknown-name", value, message, text, _CHOICES[keyword], str, advice)
+                unknown("unknown-name", value, message, text, CHOICES[keyword], str, advice)
             )
         settings[keyword] = text
 
     def _binding(self, node: tree.LetName, *kinds: str, depth: int = 0) -> Binding:
-        binding = self._lets.get(node.name)
+        binding = self.used[node.name] = self._lets.get(node.name)
         if binding is None:
             spell: Callable[[str], str] = "@{}".format
             advice = f"put `let @{node.name} = …` above its first use"
@@ -221,7 +232,7 @@ class Lowering:
             self._faults += 1
         elif binding.kind not in kinds:
             message = f"`@{node.name}` is a {binding.kind}, where a {' or '.join(kinds)} belongs"
-            self._error("type", node, message, "a let that holds a test has parentheses around it")
+            self._error("type", node, message, _KINDS[kinds[0]].format(node.name))
         elif depth + binding.depth > MAX_DEPTH:
             self._too_deep(node)
         elif self._size + binding.size > MAX_TESTS:

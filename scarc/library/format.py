@@ -17,10 +17,10 @@ def format_files(paths: Sequence[Path], *, write: bool) -> list[Path]:
     with locked(*files):
         sources = {file: Source(str(file), file, parse(read_text(file))) for file in files}
         errors = [
-            Diagnostic.of(chunk.problem, source, offset)
+            Diagnostic.of(problem, source, offset)
             for source in sources.values()
             for offset, chunk in source.document.placed()
-            if chunk.problem
+            for problem in chunk.problems
         ]
         if errors:
             raise RuleError(errors)

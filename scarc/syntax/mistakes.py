@@ -42,10 +42,12 @@ _BORROWED = {
     "False": "false",
 }
 _WRONG_QUOTES = re.compile("[\u201c\u201d\u201e\u2018\u2019']([^\u201c\u201d\u2018\u2019'\"\n]*).?")
+_TEST_SHAPE = 'a test reads `x == "a"`, `x in ["a", "b"]` or `x exists`'
 # What to show, by the first of these terminals that was expected.
 _SHAPES = {
-    "OP": 'a test reads `x == "a"`, `x in ["a", "b"]` or `x exists`',
-    "NOT": 'a test reads `x == "a"`, `x in ["a", "b"]` or `x exists`',
+    "OP": _TEST_SHAPE,
+    "NOT": _TEST_SHAPE,
+    "NULL": _TEST_SHAPE,
     "_AND": "join tests with `and` or `or`, and close each `(`",
     "OBJECT": 'an example reads `expect block {"path": "a.txt"}`',
     "ALLOW": 'an example reads `expect block {"path": "a.txt"}`',

@@ -18,7 +18,7 @@ from scarc.syntax.reader import read
 _DECLARATION_LINE = re.compile(
     r"""\n(?=[ \t]*(?:
         Constraint[ \t]+(?:\w+\s*\{|(?!(?:in|exists|contains|matches|like|under)\b)\w)
-      | let[ \t]+@ | import[ \t]+r?" | Tool[ \t]+(?![?:/])[^\s{]+[ \t]*\{))""",
+      | let[ \t]+@ | import[ \t]+r?" | Tool[ \t]+(?!:|//)(?:[\w.:/*-]+|r?"[^"\n]*")[ \t]*\{))""",
     re.VERBOSE,
 )
 
@@ -36,9 +36,9 @@ class Chunk:
         """The first syntax error."""
         return self.problems[0] if self.problems else None
 
-    def comments(self) -> list[tree.Word]:
+    def comments(self) -> list[tree.Comment]:
         found = QUOTED_OR_COMMENT.finditer(self.text) if "//" in self.text else ()
-        return [tree.Word(*one.span(), one[1].rstrip()) for one in found if one[1]]
+        return [tree.Comment(*one.span(), one[1].rstrip()) for one in found if one[1]]
 
     def documentation_start(self, declaration: tree.Declaration) -> int:
         """Where the comment lines directly above a declaration begin, or else it does."""
@@ -114,7 +114,8 @@ def _cuts(text: str, start: int) -> Iterator[int]:
 def _chunks(text: str, cuts: list[int], earlier: tuple[Chunk, ...]) -> tuple[Chunk, ...]:
     known = {chunk.text: chunk for chunk in earlier}
     pieces = (text[start:end] for start, end in pairwise(cuts))
-    return tuple(known.pop(piece, None) or Chunk(piece, *read(piece)) for piece in pieces)
+    # Each is used once, so that a node stands for one place in the file.
+    return tuple(known.pop(one) if one in known else Chunk(one, *read(one)) for one in pieces)
 
 
 def _above_comments(text: str, line: int) -> int:

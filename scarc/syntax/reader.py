@@ -99,9 +99,10 @@ class Reader:
         return False
 
     def _pattern(self) -> re.Pattern[str]:
-        names = self._parser.choices()
+        state = self._parser.parser_state
+        names = state.parse_conf.states[state.position]
         pattern = token_pattern(one for one in _lark().terminals if one.name in names)
-        return _patterns.setdefault(self._parser.parser_state.position, pattern)
+        return _patterns.setdefault(state.position, pattern)
 
 
 def read(text: str) -> tuple[tuple[tree.Declaration, ...], tuple[Problem, ...]]:
@@ -133,12 +134,14 @@ def _read_stretch(
 
 
 def _declaration_ends(text: str) -> Iterator[int]:
-    """A guess, for text with an error: outside all braces, before what reads as a heading."""
+    """A guess, for text with an error: outside all braces, at a heading or a line's last `}`."""
     depth = 0
     for found in _BRACE_OR_HEADING.finditer(text):
         depth = max(depth + (found[0] == "{") - (found[0] == "}"), 0)
         if depth == 0 and found["heading"] is not None:
             yield found.start()
+        elif depth == 0 and found[0] == "}" and text.startswith("\n", found.end()):
+            yield found.end()
 
 
 def _later_problems(text: str, at: int, end: int) -> Iterator[Problem]:

@@ -27,6 +27,13 @@ class Word(Node):
 
 
 @dataclass(slots=True, eq=False)
+class Comment(Node):
+    """From `//` to the end of the line. It is in no tree: its chunk finds it."""
+
+    text: str
+
+
+@dataclass(slots=True, eq=False)
 class LetName(Node):
     name: str
 
