@@ -1,0 +1,120 @@
+import logging
+import os
+import re
+from importlib.util import find_spec
+from pathlib import Path
+from string import Template
+
+import click
+
+from scarc.cli.options import PATH, bundle_option, context_option, trust_option
+from scarc.cli.output import say
+from scarc.errors import InputError
+from scarc.gate.gate import Gate
+from scarc.rules.values import Json
+
+
+def _url(ctx: click.Context, option: click.Parameter, text: str | None) -> str | None:
+    from ada_url import check_url
+
+    if text is not None and not (text.startswith(("http://", "https://")) and check_url(text)):
+        raise click.BadParameter("expected an http:// or https:// URL")
+    return text
+
+
+def _address(
+    ctx: click.Context, option: click.Parameter, text: str | None
+) -> tuple[str, int] | None:
+    if text is None:
+        return None
+    host, _, port = text.rpartition(":")
+    if not re.fullmatch("[0-9]{1,5}", port) or int(port) > 65535:
+        raise click.BadParameter("expected PORT or HOST:PORT")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
+def _headers(ctx: click.Context, option: click.Parameter, lines: tuple[str, ...]) -> dict[str, str]:
+    """No message quotes a value, which is likely a secret."""
+    headers = {}
+    for line in lines:
+        try:
+            found = re.fullmatch(r"([\w-]+):([ -~]*)", Template(line).substitute(os.environ), re.A)
+        except KeyError as name:
+            raise click.BadParameter(f"the environment has no {name}") from None
+        except ValueError:
+            raise click.BadParameter("write $$ for a dollar sign") from None
+        if not found:
+            raise click.BadParameter("expected 'NAME: VALUE', in printable ASCII")
+        headers[found[1]] = found[2].strip()
+    return headers
+
+
+class _Say(logging.Handler):
+    """One line for each event, the SDK's too, and no traceback."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"scarc proxy: {record.getMessage()}")
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("server", metavar="[-- COMMAND...]", nargs=-1)
+@click.option("--url", callback=_url, help="A streamable HTTP server, in place of COMMAND.")
+@bundle_option
+@trust_option
+@click.option("--record", type=PATH, help="Add each call and its result to this file.")
+@context_option
+@click.option(
+    "--header",
+    "headers",
+    metavar="'NAME: VALUE'",
+    multiple=True,
+    callback=_headers,
+    help="Send this header to --url. $VARIABLE is read from the environment.",
+)
+@click.option(
+    "--listen",
+    metavar="[HOST:]PORT",
+    callback=_address,
+    help="Serve HTTP in front of --url, on 127.0.0.1 unless HOST is given.",
+)
+@click.option(
+    "--allow-host", "names", metavar="NAME", multiple=True, help="A name that --listen answers to."
+)
+def command(
+    server: tuple[str, ...],
+    url: str | None,
+    bundle: Path,
+    trust: Path | None,
+    record: Path | None,
+    context: dict[str, Json],
+    headers: dict[str, str],
+    listen: tuple[str, int] | None,
+    names: tuple[str, ...],
+) -> None:
+    """Stand in front of an MCP server, and stop the tool calls that the bundle blocks.
+
+    The client speaks to the proxy on standard input and output, or over HTTP with --listen.
+    A new generation of the bundle counts from the next call.
+    """
+    if bool(server) == bool(url):
+        raise click.UsageError("give the server either as -- COMMAND... or as --url URL")
+    if not url and (listen or headers):
+        raise click.UsageError("--listen and --header need --url")
+    if names and not listen:
+        raise click.UsageError("--allow-host needs --listen")
+    if not find_spec("mcp_types"):
+        raise InputError("the proxy needs version 2 of the MCP SDK: pip install 'scarc[mcp]'")
+    gate = Gate.load(bundle, trust, record=record, remember=True)
+
+    from scarc.integrations.proxy import listener, stdio, upstream
+    from scarc.integrations.proxy.screen import Screen
+
+    logging.basicConfig(handlers=[_Say()])
+    logging.getLogger("scarc").setLevel(logging.INFO)
+    screen = Screen(gate, bundle, context)
+    if url and listen:
+        listener.serve_http(screen, url, headers, listen, names)
+    else:
+        stdio.serve_stdio(
+            screen, upstream.remote(url, headers) if url else upstream.program(server)
+        )

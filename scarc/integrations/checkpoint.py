@@ -1,0 +1,73 @@
+"""A gate together with the context that its host supplies."""
+
+import inspect
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from scarc.gate.attempt import Attempt
+from scarc.gate.gate import Context, Gate
+from scarc.gate.verdict import Verdict
+from scarc.rules.call import Call
+from scarc.rules.evaluator import applies
+from scarc.rules.values import Json
+
+ContextOption: TypeAlias = Context | Callable[[], Context] | Callable[[Any], Context] | None
+
+log = logging.getLogger("scarc")
+
+
+class Checkpoint:
+    """A callable context is asked for each call. If it needs an argument, it gets `host`."""
+
+    def __init__(self, gate: Gate, context: ContextOption = None) -> None:
+        if not isinstance(gate, Gate):
+            raise TypeError(f"expected a scarc.Gate, not {type(gate).__name__}")
+        self.gate = gate
+        self._context_for = _supplier(context)
+        self._modes: tuple[object, dict[str, set[str]]] = (None, {})
+
+    def modes_for(self, tool: str) -> set[str]:
+        """The modes of the rules that apply to a tool."""
+        rules, (known_for, modes) = self.gate.rules, self._modes
+        if rules is not known_for:
+            self._modes = rules, (modes := {})
+        if tool not in modes:
+            modes[tool] = {rule.mode for rule in rules if applies(rule, tool)}
+        return modes[tool]
+
+    def begin(self, tool: str, args: Json, host: object = None, run: str = "") -> Attempt:
+        try:
+            context = dict(self._context_for(host))
+        except Exception:
+            # Going on without it would switch off every rule that tests `$NAME exists`.
+            log.exception("The context for a call to %s could not be had, so it is blocked.", tool)
+            reason = "the host could not supply the call's context"
+            verdict = Verdict(True, reason=reason, message=f"Blocked by scarc: {reason}.")
+            return Attempt(verdict, Call(tool, args), None)
+        return self.gate.begin(tool, args, context, run)
+
+
+def _supplier(context: Any) -> Callable[[object], Context]:
+    if context is None or isinstance(context, Mapping):
+        return lambda _: context or {}
+    if not callable(context) or inspect.iscoroutinefunction(context):
+        raise TypeError("context must be a mapping, or a function (not async) that returns one")
+    try:
+        inspect.signature(context).bind()
+    except TypeError:
+        return lambda host: context(host)
+    except ValueError:
+        pass  # a built-in with no signature, such as ContextVar.get
+    return lambda _: context()
+
+
+def turn_away(attempt: Attempt) -> str:
+    """Records the block, and gives what the model is told."""
+    attempt.finish("blocked")
+    return attempt.verdict.message
+
+
+def question(verdict: Verdict) -> str:
+    """What a person is shown when a rule asks."""
+    return f"The scarc rule {verdict.rule} asks before this call runs. {verdict.reason}".strip()

@@ -1,0 +1,187 @@
+"""Gates the tools of a LangChain agent or a LangGraph graph."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddleware
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import BaseTool
+from langchain_core.utils.pydantic import model_json_schema
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
+from langgraph.prebuilt.tool_node import ToolCallRequest, ToolNode
+from langgraph.types import Command
+
+from scarc.errors import Blocked
+from scarc.gate.attempt import Attempt
+from scarc.gate.gate import Gate
+from scarc.integrations.checkpoint import Checkpoint, ContextOption, question, turn_away
+from scarc.integrations.defaults import with_defaults
+from scarc.integrations.validated import as_json, validated
+from scarc.rules.values import Json
+
+__all__ = ["ScarcMiddleware", "tool_node"]
+
+Result: TypeAlias = ToolMessage | Command[Any]
+
+# Where LangGraph keeps the checkpointer, without which a paused run cannot be resumed.
+_CHECKPOINTER = "__pregel_checkpointer"
+
+
+class ScarcMiddleware(AgentMiddleware[Any, Any]):
+    """`create_agent(model, tools, middleware=[ScarcMiddleware(gate)])`.
+
+    A `context` function that takes an argument gets the ToolCallRequest.
+    """
+
+    def __init__(self, gate: Gate, *, context: ContextOption = None) -> None:
+        super().__init__()
+        self._checkpoint = Checkpoint(gate, context)
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Result]
+    ) -> Result:
+        def run(request: ToolCallRequest) -> Result:
+            return handler(passage.admit(request))
+
+        with _Passage(self._checkpoint, request) as passage:
+            watched, review = passage.request, passage.review
+            passage.result = review.wrap_tool_call(watched, run) if review else run(watched)
+        return passage.result
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Result]]
+    ) -> Result:
+        def run(request: ToolCallRequest) -> Awaitable[Result]:
+            return handler(passage.admit(request))
+
+        with _Passage(self._checkpoint, request) as passage:
+            watched, review = passage.request, passage.review
+            passage.result = await (
+                review.awrap_tool_call(watched, run) if review else run(watched)
+            )
+        return passage.result
+
+
+def tool_node(
+    tools: Sequence[BaseTool | Callable[..., Any]],
+    gate: Gate,
+    *,
+    context: ContextOption = None,
+    **options: Any,
+) -> ToolNode:
+    """LangGraph's `ToolNode(tools, **options)`, gated."""
+    gated = ScarcMiddleware(gate, context=context)
+    return ToolNode(
+        tools, wrap_tool_call=gated.wrap_tool_call, awrap_tool_call=gated.awrap_tool_call, **options
+    )
+
+
+@dataclass
+class _WatchedRequest(ToolCallRequest):
+    """Tells of edits by a reviewer or by later middleware, which would else run unchecked."""
+
+    on_edit: Callable[[ToolCallRequest], None]
+
+    def override(self, **overrides: Any) -> ToolCallRequest:
+        edited = super().override(**overrides)
+        if "tool_call" in overrides or "tool" in overrides:
+            self.on_edit(edited)
+        return edited
+
+
+class _Passage:
+    """One call's way through the gate. Leaving it records the call, and answers a block."""
+
+    result: Result
+
+    def __init__(self, checkpoint: Checkpoint, request: ToolCallRequest) -> None:
+        self._checkpoint = checkpoint
+        self._admitted = False
+        self._attempt = self._begin(request)
+        self._first_verdict = self._attempt.verdict
+        self.review = self._review(request)
+        self.request = _WatchedRequest(
+            request.tool_call, request.tool, request.state, request.runtime, self._on_edit
+        )
+
+    def admit(self, request: ToolCallRequest) -> ToolCallRequest:
+        if self._stopped():
+            raise Blocked(self._attempt.verdict)
+        self._admitted = True
+        return request
+
+    def _on_edit(self, request: ToolCallRequest) -> None:
+        self._attempt = self._begin(request)
+        self.admit(request)
+
+    def _stopped(self) -> bool:
+        verdict = self._attempt.verdict
+        approved = self.review and verdict.ask and verdict.rule == self._first_verdict.rule
+        return verdict.blocked and not approved
+
+    def _begin(self, request: ToolCallRequest) -> Attempt:
+        call, tool = request.tool_call, request.tool
+        info = getattr(request.runtime, "execution_info", None)
+        run = str(info.thread_id or info.run_id or "") if info else ""
+        name = tool.name if tool else call["name"]
+        return self._checkpoint.begin(name, _arguments(call["args"], tool), request, run)
+
+    def _review(self, request: ToolCallRequest) -> HumanInTheLoopMiddleware[Any, Any] | None:
+        verdict = self._first_verdict
+        if not verdict.ask or not request.runtime.config.get("configurable", {}).get(_CHECKPOINTER):
+            return None
+        return HumanInTheLoopMiddleware(
+            {
+                request.tool_call["name"]: {
+                    "allowed_decisions": ["approve", "edit", "reject"],
+                    "description": question(verdict),
+                }
+            },
+            interrupt_mode="per_call",
+        )
+
+    def __enter__(self) -> _Passage:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        attempt, call = self._attempt, self.request.tool_call
+        if self._stopped() and isinstance(error, Exception | None):
+            self.result = ToolMessage(
+                turn_away(attempt), name=call["name"], tool_call_id=call["id"], status="error"
+            )
+            return True
+        if isinstance(error, GraphInterrupt):
+            pass  # the call starts again when the run is resumed
+        elif isinstance(error, GraphBubbleUp):
+            attempt.finish("unknown")
+        elif error is not None:
+            attempt.__exit__(kind, error, traceback)
+        elif failure := _failure(self.result):
+            attempt.finish("failure" if self._admitted else "refused", failure.text)
+        else:
+            attempt.finish("ok")
+        return False
+
+
+def _arguments(args: Json, tool: BaseTool | None) -> Json:
+    if tool is None:
+        return args
+    shown = tool.tool_call_schema
+    if isinstance(shown, dict):
+        return with_defaults(args, shown)
+    # The full schema has the tool's validators, but may want values that the graph injects.
+    model = validated(args, [tool.args_schema, shown])
+    if model is None:
+        return with_defaults(args, model_json_schema(shown))
+    return as_json(model) | as_json(dict(model))  # LangChain shows names, and accepts aliases
+
+
+def _failure(result: Result) -> ToolMessage | None:
+    messages: Any = [result]
+    if isinstance(result, Command) and isinstance(result.update, dict):
+        messages = result.update.get("messages")
+    last = messages[-1] if isinstance(messages, list) and messages else None
+    return last if isinstance(last, ToolMessage) and last.status == "error" else None

@@ -1,0 +1,87 @@
+"""Asks a person about a call, by elicitation, where the client can."""
+
+import hashlib
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TypeAlias
+
+from mcp import MCPError
+from mcp.types import CLIENT_CAPABILITIES_META_KEY, PROTOCOL_VERSION_META_KEY
+
+from scarc.gate.attempt import Attempt
+from scarc.integrations.checkpoint import question, turn_away
+from scarc.integrations.mcp.catalogue import Params, envelope
+from scarc.integrations.mcp.results import blocked_result
+from scarc.rules.values import Json
+
+# Sends `elicitation/create` with these params, and gives its result or raises MCPError.
+Elicit: TypeAlias = Callable[[dict[str, Json]], Awaitable[Params]]
+
+_KEY = "scarc_approval_"
+_MAX_REMEMBERED = 1_000
+
+
+class Approvals:
+    def __init__(self) -> None:
+        self._approved: dict[str, None] = {}  # for a tool that goes on to ask questions of its own
+
+    async def appeal(
+        self, attempt: Attempt, call: Params, elicit: Elicit | None
+    ) -> dict[str, Json] | None:
+        """The result to give for a blocked call, or None if a person has let it through.
+
+        `elicit` serves sessions that began with a handshake, if their client can ask.
+        """
+        modern = PROTOCOL_VERSION_META_KEY in envelope(call)
+        can_ask = takes_forms(envelope(call).get(CLIENT_CAPABILITIES_META_KEY))
+        if not attempt.verdict.ask or not (can_ask if modern else elicit):
+            return blocked_result(turn_away(attempt), modern)
+        form = _form(attempt, call)
+        key = _KEY + hashlib.sha256(form["message"].encode()).hexdigest()[:32]
+        answer = self._answer_in(call, key) if modern or not elicit else await _ask(elicit, form)
+        if answer is None:
+            request = {"method": "elicitation/create", "params": form}
+            return {"resultType": "input_required", "inputRequests": {key: request}}
+        if answer != "accept":
+            attempt.finish("refused", "A person declined the call.")
+            return blocked_result(f"{attempt.verdict.message} It was not approved.", modern)
+        self._approved[key] = None
+        if len(self._approved) > _MAX_REMEMBERED:
+            del self._approved[next(iter(self._approved))]
+        return None
+
+    def _answer_in(self, call: Params, key: str) -> Json:
+        answers = call.get("inputResponses")
+        if isinstance(answers, Mapping) and isinstance(answers.get(key), Mapping):
+            return answers[key].get("action", "cancel")
+        continued = answers or call.get("requestState")
+        return "accept" if continued and key in self._approved else None
+
+
+def takes_forms(capabilities: Json) -> bool:
+    modes = capabilities.get("elicitation") if isinstance(capabilities, Mapping) else None
+    return isinstance(modes, Mapping) and ("form" in modes or "url" not in modes)
+
+
+def without_approval(call: Params) -> dict[str, Json]:
+    """The server did not ask this question, so it does not get the answer."""
+    rest = dict(call)
+    answers = rest.pop("inputResponses", None)
+    entries = answers.items() if isinstance(answers, Mapping) else ()
+    others = {key: answer for key, answer in entries if not key.startswith(_KEY)}
+    return rest | {"inputResponses": others} if others else rest
+
+
+def _form(attempt: Attempt, call: Params) -> dict[str, Json]:
+    shown = json.dumps({call["name"]: call.get("arguments") or {}}, sort_keys=True)
+    return {
+        "message": f"{question(attempt.verdict)}\n{shown}",
+        "requestedSchema": {"type": "object", "properties": {}},
+    }
+
+
+async def _ask(elicit: Elicit, form: dict[str, Json]) -> Json:
+    try:
+        return (await elicit(form)).get("action", "cancel")
+    except MCPError:
+        return "cancel"

@@ -1,0 +1,158 @@
+"""Puts a gate before all that an agent can call, and before the agents that it can reach."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from agents import Agent, FunctionTool, Handoff, RunContextWrapper, Tool, handoff
+
+from scarc.errors import Blocked
+from scarc.gate.gate import Gate
+from scarc.integrations.checkpoint import Checkpoint, ContextOption, turn_away
+from scarc.integrations.openai_agents.function_tools import gated_function, watch_results
+from scarc.integrations.openai_agents.local_tools import gated_local
+from scarc.integrations.openai_agents.tool_gate import ToolGate, from_text
+
+AnyAgent = TypeVar("AnyAgent", bound=Agent[Any])
+
+
+def protect(agent: AnyAgent, gate: Gate, *, context: ContextOption = None) -> AnyAgent:
+    """Gates `agent`, in place, and returns it.
+
+    This covers tools added later, its MCP servers' tools, its clones, and the agents that it hands
+    off to or uses as tools. A `context` function that takes an argument gets the RunContextWrapper.
+    """
+    if not isinstance(agent, Agent):
+        raise TypeError(f"expected an Agent, not {type(agent).__name__}")
+    _install(agent, _checkpoints(agent) | {gate: Checkpoint(gate, context)})
+    return agent
+
+
+def _checkpoints(agent: Agent[Any]) -> dict[Gate, Checkpoint]:
+    return getattr(agent, "_scarc_checkpoints", {})
+
+
+def _pass_on(agent: Agent[Any], checkpoints: dict[Gate, Checkpoint]) -> None:
+    if not checkpoints.keys() <= _checkpoints(agent).keys():
+        _install(agent, checkpoints | _checkpoints(agent))
+
+
+def _install(agent: Agent[Any], checkpoints: dict[Gate, Checkpoint]) -> None:
+    """The runner asks `get_all_tools` on each turn. It is set on a class so that clones keep it."""
+    base: Any = getattr(agent, "_scarc_base", type(agent))
+
+    async def get_all_tools(self: Agent[Any], run_context: RunContextWrapper[Any]) -> list[Tool]:
+        _spread(self)
+        return _gated_tools(self, await base.get_all_tools(self, run_context))
+
+    members = {
+        "get_all_tools": get_all_tools,
+        "_scarc_base": base,
+        "_scarc_checkpoints": checkpoints,
+    }
+    agent.__class__ = type(base.__name__, (base,), members)
+    _spread(agent)  # now as well: a saved run may resume in any of those agents
+
+
+def _spread(agent: Agent[Any]) -> None:
+    checkpoints = _checkpoints(agent)
+    for server in agent.mcp_servers:
+        watch_results(server)
+    for reached in filter(None, map(_agent_behind, [*agent.tools, *agent.handoffs])):
+        _pass_on(reached, checkpoints)
+    handoffs = [_gated_handoff(entry, checkpoints) for entry in agent.handoffs]
+    if any(new is not old for new, old in zip(handoffs, agent.handoffs, strict=True)):
+        agent.handoffs = handoffs
+
+
+def _agent_behind(entry: object) -> Agent[Any] | None:
+    if isinstance(entry, Handoff):
+        return entry._agent_ref and entry._agent_ref()  # type: ignore[return-value]
+    return entry if isinstance(entry, Agent) else getattr(entry, "_agent_instance", None)
+
+
+class _Copy(NamedTuple):
+    original: Tool
+    made_from: list[object]
+    gated: Tool
+
+
+def _gated_tools(agent: Agent[Any], tools: list[Tool]) -> list[Tool]:
+    """A copy is kept while nothing changes: an approval holds only for the very same tool."""
+    checkpoints = _checkpoints(agent).values()
+    rules = [part for checkpoint in checkpoints for part in (checkpoint, checkpoint.gate.rules)]
+    earlier: dict[int, _Copy] = vars(agent).get("_scarc_copies", {})
+    copies = {}
+    for tool in tools:
+        made_from = [*vars(tool).values(), *rules]
+        if isinstance(tool, FunctionTool):
+            made_from += tool.tool_input_guardrails or []
+        kept = earlier.get(id(tool))
+        if not kept or list(map(id, kept.made_from)) != list(map(id, made_from)):
+            gated = tool
+            for checkpoint in checkpoints:
+                gated = _gated_tool(gated, checkpoint)
+            kept = _Copy(tool, made_from, gated)
+        copies[id(tool)] = kept
+    vars(agent)["_scarc_copies"] = copies
+    return [copies[id(tool)].gated for tool in tools]
+
+
+def _gated_tool(tool: Tool, checkpoint: Checkpoint) -> Tool:
+    gate = ToolGate(checkpoint, tool.name)
+    if not isinstance(tool, FunctionTool):
+        return gated_local(tool, gate)
+    if inner := _agent_behind(tool):
+        _pass_on(inner, {checkpoint.gate: checkpoint})
+    return gated_function(tool, gate)
+
+
+def _gated_handoff(
+    entry: Agent[Any] | Handoff[Any, Any], checkpoints: dict[Gate, Checkpoint]
+) -> Agent[Any] | Handoff[Any, Any]:
+    if isinstance(entry, Agent):
+        name = Handoff.default_tool_name(entry)
+        if not any(checkpoint.modes_for(name) for checkpoint in checkpoints.values()):
+            return entry
+        entry = handoff(entry)
+    transfer = entry.on_invoke_handoff
+    if isinstance(transfer, _Transfer):
+        if checkpoints.items() <= transfer.checkpoints.items():
+            return entry
+        entry, checkpoints = transfer.original, transfer.checkpoints | checkpoints
+    gated, checked = copy.copy(entry), _Transfer(entry, checkpoints)
+    gated.on_invoke_handoff, gated.failure_error_function = checked, checked.explain
+    return gated
+
+
+@dataclass(frozen=True)
+class _Transfer:
+    """A handoff is a tool call too, and may choose its agent only when it is made."""
+
+    original: Handoff[Any, Any]
+    checkpoints: dict[Gate, Checkpoint]
+
+    async def __call__(self, ctx: RunContextWrapper[Any], text: str) -> Agent[Any]:
+        with ExitStack() as attempts:
+            for checkpoint in self.checkpoints.values():
+                gate = ToolGate(checkpoint, self.original.tool_name)
+                attempt = gate.begin(ctx, from_text(text, self.original.input_json_schema))
+                if attempt.verdict.blocked:
+                    turn_away(attempt)
+                    raise Blocked(attempt.verdict)
+                attempts.enter_context(attempt)
+            agent: Agent[Any] = await self.original.on_invoke_handoff(ctx, text)
+        _pass_on(agent, self.checkpoints)
+        return agent
+
+    async def explain(self, ctx: RunContextWrapper[Any], error: Exception) -> str:
+        if isinstance(error, Blocked):
+            return str(error)
+        if self.original.failure_error_function is None:
+            raise error
+        text = self.original.failure_error_function(ctx, error)
+        return await text if inspect.isawaitable(text) else text

@@ -1,0 +1,127 @@
+"""Function tools, which MCP servers' tools and agents used as tools also are."""
+
+import copy
+import functools
+import json
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from agents import (
+    FunctionTool,
+    RunContextWrapper,
+    ToolGuardrailFunctionOutput,
+    ToolInputGuardrail,
+    ToolInputGuardrailData,
+)
+from agents.exceptions import UserError
+from agents.function_schema import function_schema
+from agents.mcp import MCPServer
+from agents.tool_context import ToolContext
+from agents.util._approvals import evaluate_function_tool_approval
+
+from scarc.gate.attempt import Attempt
+from scarc.integrations.checkpoint import turn_away
+from scarc.integrations.mcp.results import outcome
+from scarc.integrations.openai_agents.tool_gate import ToolGate, from_text
+from scarc.rules.values import Json
+
+Invoke = Callable[[ToolContext[Any], str], Awaitable[Any]]
+
+_mcp_attempts: ContextVar[tuple[Attempt, ...]] = ContextVar("scarc_mcp_attempts", default=())
+
+
+def gated_function(tool: FunctionTool, gate: ToolGate) -> FunctionTool:
+    """A copy, since the tool may serve other agents too."""
+    gated, calls = copy.copy(tool), _Calls(tool, gate)
+    guardrail: ToolInputGuardrail[Any] = ToolInputGuardrail(calls.guard, name="scarc")
+    gated.tool_input_guardrails = [*(tool.tool_input_guardrails or []), guardrail]
+    if gate.may_ask:
+        gated.needs_approval = gate.approval_policy(
+            lambda params: calls.arguments(json.dumps(params)), calls.own_policy
+        )
+    invoker: Any = gated.on_invoke_tool
+    if invoker is not tool.on_invoke_tool and hasattr(invoker, "_invoke_tool_impl"):
+        # Outside this, an exception has already become an ordinary result.
+        invoker._invoke_tool_impl = watched = calls.watch(invoker._invoke_tool_impl)
+        if gate.may_ask:
+            # With this, the SDK asks a person about each call whose defaults it had to fill in.
+            vars(watched).pop("__agents_prepare_arguments__", None)
+    else:
+        gated.on_invoke_tool = calls.watch(invoker)
+    return gated
+
+
+class _Calls:
+    def __init__(self, tool: FunctionTool, gate: ToolGate) -> None:
+        self._tool = tool
+        self._gate = gate
+        self._checked: WeakKeyDictionary[object, Attempt] = WeakKeyDictionary()
+
+    @functools.cached_property
+    def _model(self) -> object:
+        function = getattr(self._tool, "__wrapped__", None)
+        if function is None or self._tool._is_agent_tool:
+            return None
+        try:
+            schema = function_schema(function, use_docstring_info=False, strict_json_schema=False)
+        except (UserError, AttributeError, NameError):
+            return None  # a callable object, say: its JSON Schema serves
+        return schema.params_pydantic_model
+
+    def arguments(self, text: str) -> Json:
+        return from_text(text, self._tool.params_json_schema, self._model)
+
+    async def own_policy(self, ctx: RunContextWrapper[Any], params: Json, call_id: str) -> bool:
+        found = await evaluate_function_tool_approval(self._tool, ctx, json.dumps(params), call_id)
+        return found.outcome != "invoke"
+
+    def guard(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
+        ctx = data.context
+        attempt = self._gate.begin(ctx, self.arguments(ctx.tool_arguments))
+        # Guardrails can run before the approval step, so a rule that asks is enforced later.
+        if attempt.verdict.blocked and not attempt.verdict.ask:
+            return ToolGuardrailFunctionOutput.reject_content(turn_away(attempt), attempt.verdict)
+        self._checked[ctx] = attempt
+        return ToolGuardrailFunctionOutput.allow()
+
+    def watch(self, invoke: Invoke) -> Invoke:
+        async def watched(ctx: ToolContext[Any], text: str) -> Any:
+            attempt = self._checked.pop(ctx, None) or self._gate.begin(ctx, self.arguments(text))
+            if self._gate.stops(attempt, ctx, ctx.tool_call_id):
+                return turn_away(attempt)
+            with attempt:
+                if self._tool._mcp_server_ref is None:
+                    return await invoke(ctx, text)
+                return await _call_mcp(invoke, ctx, text, attempt)
+
+        vars(watched).update(getattr(invoke, "__dict__", {}))  # the SDK's marks on it
+        return watched
+
+
+async def _call_mcp(invoke: Invoke, ctx: ToolContext[Any], text: str, attempt: Attempt) -> Any:
+    token = _mcp_attempts.set((*_mcp_attempts.get(), attempt))
+    try:
+        result = await invoke(ctx, text)
+    finally:
+        _mcp_attempts.reset(token)
+    attempt.finish("unknown")  # unless the server's own answer was seen
+    return result
+
+
+def watch_results(server: MCPServer) -> None:
+    """The SDK hands on an MCP error as ordinary text, which would be recorded as a success."""
+    call_tool = server.call_tool
+    if getattr(call_tool, "_scarc_watched", False):
+        return
+
+    @functools.wraps(call_tool)
+    async def watched(*args: Any, **kwargs: Any) -> Any:
+        result = await call_tool(*args, **kwargs)
+        for attempt in _mcp_attempts.get():
+            attempt.finish(*outcome(result.model_dump(by_alias=True)))
+        return result
+
+    vars(watched)["_scarc_watched"] = True
+    vars(server)["call_tool"] = watched

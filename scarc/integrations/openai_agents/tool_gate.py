@@ -1,0 +1,58 @@
+"""What every kind of tool needs from the gate: a verdict, and the SDK's approval step."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from agents import RunContextWrapper, get_current_trace
+
+from scarc.gate.attempt import Attempt
+from scarc.integrations.checkpoint import Checkpoint
+from scarc.integrations.defaults import with_defaults
+from scarc.integrations.validated import as_json, validated
+from scarc.rules.arguments import read_arguments
+from scarc.rules.limits import LimitExceeded
+from scarc.rules.values import Json
+
+Policy = Callable[[RunContextWrapper[Any], Any, str], Awaitable[bool]]
+
+
+class ToolGate:
+    def __init__(self, checkpoint: Checkpoint, name: str) -> None:
+        self._checkpoint = checkpoint
+        self._name = name
+        self.may_ask = "ask" in checkpoint.modes_for(name)
+
+    def begin(self, ctx: RunContextWrapper[Any], args: Json) -> Attempt:
+        trace = get_current_trace()
+        run = getattr(trace, "group_id", None) or (trace.trace_id if trace else "")
+        return self._checkpoint.begin(self._name, args, ctx, "" if run == "no-op" else run)
+
+    def stops(self, attempt: Attempt, ctx: RunContextWrapper[Any], call_id: str | None) -> bool:
+        if attempt.verdict.ask and call_id:
+            name = getattr(ctx, "qualified_tool_name", self._name)
+            return not any(ctx.is_tool_approved(one, call_id) for one in (name, self._name))
+        return attempt.verdict.blocked
+
+    def approval_policy(self, arguments: Callable[[Any], Json], otherwise: Policy) -> Policy:
+        """A `needs_approval` that also says yes where a rule asks."""
+
+        async def needs_approval(ctx: RunContextWrapper[Any], call: Any, call_id: str) -> bool:
+            attempt = self.begin(ctx, arguments(call))
+            if attempt.verdict.ask:
+                attempt.finish("blocked")  # the SDK tells a tool nothing of a rejection
+                return True
+            return await otherwise(ctx, call, call_id)
+
+        return needs_approval
+
+
+def from_text(text: str, schema: Json, model: object = None) -> Json:
+    """Text that cannot be read is handed on as it is, for the gate to judge."""
+    try:
+        args = read_arguments(text)
+    except LimitExceeded:
+        return text
+    if not isinstance(args, dict):
+        return text
+    parsed = validated(args, [model])
+    return with_defaults(args, schema) if parsed is None else as_json(parsed)

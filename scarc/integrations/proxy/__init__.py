@@ -1,0 +1,1 @@
+"""`scarc proxy`: a gate between any MCP client and any MCP server."""
