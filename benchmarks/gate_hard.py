@@ -12,6 +12,7 @@ from typing import Any
 from benchmarks.gate_workload import fresh_calls, portable_rules, scar_source
 from benchmarks.report import corpus, sizes, table
 from scarc import Gate
+from scarc.checker.library import standard_modules
 from scarc.rules.codec import encode_predicate
 
 RULES = sizes(10_000, 1_000)
@@ -75,15 +76,9 @@ def view_rules() -> Iterator[Row]:
             yield row(
                 f"`{view}` view, {count:,} rules", Gate.from_source("\n".join(rules)), calls, "100"
             )
-    standard = Gate.from_source("\n".join(f'import "{name}"' for name in _standard_modules()))
+    standard = Gate.from_source("\n".join(f'import "{name}"' for name in standard_modules()))
     commands = [("Bash", {"command": text}) for text in rng.sample(corpus("shell"), 20_000)]
     yield row("Shell commands, the standard library", standard, commands, "100")
-
-
-def _standard_modules() -> list[str]:
-    from scarc.checker.library import standard_modules
-
-    return standard_modules()
 
 
 _MEASURE_MEMORY = """
@@ -94,7 +89,8 @@ from scarc.rules.model import Rule
 
 lines = map(json.loads, sys.stdin)
 count = next(lines)
-gate = Gate(Rule(f"r{n}", (tool,), decode_predicate(test)) for n, (tool, test) in zip(range(count), lines))
+stored = zip(range(count), lines)
+gate = Gate(Rule(f"r{n}", (tool,), decode_predicate(test)) for n, (tool, test) in stored)
 for tool, args in lines:
     gate.check(tool, args)
 print(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])

@@ -20,9 +20,10 @@ VERBS = {
     "GrantStmt": {"GRANT", "REVOKE"},
     "GrantRoleStmt": {"GRANT", "REVOKE"},
     "RenameStmt": {"ALTER"},
-    **dict.fromkeys(
-        ["IndexStmt", "ViewStmt", "DefineStmt", "RuleStmt", "CompositeTypeStmt"], {"CREATE"}
-    ),
+    **{
+        kind: {"CREATE"}
+        for kind in ["IndexStmt", "ViewStmt", "DefineStmt", "RuleStmt", "CompositeTypeStmt"]
+    },
 }
 ROW_STATEMENTS = ("SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt")
 
