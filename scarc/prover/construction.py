@@ -1,0 +1,327 @@
+"""Builds calls that are likely to be in a case. Only the evaluator says whether one is."""
+
+from __future__ import annotations
+
+from itertools import chain, islice
+from random import Random
+from typing import Literal, NamedTuple
+
+from scarc.prover import renderings
+from scarc.prover.checks import (
+    EXAMPLE_FOLDERS,
+    EXISTS,
+    TRUE,
+    Demand,
+    Folders,
+    checks_for,
+)
+from scarc.prover.domains import ALWAYS_SUPPLIED, Domain, domain_of
+from scarc.prover.formula import TOOL, Claim
+from scarc.prover.scalars import UNREADABLE, values
+from scarc.prover.search import Case
+from scarc.rules.call import Call
+from scarc.rules.model import ORDER_OPS, Move, Step, Subject, Variable, constant
+from scarc.rules.values import Json, number_of, text_of
+
+BROKEN_ARGUMENTS = "{not JSON"
+
+_THERE = Demand(EXISTS, TRUE)
+_VIEWS = (Move.SHELL, Move.SQL, Move.URL, Move.PATH)
+_OTHER_FOLDERS = [("/srv/app", "/root"), ("/", "/root"), ("/home/user/app", "/home/user")]
+_LONGEST = 100_000  # characters or elements that an example may be padded to
+
+
+class _Need(NamedTuple):
+    """A claim or a fact, with the steps that are still to be taken from the value being built."""
+
+    steps: tuple[Step, ...]
+    domain: Domain
+    demand: Demand
+    reach: Literal["one", "some", "every", "present", "spoilt", "unreadable"]
+
+    def stepped(self) -> _Need:
+        return _Need(self.steps[1:], *self[1:])
+
+    def starts_with(self, step: Step) -> bool:
+        return self.steps[:1] == (step,)
+
+    @property
+    def wants_a_value(self) -> bool:
+        if self.reach not in ("one", "every"):
+            return True
+        if self.reach == "every" and Move.EACH in self.steps:
+            return False
+        return not self.demand.is_met(0 if Move.LEN in self.steps else None)
+
+
+def call_in(case: Case, rng: Random | None = None) -> Call:
+    """The plainest call, or with `rng` a different one each time."""
+    return _Builder(case, rng).call()
+
+
+class _Builder:
+    def __init__(self, case: Case, rng: Random | None) -> None:
+        self._case = case
+        self._rng = rng
+        self._folders: Folders = EXAMPLE_FOLDERS
+        self._context: dict[str, Json] = {}
+        self._spoilt = {f.subject for f in case.facts if f.kind == "spoilt" and f.holds}
+
+    def call(self) -> Call:
+        if self._rng and self._rng.random() < 0.15 and self._minds_folders():
+            self._folders = self._rng.choice(_OTHER_FOLDERS)
+        cwd, home = (
+            self._given(name, folder)
+            for name, folder in zip(("cwd", "home"), self._folders, strict=True)
+        )
+        self._folders = cwd, home
+        tool = self._given("tool", "tool")
+        self._context = {"cwd": cwd, "home": home, "tool": tool}
+        for variable in self._variables():
+            self._context[variable.name] = self._variable(variable)
+        is_broken = Subject(()) in self._spoilt
+        args = BROKEN_ARGUMENTS if is_broken else self._object(self._needs(None))
+        usual = {"tool": tool, "cwd": EXAMPLE_FOLDERS[0], "home": EXAMPLE_FOLDERS[1]}
+        context = {k: v for k, v in self._context.items() if k not in usual or usual[k] != v}
+        return Call(tool, _as_json(args), context=_as_json(context) or None)
+
+    def _coin(self, usually: bool) -> bool:
+        return usually != (self._rng is not None and self._rng.random() < 0.3)
+
+    def _minds_folders(self) -> bool:
+        return any(Move.PATH in claim.cell.subject.steps for claim in self._case.claims)
+
+    def _given(self, name: str, usual: str) -> str:
+        demands = [need.demand for need in self._needs(Variable(name)) if not need.steps]
+        if all(demand.is_met(usual) for demand in demands):
+            return usual
+        domain = domain_of(Subject((), Variable(name)))
+        return text_of(next(values(domain, demands, self._folders, self._rng), usual))
+
+    def _variables(self) -> list[Variable]:
+        roots = [fact.subject.root for fact in self._case.facts]
+        for cell, demand, _ in self._case.claims:
+            roots += [cell.subject.root, demand.check.variable]
+        return [
+            root
+            for root in dict.fromkeys(roots)
+            if isinstance(root, Variable) and root not in ALWAYS_SUPPLIED
+            if Subject((), root) not in self._spoilt
+        ]
+
+    def _variable(self, variable: Variable) -> Json:
+        needs = self._needs(variable)
+        uses = [claim for claim in self._case.claims if claim.demand.check.variable == variable]
+        if not uses or _any_wanted(needs):
+            return self._value(needs, is_required=self._coin(True))
+        check = uses[0].demand.check
+        usual = 100 if check.op in ORDER_OPS else "/srv/shared" if check.on_path else "mine"
+        if self._rng is None:
+            return usual
+        cells = {claim.cell for claim in uses}
+        beside = [claim.demand.check for claim in self._case.claims if claim.cell in cells]
+        pool = [value for one in beside if not one.is_truth for value in one.constants]
+        return self._rng.choice([usual, usual, [], "", "/", 0, 10**6, *pool])
+
+    def _needs(self, root: Variable | None) -> list[_Need]:
+        needs = [
+            _Need(claim.cell.subject.steps, claim.cell.domain, self._bound(claim), claim.reach)
+            for claim in self._case.claims
+            if claim.cell.subject.root == root
+        ]
+        for kind, subject, holds in self._case.facts:
+            if holds and subject.root == root:
+                needs.append(_Need(subject.steps, domain_of(subject), _THERE, kind))
+        return needs
+
+    def _bound(self, claim: Claim) -> Demand:
+        """A comparison with `$NAME`, as one with the value that it has been given."""
+        check, allowed = claim.demand
+        given = self._context.get(check.variable.name) if check.variable else None
+        if check.op in ORDER_OPS and isinstance(given, str | int | float):
+            given = number_of(given)
+        elif check.op != "==" and isinstance(given, int | float):
+            given = text_of(given)
+        if not isinstance(given, str | int | float) or given in (float("inf"), -float("inf")):
+            return claim.demand
+        bound = checks_for(check.op, constant(given), check.lowered, check.on_path)
+        return Demand(next(bound), allowed)
+
+    def _value(self, needs: list[_Need], *, is_required: bool = False) -> Json:
+        needs = [need.stepped() if need.starts_with(Move.LOWER) else need for need in needs]
+        if not is_required and not _any_wanted(needs):
+            return None
+        sizes = [need.demand for need in needs if need.starts_with(Move.LEN)]
+        needs = [need for need in needs if not need.starts_with(Move.LEN)]
+        placed = [need for need in needs if need.steps and _is_position(need.steps[0])]
+        if _any_wanted(placed):
+            value: Json = self._list(needs)
+        else:
+            alone = (need for need in placed if need.steps[0] in (Move.EACH, 0, -1))
+            picked = [need for need in needs if need not in placed]
+            rest = [*picked, *(need.stepped() for need in alone)]
+            value = self._value(rest, is_required=True) if placed else self._single(rest)
+        return self._resized(value, sizes, needs) if sizes else value
+
+    def _list(self, needs: list[_Need]) -> list[Json]:
+        each = [need.stepped() for need in needs if need.starts_with(Move.EACH)]
+        picked = [need for need in needs if not (need.steps and _is_position(need.steps[0]))]
+        # A rule that must not block has to allow every element, whichever it picks.
+        shared = [need for need in [*each, *picked] if need.reach == "every"]
+        picked = [need for need in picked if need.reach != "every"]
+        if is_all_picked := self._coin(True):
+            shared += [need for need in picked if not need.wants_a_value]
+        elements = [[need] for need in each if need.reach != "every"]
+        if self._coin(False) and elements:
+            elements = [list(chain(*elements))]
+        if _any_wanted([need for need in picked if need.reach != "present"]) or not is_all_picked:
+            elements = [picked + one for one in elements] if self._coin(False) else elements
+            elements.append(picked)
+        indexed: dict[int, list[_Need]] = {}
+        for need in needs:
+            if need.steps and isinstance(need.steps[0], int) and abs(need.steps[0]) < _LONGEST:
+                indexed.setdefault(need.steps[0], []).append(need.stepped())
+        wanted = [at for at, group in indexed.items() if _any_wanted(group)]
+        if elements and indexed and self._coin(False):
+            wanted = list(indexed)
+        front = [indexed.get(at, []) for at in range(max([-1, *wanted]) + 1)]
+        back = [indexed.get(at, []) for at in range(min([0, *wanted]), 0)]
+        groups = [*front, *elements, *back]
+        return [self._value(group + shared, is_required=True) for group in groups]
+
+    def _resized(self, value: Json, sizes: list[Demand], needs: list[_Need]) -> Json:
+        size = len(value if isinstance(value, list | dict) else text_of(value or ""))
+        if all(demand.is_met(size) for demand in sizes):
+            return value
+        found = values(domain_of(Subject((Move.LEN,))), sizes, self._folders)
+        size = min((n for n in map(int, islice(found, 8)) if n <= _LONGEST), default=1)
+        if isinstance(value, str) and self._coin(True):
+            padded = value.ljust(size, "x")[:size]
+            if all(need.demand.is_met(padded) for need in needs if not need.steps):
+                is_a_field = any(need.domain.kind == "text" for need in needs)
+                if not is_a_field and self._coin(not self._has_view()):
+                    return padded
+        items = value if isinstance(value, list) else [value]
+        return (items + items[-1:] * size)[:size]
+
+    def _has_view(self) -> bool:
+        cells = (claim.cell for claim in self._case.claims if claim.cell.subject != TOOL)
+        return any(step in _VIEWS for cell in cells for step in cell.subject.steps)
+
+    def _single(self, needs: list[_Need]) -> Json:
+        if _any_wanted([need for need in needs if need.steps and _is_key(need.steps[0])]):
+            return self._object(needs)
+        here = [need for need in needs if not need.steps]
+        views = {
+            view: found
+            for view in _VIEWS
+            if (found := [need.stepped() for need in needs if need.starts_with(view)])
+        }
+        wanted = [view for view, found in views.items() if _any_wanted(found)]
+        if views and not wanted and self._coin(False):
+            wanted = list(views)
+        if not wanted:
+            return self._scalar(here)
+        view = self._rng.choice(wanted) if self._rng else wanted[0]
+        text = self._through(view, views[view])
+        return self._disguised(view, text, here) if isinstance(text, str) else text
+
+    def _object(self, needs: list[_Need]) -> dict[str, Json]:
+        members: dict[str, list[_Need]] = {}
+        anywhere = []
+        for need in needs:
+            if need.steps and isinstance(need.steps[0], str):
+                members.setdefault(need.steps[0], []).append(need.stepped())
+            elif need.steps or need.reach in ("one", "some", "every"):
+                anywhere.append(need.stepped() if need.starts_with(Move.ANY) else need)
+        wanted = [key for key, group in members.items() if _any_wanted(group)]
+        if self._coin(True):
+            for key in wanted:
+                members[key] += [need for need in anywhere if not need.wants_a_value]
+        if _any_wanted(anywhere):
+            key = wanted[0] if wanted and self._coin(False) else "text"
+            members[key] = members.get(key, []) + anywhere
+        built = {
+            key: self._value(group, is_required=self._rng is not None and self._rng.random() < 0.15)
+            for key, group in members.items()
+        }
+        return {key: value for key, value in built.items() if value is not None}
+
+    def _scalar(self, needs: list[_Need]) -> Json:
+        domain = next((need.domain for need in needs if need.domain != Domain()), Domain())
+        demands = [need.demand for need in needs if need.reach != "present"]
+        found = next(values(domain, demands, self._folders, self._rng), None)
+        return [None] if found is None and len(demands) < len(needs) else found
+
+    def _through(self, view: Move, needs: list[_Need]) -> Json:
+        """A text that the view reads as the needs say."""
+        if view is Move.PATH:
+            path = Domain("path")._replace(fillers=domain_of(Subject((view,))).fillers)
+            return self._value([_Need((), path, _THERE, "every"), *needs], is_required=True)
+        own = {need.reach for need in needs if not any(step in _VIEWS for step in need.steps)}
+        if "spoilt" in own:
+            return renderings.SPOILT[view]
+        needs = [need for need in needs if need.steps or need.reach != "unreadable"]
+        for field in renderings.NEEDED[view]:
+            if field != "tables" or self._coin(True):
+                needs.append(_Need((field,), domain_of(Subject((view, field))), _THERE, "every"))
+        fields = self._value(needs, is_required=True)
+        if view is Move.SHELL and ("unreadable" in own or _is_undecided(fields)):
+            return renderings.unreadable_script(fields)
+        if _is_undecided(fields):
+            return renderings.SPOILT[view]
+        return renderings.rendered(view, fields, self._coin)
+
+    def _disguised(self, view: Move, text: str, here: list[_Need]) -> str:
+        """The text, changed as little as the tests on it as it stands require."""
+        demands = [need.demand for need in here]
+        domain = next((need.domain for need in here if need.domain != Domain()), Domain())
+        cwd = self._folders[0].rstrip("/") + "/"
+        if view is Move.PATH and text.startswith(cwd) and self._coin(True):
+            short = text.removeprefix(cwd)
+            if short[:1] not in ("", "~", "-") and all(one.is_met(short) for one in demands):
+                return short
+        plain = [text, *renderings.respellings(view, text)]
+        raw = map(text_of, islice(values(domain, demands, self._folders, self._rng), 2))
+        mixed = (
+            one
+            for other in raw
+            for one in chain(*(renderings.carrying(view, p, other) for p in plain[:2]))
+        )
+        fitting = (one for one in chain(plain, mixed) if all(d.is_met(one) for d in demands))
+        skipped = self._rng.randrange(5) if self._rng and demands and self._coin(False) else 0
+        if found := list(islice(fitting, skipped + 1)):
+            return found[-1]
+        if view is Move.PATH and all(one.is_met(".") for one in demands):
+            self._context["cwd"] = text
+            return "."
+        return text
+
+
+def _is_key(step: Step) -> bool:
+    return isinstance(step, str) or step is Move.ANY
+
+
+def _is_position(step: Step) -> bool:
+    return isinstance(step, int) or step is Move.EACH
+
+
+def _any_wanted(needs: list[_Need]) -> bool:
+    return any(need.wants_a_value for need in needs)
+
+
+def _is_undecided(value: Json) -> bool:
+    if isinstance(value, list | dict):
+        return any(map(_is_undecided, value.values() if isinstance(value, dict) else value))
+    return value is UNREADABLE
+
+
+def _as_json(value: Json) -> Json:
+    """JSON has no undecided value, and spells infinity as a number too large to hold."""
+    if isinstance(value, dict):
+        return {key: _as_json(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_as_json(part) for part in value]
+    if value in (float("inf"), -float("inf")):
+        return text_of(value).replace("Infinity", "1e999")
+    return None if value is UNREADABLE else value

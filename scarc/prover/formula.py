@@ -1,0 +1,210 @@
+"""A rule as a formula of two-valued logic, about one pick of a call's lists.
+
+A subject with no `[*]` is one scalar, and one with `[*]` a set of them. What makes many subjects
+undecided at once (broken arguments, a missing `$NAME`, unreadable SQL) is a fact of its own, and
+the subjects that it spoils count as absent.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeAlias
+from weakref import WeakValueDictionary
+
+from scarc.prover.checks import EVERY_OUTCOME, FALSE, TRUE, UNDECIDED, Demand, checks_for
+from scarc.prover.domains import ALWAYS_SUPPLIED, FALLIBLE_VIEWS, UNREADABLE_FIELDS, domain_of
+from scarc.rules.alternatives import Present, branches, first_either
+from scarc.rules.comparison import is_lowered_path, is_path
+from scarc.rules.model import (
+    And,
+    Move,
+    Not,
+    Predicate,
+    Rule,
+    Subject,
+    Test,
+    Variable,
+    tests_in,
+)
+from scarc.rules.patterns import tool_regex
+
+TOOL = Subject((), Variable("tool"))
+
+_MOST_TESTS = 20_000  # with every `a | b` written out
+
+
+class TooHard(Exception):
+    """The prover gives up, and the answer is unknown."""
+
+
+class Fact(NamedTuple):
+    """`spoilt` is about a root or a view's result, and `unreadable` about one shell command."""
+
+    kind: Literal["spoilt", "unreadable", "present"]
+    subject: Subject
+    holds: bool = True
+
+
+class Cell:
+    """A subject. Made by `cell_for`, so equal subjects have one cell."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.is_set = Move.EACH in subject.steps
+        self.doubts, has_other_doubts = _doubts(subject)
+        self.domain = domain_of(subject)._replace(may_be_undecided=has_other_doubts)
+
+
+class Claim(NamedTuple):
+    """The demand is met by a cell's one value, by some of its values, or by every one."""
+
+    cell: Cell
+    demand: Demand
+    reach: Literal["one", "some", "every"]
+
+
+class AllOf(NamedTuple):
+    parts: tuple[Formula, ...]
+    kind: Literal["all"] = "all"
+
+
+class AnyOf(NamedTuple):
+    parts: tuple[Formula, ...]
+    kind: Literal["any"] = "any"
+
+
+Formula: TypeAlias = Fact | Claim | AllOf | AnyOf
+
+_cells: WeakValueDictionary[Subject, Cell] = WeakValueDictionary()
+
+
+def cell_for(subject: Subject) -> Cell:
+    """`lower(x)` has the cell of `x`."""
+    while subject.steps[-1:] == (Move.LOWER,):
+        subject = Subject(subject.steps[:-1], subject.root)
+    return _cells.get(subject) or _cells.setdefault(subject, Cell(subject))
+
+
+def _doubts(subject: Subject) -> tuple[tuple[Fact, ...], bool]:
+    """The facts that make the subject undecided, and whether it may be so without them."""
+    root, steps = subject.root, subject.steps
+    facts = [] if root in ALWAYS_SUPPLIED else [Fact("spoilt", Subject((), root))]
+    for at, view in enumerate(steps):
+        if view not in FALLIBLE_VIEWS:
+            continue
+        end = at + 1
+        while end < len(steps) and isinstance(steps[end], int):
+            end += 1
+        field = steps[end] if end < len(steps) else None
+        if not isinstance(field, str) or Move.EACH in steps[:at]:
+            return tuple(facts), True
+        facts.append(Fact("spoilt", Subject(steps[:end], root)))
+        if view is Move.SHELL and field in UNREADABLE_FIELDS:
+            facts.append(Fact("unreadable", Subject(steps[:end], root)))
+    return tuple(facts), False
+
+
+def conjunction(parts: Iterable[Formula]) -> Formula:
+    return _joined(AllOf, parts)
+
+
+def disjunction(parts: Iterable[Formula]) -> Formula:
+    return _joined(AnyOf, parts)
+
+
+def _joined(junction: type[AllOf | AnyOf], parts: Iterable[Formula]) -> Formula:
+    flat: list[Formula] = []
+    for part in parts:
+        flat += part.parts if isinstance(part, junction) else [part]
+    return flat[0] if len(flat) == 1 else junction(tuple(flat))
+
+
+def negated(formula: Formula) -> Formula:
+    if isinstance(formula, Claim):
+        cell, (check, allowed), reach = formula
+        demand = Demand(check, EVERY_OUTCOME ^ allowed)
+        return Claim(
+            cell, demand, "one" if reach == "one" else "some" if reach == "every" else "every"
+        )
+    if isinstance(formula, Fact):
+        return Fact(formula.kind, formula.subject, not formula.holds)
+    parts = tuple(map(negated, formula.parts))
+    return AnyOf(parts) if isinstance(formula, AllOf) else AllOf(parts)
+
+
+def leaves(formula: Formula) -> Iterator[Fact | Claim]:
+    if isinstance(formula, Fact | Claim):
+        yield formula
+    else:
+        for part in formula.parts:
+            yield from leaves(part)
+
+
+@lru_cache(maxsize=4096)
+def applying(tools: tuple[str, ...], patterns: tuple[str, ...]) -> Formula:
+    tests = [Test(TOOL, "in", tools)] if tools else []
+    tests += [Test(TOOL, "matches", tool_regex(pattern)) for pattern in patterns]
+    return disjunction(_test(test, True, True) for test in tests)
+
+
+def blocking(rule: Rule, *, decided: bool = False) -> Formula:
+    """The rule applies, and its condition is not false or, if `decided`, is true."""
+    return conjunction([applying(rule.tools, rule.tool_patterns), holding(rule.condition, decided)])
+
+
+@lru_cache(maxsize=16384)
+def holding(condition: Predicate, decided: bool) -> Formula:
+    """Raises TooHard."""
+    return disjunction(_translated(case, True, not decided) for case in cases(condition))
+
+
+def cases(condition: Predicate) -> list[Predicate]:
+    """Conditions with no `a | b`, of which the rule blocks what any blocks."""
+    found, pending, size = [], [condition], 0
+    while pending:
+        case = pending.pop()
+        if first_either(case) is None:
+            found.append(case)
+            continue
+        options = [option for _, option in branches(case)]
+        size += len(options) * sum(1 for _ in tests_in(case))
+        if size > _MOST_TESTS:
+            raise TooHard
+        pending += reversed(options)
+    return found
+
+
+def _translated(predicate: Predicate, truth: bool, or_undecided: bool) -> Formula:
+    """In Kleene's logic, both "is true" and "is not false" pass through `and` and `or`."""
+    if isinstance(predicate, Present):
+        doubts = cell_for(predicate.subject).doubts
+        present = disjunction([Fact("present", predicate.subject), *doubts])
+        return present if truth else negated(present)
+    if isinstance(predicate, Test):
+        return _test(predicate, truth, or_undecided)
+    if isinstance(predicate, Not):
+        return _translated(predicate.part, not truth, or_undecided)
+    join = conjunction if isinstance(predicate, And) == truth else disjunction
+    return join(_translated(part, truth, or_undecided) for part in predicate.parts)
+
+
+@lru_cache(maxsize=16384)
+def _test(test: Test, truth: bool, or_undecided: bool) -> Formula:
+    if not truth:
+        return negated(_test(test, True, not or_undecided))
+    subject, op, operand = test
+    cell = cell_for(subject)
+    allowed = (FALSE if op == "!=" else TRUE) | UNDECIDED * or_undecided
+    lowered = is_lowered_path(subject) if is_path(subject) else subject != cell.subject
+    checks = checks_for("==" if op == "!=" else op, operand, lowered, is_path(subject))
+    reach: Literal["some", "one"] = "some" if cell.is_set else "one"
+    claim = disjunction(Claim(cell, Demand(check, allowed), reach) for check in checks)
+    doubts = list(cell.doubts)
+    if isinstance(operand, Variable) and operand not in ALWAYS_SUPPLIED:
+        doubts.append(Fact("spoilt", Subject((), operand)))
+    if not or_undecided:
+        return conjunction([claim, *map(negated, doubts)])
+    if op == "exists" and subject.root is not None and subject.root not in ALWAYS_SUPPLIED:
+        return conjunction([negated(doubts[0]), disjunction([claim, *doubts[1:]])])
+    return disjunction([claim, *doubts])

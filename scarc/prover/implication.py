@@ -1,0 +1,244 @@
+"""Whether every call that a rule blocks is blocked by some rule of a set.
+
+A call that the rule blocks is built and run. If another rule blocks it, that rule joins the
+question and the next call must avoid it. So a proof meets only the few rules that matter.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from random import Random
+from typing import Literal, NamedTuple, TypeAlias
+
+from scarc.gate.matcher import Matcher
+from scarc.prover.construction import call_in
+from scarc.prover.formula import Formula, TooHard, blocking, negated
+from scarc.prover.relations import narrowings
+from scarc.prover.search import Case, possible_cases
+from scarc.rules.call import EXAMPLE_CONTEXT, Call
+from scarc.rules.evaluator import evaluate
+from scarc.rules.model import (
+    MODES,
+    Mode,
+    Or,
+    Predicate,
+    Rule,
+    Test,
+    all_of,
+    conjuncts,
+    tests_in,
+)
+
+Among: TypeAlias = Callable[[Rule], bool]
+
+SECONDS = 3.0  # of processor time, for one question
+
+_CASES = 24  # that are tried for a counterexample
+_CALLS_PER_CASE = 16
+_RULES_BEFORE_SPLITTING = 8
+_LOOKALIKES = 12
+
+
+class Answer(NamedTuple):
+    """`by` are the rules that a proof rests on. A refutation's `call` has been run."""
+
+    status: Literal["proved", "refuted", "unknown"]
+    by: tuple[Rule, ...] = ()
+    call: Call | None = None
+
+    @property
+    def proved(self) -> bool:
+        return self.status == "proved"
+
+    @property
+    def refuted(self) -> bool:
+        return self.status == "refuted"
+
+
+UNKNOWN = Answer("unknown")
+
+
+def implication(rule: Rule, others: Iterable[Rule]) -> Answer:
+    """Modes and risks are not looked at: pass the rules that count."""
+    return Prover(others).implication(rule)
+
+
+def at_least(mode: Mode, other: Mode) -> bool:
+    return MODES.index(mode) >= MODES.index(other)
+
+
+def stops(rule: Rule, call: Call, *, decided: bool = False) -> bool:
+    outcome = evaluate(rule, call.tool, call.args, call.context)
+    return outcome is True if decided else outcome is not False
+
+
+class Prover:
+    """Indexes rules once, for many questions about them."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self.rules = tuple(rules)
+        self._matcher = Matcher(
+            Rule(str(number), rule.tools, rule.condition, rule.tool_patterns)
+            for number, rule in enumerate(self.rules)
+        )
+        # A wide rule often covers a long run of others, all of which block the same calls.
+        self._recent: deque[Rule] = deque(maxlen=2)
+
+    def blockers(self, call: Call) -> Iterator[Rule]:
+        context = {**EXAMPLE_CONTEXT, **(call.context or {})}
+        for rule, _ in self._matcher.matching(call.tool, call.args, context):
+            yield self.rules[int(rule.name)]
+
+    def implication(
+        self,
+        rule: Rule,
+        among: Among | None = None,
+        *,
+        decided: bool = False,
+        rng: Random | None = None,
+    ) -> Answer:
+        """`among` says which rules count. With `decided`, calls that are only undecided do not.
+
+        With `rng`, a refutation is a different call each time.
+        """
+        question = _Question(self, rule, among or (lambda _: True), decided, rng)
+        try:
+            answer = question.answer()
+        except TooHard:
+            return UNKNOWN
+        if answer is None:
+            return self._in_pieces(rule, among, decided, rng)
+        self._recent.extend(one for one in answer.by[:1] if one not in self._recent)
+        return answer
+
+    def _in_pieces(
+        self, rule: Rule, among: Among | None, decided: bool, rng: Random | None
+    ) -> Answer:
+        by: dict[int, Rule] = {}
+        is_proved = True
+        for piece in _pieces(rule):
+            answer = self.implication(piece, among, decided=decided, rng=rng)
+            if answer.refuted:
+                return answer
+            is_proved = is_proved and answer.proved
+            by.update((id(one), one) for one in answer.by)
+        return Answer("proved", tuple(by.values())) if is_proved else UNKNOWN
+
+    def first_blocker(self, call: Call, among: Among) -> Rule | None:
+        recent = (one for one in self._recent if among(one) and stops(one, call))
+        return next(recent, None) or next(filter(among, self.blockers(call)), None)
+
+    def lookalikes(self, rule: Rule) -> Iterator[Rule]:
+        """Rules that share a test with this one, by its rarest tests first."""
+        groups = [self._by_test.get(test, []) for test in (*tests_in(rule.condition), None)]
+        return (other for group in sorted(groups, key=len) for other in group)
+
+    @cached_property
+    def _by_test(self) -> dict[Test | None, list[Rule]]:
+        """Under None are all the rules, the shortest first."""
+        index: dict[Test | None, list[Rule]] = {}
+        for rule in sorted(self.rules, key=lambda rule: sum(1 for _ in tests_in(rule.condition))):
+            for test in {*tests_in(rule.condition), None}:
+                index.setdefault(test, []).append(rule)
+        return index
+
+
+class _Question:
+    def __init__(
+        self, prover: Prover, rule: Rule, among: Among, decided: bool, rng: Random | None
+    ) -> None:
+        self._prover, self._rule, self._among = prover, rule, among
+        self._decided, self._rng = decided, rng
+        self._deadline = time.thread_time() + SECONDS
+        self._avoided: list[tuple[Rule, list[Formula]]] = []
+
+    def answer(self) -> Answer | None:
+        """None where the rule is better taken in pieces. Raises TooHard."""
+        has_tried_lookalikes = False
+        while True:
+            found = self._attempt()
+            if isinstance(found, Rule):
+                if len(self._avoided) == _RULES_BEFORE_SPLITTING and _pieces(self._rule):
+                    return None
+                self._avoid(found)
+            elif found is not UNKNOWN or has_tried_lookalikes:
+                return found
+            else:
+                # No call could be built, so none can point to the rule that covers this one.
+                has_tried_lookalikes = True
+                near = (r for r in self._prover.lookalikes(self._rule) if self._is_new(r))
+                known = len(self._avoided)
+                for other in islice(near, _LOOKALIKES):
+                    self._avoid(other)
+                if len(self._avoided) == known:
+                    return UNKNOWN
+
+    def _is_new(self, other: Rule) -> bool:
+        return self._among(other) and all(other is not one for one, _ in self._avoided)
+
+    def _avoid(self, other: Rule) -> None:
+        forms = [other, *narrowings(other, self._rule)]
+        self._avoided.append((other, [negated(blocking(form)) for form in forms]))
+
+    def _cases(self, avoided: list[tuple[Rule, list[Formula]]]) -> Iterator[Case]:
+        formulas = [formula for _, forms in avoided for formula in forms]
+        goal = blocking(self._rule, decided=self._decided)
+        return possible_cases([goal, *formulas], self._deadline)
+
+    def _attempt(self) -> Answer | Rule:
+        """An answer, or one more rule to avoid."""
+        is_possible = False
+        for number, case in enumerate(islice(self._cases(self._avoided), _CASES)):
+            is_possible = True
+            for call in self._calls(case, number):
+                if not stops(self._rule, call, decided=self._decided):
+                    continue
+                if any(stops(other, call) for other, _ in self._avoided):
+                    continue
+                return self._prover.first_blocker(call, self._among) or Answer("refuted", call=call)
+        return UNKNOWN if is_possible else Answer("proved", self._needed())
+
+    def _calls(self, case: Case, seed: int) -> Iterator[Call]:
+        if self._rng is None:
+            yield call_in(case)
+        rng = self._rng or Random(seed)
+        for _ in range(_CALLS_PER_CASE):
+            if time.thread_time() > self._deadline:
+                raise TooHard
+            yield call_in(case, rng)
+
+    def _needed(self) -> tuple[Rule, ...]:
+        """Those of the avoided rules that the proof cannot do without."""
+        kept = self._avoided
+        with suppress(TooHard):
+            for entry in self._avoided if len(kept) > 1 else ():
+                fewer = [one for one in kept if one is not entry]
+                if next(self._cases(fewer), None) is None:
+                    kept = fewer
+        return tuple(other for other, _ in kept)
+
+
+def _pieces(rule: Rule) -> list[Rule]:
+    """Rules that together block just what this one does, split at its longest list of options."""
+    parts = conjuncts(rule.condition)
+    options = [_options(part) for part in parts]
+    longest = max(range(len(parts)), key=lambda at: len(options[at]), default=None)
+    if longest is not None and len(options[longest]) > max(len(rule.tools), 1):
+        before, after = parts[:longest], parts[longest + 1 :]
+        return [rule._replace(condition=all_of(*before, one, *after)) for one in options[longest]]
+    by_tool = [rule._replace(tools=(tool,), tool_patterns=()) for tool in rule.tools]
+    by_tool += [rule._replace(tools=(), tool_patterns=(one,)) for one in rule.tool_patterns]
+    return by_tool if len(by_tool) > 1 else []
+
+
+def _options(part: Predicate) -> list[Predicate]:
+    if isinstance(part, Or):
+        return [option for one in part.parts for option in _options(one)]
+    if isinstance(part, Test) and part.op == "in" and isinstance(part.operand, tuple):
+        return [Test(part.subject, "==", value) for value in part.operand]
+    return [part]
