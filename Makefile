@@ -30,4 +30,5 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 test-all: $(VENV)/.bench
+	$(BIN)/python -m tests.cohort.small_model
 	$(BIN)/pytest -n auto -m full
