@@ -1,0 +1,83 @@
+from pathlib import Path
+
+import click
+
+from scarc.cli.options import PATH, bundle_option, context_option, trust_option
+from scarc.cli.output import say
+from scarc.integrations.hooks import settings
+from scarc.integrations.hooks.answer import DEFAULT_DEADLINE
+from scarc.integrations.hooks.hosts import HOSTS, Host
+
+host_argument = click.argument("name", metavar="HOST", type=click.Choice(list(HOSTS)))
+record_option = click.option("--record", type=PATH, help="Append calls and results to this file.")
+deadline_option = click.option(
+    "--deadline",
+    type=click.FloatRange(0.1, 3600),
+    default=DEFAULT_DEADLINE,
+    show_default=True,
+    metavar="SECONDS",
+    help="Block the call if there is no answer by then.",
+)
+settings_option = click.option(
+    "--settings", "file", type=PATH, help="The host's settings file. Default: this project's."
+)
+
+
+@click.group()
+def command() -> None:
+    """Answer a coding agent's hook event, or install the hook."""
+
+
+@command.command()
+@host_argument
+@bundle_option
+@trust_option
+@record_option
+@context_option
+@deadline_option
+@settings_option
+def install(
+    name: str,
+    bundle: Path,
+    trust: Path | None,
+    record: Path | None,
+    context: dict[str, str],
+    deadline: float,
+    file: Path | None,
+) -> None:
+    """Add the hook to HOST's settings, in place of an earlier one.
+
+    HOST is claude, codex, cursor or gemini. All else in the settings is kept.
+    """
+    host = HOSTS[name]
+    path = settings.install(
+        host, bundle, trust=trust, record=record, context=context, deadline=deadline, settings=file
+    )
+    say(f"Installed the hook in {path}. It names this machine's paths, so do not commit it.")
+    if not bundle.exists():
+        say(f"warning: the hook blocks every call until `scarc sign` writes {bundle}")
+    say(host.next_step)
+
+
+@command.command()
+@host_argument
+@settings_option
+def uninstall(name: str, file: Path | None) -> None:
+    """Take the hook out of HOST's settings, and keep all else in them."""
+    files = settings.uninstall(HOSTS[name], file)
+    for path in files:
+        say(f"Removed the hook from {path}.")
+    if not files:
+        say(f"There is no hook in {settings.settings_files(HOSTS[name], file)[0]}.")
+
+
+def _help_page(host: Host) -> click.Command:
+    """`scarc.__main__` answers events before click is loaded. This serves help and completion."""
+    page = click.Command(host.name, help=f"Answer one {host.title} event from standard input.")
+    for option in (bundle_option, trust_option, record_option, context_option, deadline_option):
+        option(page)
+    return page
+
+
+for _host in HOSTS.values():
+    command.add_command(_help_page(_host))

@@ -1,0 +1,1 @@
+"""Hooks for coding agents. A host starts one for every tool call, so each import here counts."""

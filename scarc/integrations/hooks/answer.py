@@ -1,0 +1,153 @@
+"""`scarc hook HOST`: one event in, one answer out. Any fault before a tool blocks it."""
+
+import _thread
+import json
+import os
+import sys
+import time
+
+from scarc.errors import InputError, ScarcError, TrustError
+from scarc.gate.verdict import Verdict
+from scarc.integrations.hooks.cache import matchers_for
+from scarc.integrations.hooks.event import CODEX_SHELLS, Event, as_logged
+from scarc.integrations.hooks.hosts import HOSTS, Host
+from scarc.rules.call import Call
+from scarc.rules.limits import MAX_ARGUMENT_BYTES, LimitExceeded
+from scarc.rules.values import Json
+from scarc.trust.locations import DEFAULT_BUNDLE, trust_path
+
+DEFAULT_DEADLINE = 10.0
+BLOCK = 2  # every host blocks on this exit code, and runs the call on any other
+
+
+class Options:
+    """Read without click, whose import takes longer than all the rest of a hook."""
+
+    def __init__(self, words: list[str]) -> None:
+        self.context: dict[str, Json] = {}
+        given = {"--bundle": DEFAULT_BUNDLE, "--trust": "", "--record": "", "--deadline": ""}
+        remaining = iter(words)
+        for word in remaining:
+            option, equals, value = word.partition("=")
+            value = value if equals else next(remaining, "")
+            if option == "--context" and "=" in value:
+                key, _, text = value.removeprefix("$").partition("=")
+                self.context[key] = text
+            elif option in given and value:
+                given[option] = value
+            else:
+                raise InputError(f"{option} is not an option of the hook, or lacks its value")
+        self.bundle, self.trust = given["--bundle"], trust_path(given["--trust"])
+        self.record = given["--record"]
+        self.deadline = _seconds(given["--deadline"])
+
+
+def _seconds(text: str) -> float:
+    if not text:
+        return DEFAULT_DEADLINE
+    if not text.replace(".", "", 1).isdecimal():
+        raise InputError("--deadline takes a number of seconds")
+    return float(text)
+
+
+class Hook:
+    """Each way out ends the process at once: a tool is waiting, and nothing needs tidying up."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._answering = _thread.allocate_lock()  # the deadline's thread may answer too
+        self._decided: str | None = None
+
+    def run(self, words: list[str]) -> None:
+        try:
+            options = Options(words)
+            _thread.start_new_thread(self._watch, (options.deadline,))
+            self._respond(Event(sys.stdin.buffer.read(MAX_ARGUMENT_BYTES + 1)), options)
+        except TrustError as error:
+            repair = "`scarc verify` says more, and `scarc init` or `scarc sign` writes a bundle"
+            self._fail(str(error), repair)
+        except LimitExceeded as limit:
+            self._fail(str(limit), "a smaller call will be checked")
+        except ScarcError as error:
+            self._fail(str(error), f"`scarc hook install {self._host.name}` sets the hook up anew")
+        except BaseException as error:
+            self._fail(f"{type(error).__name__}: {error}", "reinstall scarc")
+
+    def _respond(self, event: Event, options: Options) -> None:
+        if event.is_after:
+            self._decided = self._host.silence
+        if not event.is_about_a_tool or (event.is_after and not options.record):
+            self._end(self._host.silence)
+        call, verdict = self._check(event.call(options.context), options)
+        is_asked = verdict.ask and event.name in self._host.asks_in
+        if event.is_after:
+            self._record_result(event, call, verdict, options.record)
+        elif verdict.blocked:
+            self._decided = self._refusal("ask" if is_asked else "deny", verdict.message)
+            # A call that runs is recorded once, with its result, after the tool.
+            rules = (*filter(None, [verdict.rule]), *verdict.shadowed)
+            _record(call._replace(status="blocked", rules=rules), options.record)
+        self._end(self._decided or self._host.silence)
+
+    def _check(self, call: Call, options: Options) -> tuple[Call, Verdict]:
+        is_codex_shell = (self._host.name, call.tool) == ("codex", "Bash")
+        names = (call.tool, *CODEX_SHELLS) if is_codex_shell else (call.tool,)
+        generation, matchers = matchers_for(names, options.bundle, options.trust)
+        verdicts = [
+            matcher.check(
+                name, call.args if name == call.tool else as_logged(call, name), call.context
+            )
+            for name, matcher in matchers.items()
+        ]
+        strictest = max(verdicts, key=lambda verdict: (verdict.blocked, not verdict.ask))
+        shadowed = tuple(dict.fromkeys(name for verdict in verdicts for name in verdict.shadowed))
+        return call._replace(generation=generation), strictest._replace(shadowed=shadowed)
+
+    def _record_result(self, event: Event, call: Call, verdict: Verdict, file: str) -> None:
+        from scarc.integrations.hooks.results import outcome_in
+
+        status, error = outcome_in(event, self._host.name, call)
+        # Cursor also reports this hook's own denial, which is on record already.
+        if not (verdict.blocked and status in ("refused", "blocked")):
+            _record(call._replace(status=status, error=error, rules=verdict.shadowed), file)
+
+    def _watch(self, seconds: float) -> None:
+        """A host that gives up on a hook runs the call, so the hook gives up first."""
+        time.sleep(seconds)
+        self._fail(f"no answer within {seconds:g} s", "try again, or raise the hook's --deadline")
+
+    def _fail(self, why: str, repair: str) -> None:
+        if self._decided is not None:  # only the record is lost
+            self._end(self._decided, f"scarc: a call was not recorded: {why}")
+        message = (
+            f"Blocked by scarc, which could not check the call: {why}. For the user: {repair}."
+        )
+        self._end(self._refusal("deny", message), message, BLOCK)
+
+    def _refusal(self, decision: str, message: str) -> str:
+        return json.dumps(self._host.refusal(decision, message))
+
+    def _end(self, answer: str, complaint: str = "", code: int = 0) -> None:
+        self._answering.acquire()
+        try:
+            if complaint:
+                from scarc.terminal import printable
+
+                print(printable(complaint), file=sys.stderr, flush=True)
+            if answer:
+                print(answer, flush=True)
+        except BaseException:
+            code = code if answer == self._host.silence else BLOCK
+        os._exit(code)
+
+
+def _record(call: Call, file: str) -> None:
+    if file:
+        from scarc.traces.recorder import Recorder
+
+        Recorder(file).write(call)
+
+
+def answer(host: str, words: list[str]) -> None:
+    """Reads standard input, and does not return."""
+    Hook(HOSTS[host]).run(words)

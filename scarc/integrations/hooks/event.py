@@ -1,0 +1,94 @@
+"""The call that a host's event is about."""
+
+import os
+import re
+
+from scarc.errors import InputError
+from scarc.rules.arguments import read_arguments
+from scarc.rules.call import Call
+from scarc.rules.values import Json, Undecided
+
+# Codex's logs name its shell tool in these ways, and its hooks call each of them Bash.
+CODEX_SHELLS = ("exec_command", "shell_command", "shell")
+
+_FOLDER_ARGUMENTS = ("workdir", "working_directory", "dir_path", "cwd")
+_CURSOR_EVENTS = {
+    "beforeShellExecution": ("Shell", "command"),
+    "beforeReadFile": ("Read", "file_path"),
+}
+_PATCHED_FILE = r"(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
+
+
+class Event:
+    """One event of any of the hosts, whose fields differ little."""
+
+    def __init__(self, data: bytes) -> None:
+        fields = read_arguments(data.removeprefix(b"\xef\xbb\xbf"))
+        if isinstance(fields, Undecided) or not fields:
+            raise InputError("the event on standard input is not a JSON object with distinct keys")
+        self.fields = fields
+        self.name = self.text("hook_event_name")
+        self.is_after = self.name.lower().startswith(("post", "after"))
+
+    def text(self, *keys: str) -> str:
+        """The first of these fields that holds text."""
+        return _first_text(self.fields, keys)
+
+    @property
+    def is_about_a_tool(self) -> bool:
+        """An event that does not say what it is counts, so that it cannot slip through."""
+        if "tool_name" in self.fields or self.name in _CURSOR_EVENTS or not self.name:
+            return True
+        return self.name.lower().endswith(("tooluse", "beforetool", "beforemcpexecution"))
+
+    def call(self, context: dict[str, Json]) -> Call:
+        tool, args = self._tool_and_args()
+        if tool == "apply_patch":
+            args = _with_patched_files(args)
+        run = self.text("session_id", "conversation_id")
+        return Call(tool, args, run=run, context={"cwd": self._folder(args), **context})
+
+    def _tool_and_args(self) -> tuple[str, Json]:
+        if self.name in _CURSOR_EVENTS:
+            tool, key = _CURSOR_EVENTS[self.name]
+            if not isinstance(self.fields.get(key), str):
+                raise InputError(f"the event has no {key}")
+            return tool, {key: self.fields[key]}
+        if not self.text("tool_name") or "tool_input" not in self.fields:
+            raise InputError("the event lacks tool_name or tool_input")
+        # Cursor gives an MCP tool this prefix in some events and not in others.
+        tool, args = self.text("tool_name").removeprefix("MCP:"), self.fields["tool_input"]
+        if isinstance(args, str) and args.lstrip().startswith("*** Begin Patch"):
+            return tool, {"command": args}
+        read = read_arguments(args)
+        return tool, args if isinstance(read, Undecided) else read
+
+    def _folder(self, args: Json) -> str:
+        roots = self.fields.get("workspace_roots")
+        root = roots[0] if isinstance(roots, list) and roots else ""
+        folder = self.text("cwd") or str(root) or os.getcwd()
+        if isinstance(args, dict) and ("command" in args or "cmd" in args):
+            return os.path.normpath(os.path.join(folder, _first_text(args, _FOLDER_ARGUMENTS)))
+        return folder
+
+
+def as_logged(call: Call, tool: str) -> Json:
+    """The arguments of Codex's Bash call, as its logs would show them for one of CODEX_SHELLS."""
+    if not isinstance(call.args, dict) or tool == "shell_command":
+        return call.args
+    command = call.args.get("command")
+    if tool == "exec_command":
+        return {"cmd": command}
+    return {"command": ["bash", "-lc", command] if isinstance(command, str) else command}
+
+
+def _with_patched_files(args: Json) -> Json:
+    """Rules can then test a patch's paths as they do any other tool's."""
+    if not isinstance(args, dict):
+        return args
+    patch = _first_text(args, ("command", "input", "patch"))
+    return {"file_path": re.findall(_PATCHED_FILE, patch), "input": patch, **args}
+
+
+def _first_text(fields: dict[str, Json], keys: tuple[str, ...]) -> str:
+    return next((text for key in keys if isinstance(text := fields.get(key), str) and text), "")
