@@ -5,6 +5,7 @@ import click
 from scarc.checker.library import load_library
 from scarc.cli.options import json_option, rules_argument
 from scarc.cli.output import say, show, show_json
+from scarc.library.check import all_diagnostics
 from scarc.terminal import counted
 
 
@@ -17,7 +18,7 @@ def command(rules: tuple[Path, ...], as_json: bool) -> None:
     RULES is .scar files or folders, by default scars/. Exits 1 on an error; warnings leave 0.
     """
     library = load_library(rules)
-    diagnostics = library.diagnostics
+    diagnostics = all_diagnostics(library)
     errors = len(library.errors)
     if as_json:
         show_json([found.as_json() for found in diagnostics])

@@ -144,7 +144,7 @@ def leaves(formula: Formula) -> Iterator[Fact | Claim]:
 @lru_cache(maxsize=4096)
 def applying(tools: tuple[str, ...], patterns: tuple[str, ...]) -> Formula:
     tests = [Test(TOOL, "in", tools)] if tools else []
-    tests += [Test(TOOL, "matches", tool_regex(pattern)) for pattern in patterns]
+    tests += [Test(TOOL, "matches", "|".join(map(tool_regex, patterns)))] if patterns else []
     return disjunction(_test(test, True, True) for test in tests)
 
 

@@ -17,11 +17,11 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from scarc.gate.matcher import Matcher
 from scarc.prover.construction import call_in
-from scarc.prover.formula import Formula, TooHard, blocking, negated
+from scarc.prover.formula import Formula, TooHard, blocking, holding, negated
 from scarc.prover.relations import narrowings
 from scarc.prover.search import Case, possible_cases
 from scarc.rules.call import EXAMPLE_CONTEXT, Call
-from scarc.rules.evaluator import evaluate
+from scarc.rules.evaluator import applies, evaluate
 from scarc.rules.model import (
     MODES,
     Mode,
@@ -183,7 +183,14 @@ class _Question:
 
     def _avoid(self, other: Rule) -> None:
         forms = [other, *narrowings(other, self._rule)]
-        self._avoided.append((other, [negated(blocking(form)) for form in forms]))
+        rule = self._rule
+        is_on_same_tools = {*rule.tool_patterns} <= {*other.tool_patterns} and all(
+            applies(other, tool) for tool in rule.tools
+        )
+        blocks = [
+            holding(one.condition, False) if is_on_same_tools else blocking(one) for one in forms
+        ]
+        self._avoided.append((other, list(map(negated, blocks))))
 
     def _cases(self, avoided: list[tuple[Rule, list[Formula]]]) -> Iterator[Case]:
         formulas = [formula for _, forms in avoided for formula in forms]

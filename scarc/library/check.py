@@ -1,0 +1,95 @@
+"""The diagnostics that take a proof: rules that never block, always block, or add nothing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from scarc.checker.diagnostic import Diagnostic, Source
+from scarc.checker.library import DeclaredRule, Library
+from scarc.library.edits import removal
+from scarc.prover.implication import Prover, at_least, implication, stops
+from scarc.rules.call import Call
+from scarc.rules.model import ALWAYS, MODES, Rule
+from scarc.rules.notation import tools_text
+from scarc.syntax.problem import Fix
+
+_NAMES_SHOWN = 5
+
+
+def all_diagnostics(library: Library) -> list[Diagnostic]:
+    """The checker's and the prover's, in the order of the files."""
+    order = {module.source: place for place, module in enumerate(library.modules)}
+    found = [*library.diagnostics, *prover_diagnostics(library)]
+    return sorted(found, key=lambda one: (order[one.source], one.start))
+
+
+def prover_diagnostics(library: Library, only: Source | None = None) -> Iterator[Diagnostic]:
+    """No rule is said to be covered by one that has been, so all can be removed together."""
+    live = [one for one in library.declared if one.rule.mode != "off"]
+    own = [one for one in live if not one.source.is_standard and only in (None, one.source)]
+    # A rule that blocks everything by mistake is the thing to mend, not all that it covers.
+    left_out: set[int] = set()
+    for declared in own:
+        if _always_blocks(declared.rule):
+            left_out.add(id(declared.rule))
+            yield _always(declared)
+    prover = Prover(one.rule for one in live)
+    for declared in sorted(own[::-1], key=lambda one: strength(one.rule)):
+        if id(declared.rule) not in left_out and (found := _finding(declared, prover, left_out)):
+            left_out.add(id(declared.rule))
+            yield found
+
+
+def strength(rule: Rule) -> tuple[int, str]:
+    """Of rules that cover each other, the weakest is the one to go."""
+    return MODES.index(rule.mode), rule.risk
+
+
+def listed_names(names: Sequence[str]) -> str:
+    shown = [f"`{name}`" for name in names[:_NAMES_SHOWN]]
+    shown += [f"{len(names) - len(shown):,} more"] * (len(names) > len(shown))
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def _always_blocks(rule: Rule) -> bool:
+    if rule.condition == ALWAYS or (rule.tools and not stops(rule, Call(rule.tools[0], {}))):
+        return False
+    return implication(rule._replace(condition=ALWAYS), [rule]).proved
+
+
+def _always(declared: DeclaredRule) -> Diagnostic:
+    rule = declared.rule
+    message = f"`{rule.name}` blocks every call to its tools, whatever the arguments"
+    advice = f"look for an `or` that should be an `and`; if it is meant, write `block ({tools_text(rule)})`"
+    return declared.finding("always-blocks", message, advice)
+
+
+def _finding(declared: DeclaredRule, prover: Prover, left_out: set[int]) -> Diagnostic | None:
+    rule = declared.rule
+
+    def counts(other: Rule) -> bool:
+        return other is not rule and id(other) not in left_out and at_least(other.mode, rule.mode)
+
+    answer = prover.implication(rule, counts)
+    if answer.call is not None and stops(rule, answer.call, decided=True):
+        return None
+    if Prover(()).implication(rule, decided=True).proved:
+        is_dead = implication(rule, ()).proved
+        what = "can never block a call" if is_dead else "blocks only calls that it cannot read"
+        advice = "its tests contradict each other; to ask for two elements of a list, use `[*]`"
+        return _removable(declared, "never-blocks", f"`{rule.name}` {what}", advice)
+    if not answer.proved:
+        return None
+    if any(other.risk < rule.risk for other in answer.by):
+        as_risky = prover.implication(rule, lambda one: counts(one) and one.risk >= rule.risk)
+        answer = as_risky if as_risky.proved else answer
+    message = f"`{rule.name}` is covered by {listed_names([one.name for one in answer.by])}"
+    if any(other.risk < rule.risk for other in answer.by):
+        advice = f"it adds only its risk, {rule.risk}: raise the other's, or keep both"
+        return declared.finding("covered", message, advice)
+    advice = "it blocks nothing more: remove it, or run `scarc consolidate`"
+    return _removable(declared, "covered", message, advice)
+
+
+def _removable(declared: DeclaredRule, code: str, message: str, advice: str) -> Diagnostic:
+    fix = Fix(f"Remove `{declared.rule.name}`", *removal(declared))
+    return replace(declared.finding(code, message, advice), fix=fix)

@@ -1,0 +1,128 @@
+"""Compares two sets of rules by the calls that they block."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias
+
+from scarc.checker.library import load_library
+from scarc.library.sources import is_bundle, rules_in
+from scarc.prover.examples import call_json
+from scarc.prover.implication import Answer, Prover, at_least, stops
+from scarc.rules.call import Call
+from scarc.rules.model import Rule
+from scarc.rules.values import Json
+
+Relation: TypeAlias = Literal["equivalent", "wider", "narrower", "incomparable", "unknown"]
+Examples: TypeAlias = Mapping[Rule, Sequence[Call]]
+
+
+class Change(NamedTuple):
+    """A call that the rule stops, and that the other side allows or, if `is_asked`, asks about."""
+
+    rule: Rule
+    call: Call
+    is_asked: bool = False
+
+    def as_json(self) -> dict[str, Json]:
+        return {**call_json(self.call), "rule": self.rule.name}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One example for each rule that makes a difference, and the rules that may make one."""
+
+    newly_blocked: list[Change]
+    newly_allowed: list[Change]
+    unsettled_new: list[Rule]
+    unsettled_old: list[Rule]
+
+    @property
+    def unsettled(self) -> list[Rule]:
+        return [*self.unsettled_old, *self.unsettled_new]
+
+    @property
+    def relation(self) -> Relation:
+        gains, loses = bool(self.newly_blocked), bool(self.newly_allowed)
+        if (self.unsettled_new and not gains) or (self.unsettled_old and not loses):
+            return "unknown"
+        if gains:
+            return "incomparable" if loses else "wider"
+        return "narrower" if loses else "equivalent"
+
+    def as_json(self) -> dict[str, Json]:
+        return {
+            "relation": self.relation,
+            "newly_blocked": [change.as_json() for change in self.newly_blocked],
+            "newly_allowed": [change.as_json() for change in self.newly_allowed],
+            "unsettled": [rule.name for rule in self.unsettled],
+        }
+
+
+def compare_files(old: Path, new: Path, trust: Path | None = None) -> Comparison:
+    """Each is a `.scar` file, a folder or a bundle."""
+    examples: dict[Rule, list[Call]] = {}
+
+    def rules_of(path: Path) -> list[Rule]:
+        if is_bundle(path):
+            return rules_in([path], trust)
+        library = load_library([path], run_examples=False).sound()
+        for one in library.declared:
+            blocked = (example for example in one.examples if example.blocked)
+            examples[one.rule] = [Call(e.tool, e.args, context=e.context) for e in blocked]
+        return library.rules
+
+    return compare(rules_of(old), rules_of(new), examples)
+
+
+def compare(
+    old: Iterable[Rule], new: Iterable[Rule], examples: Examples | None = None
+) -> Comparison:
+    """Asking is weaker than blocking. A rule's own `examples` are shown where they will do."""
+    before, after = ([rule for rule in rules if rule.enforced] for rules in (old, new))
+    gained, unsettled_new = _beyond(after, before, examples or {})
+    lost, unsettled_old = _beyond(before, after, examples or {})
+    return Comparison(gained, lost, unsettled_new, unsettled_old)
+
+
+def uncovered(
+    rules: Iterable[Rule], prover: Prover, examples: Examples | None = None
+) -> Iterator[tuple[Rule, Answer]]:
+    """The rules not proved to be covered by the prover's, in as strong a mode."""
+    same = {(_meaning(other), other.mode) for other in prover.rules}
+    for rule in rules:
+        if same.isdisjoint((_meaning(rule), mode) for mode in (rule.mode, "block")):
+            answer = _answer(rule, prover, examples.get(rule, ()) if examples else ())
+            if not answer.proved:
+                yield rule, answer
+
+
+def _meaning(rule: Rule) -> object:
+    return rule.tools, rule.tool_patterns, rule.condition
+
+
+def _beyond(
+    rules: list[Rule], others: list[Rule], examples: Examples
+) -> tuple[list[Change], list[Rule]]:
+    prover = Prover(others)
+    changes, unsettled = [], []
+    for rule, answer in uncovered(rules, prover, examples):
+        if answer.call is None:
+            unsettled.append(rule)
+        else:
+            changes.append(Change(rule, answer.call, any(prover.blockers(answer.call))))
+    return changes, unsettled
+
+
+def _answer(rule: Rule, prover: Prover, examples: Sequence[Call]) -> Answer:
+    def counts(other: Rule) -> bool:
+        return at_least(other.mode, rule.mode)
+
+    for call in examples:
+        if stops(rule, call) and prover.first_blocker(call, counts) is None:
+            return Answer("refuted", call=call)
+    answer = prover.implication(rule, counts)
+    if answer.call is not None and not stops(rule, answer.call, decided=True):
+        readable = prover.implication(rule, counts, decided=True)
+        return readable if readable.refuted else answer
+    return answer
