@@ -29,6 +29,11 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy scarc
 	$(BIN)/lint-imports
 
-test-all: $(VENV)/.bench
+# The proxy is tested in front of the reference filesystem server.
+FILESYSTEM_SERVER := node_modules/.bin/mcp-server-filesystem
+$(FILESYSTEM_SERVER):
+	npm install --silent --no-save --no-package-lock --prefix . @modelcontextprotocol/server-filesystem
+
+test-all: $(VENV)/.bench $(FILESYSTEM_SERVER)
 	$(BIN)/python -m tests.cohort.small_model
 	$(BIN)/pytest -n auto -m full
