@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -19,7 +20,7 @@ def command(traces: tuple[Path, ...], scrub: bool) -> None:
     """
     report = ReadReport()
     calls = read_traces(traces, report)
-    output = click.get_binary_stream("stdout")
+    output = sys.stdout.buffer
     output.writelines(json_line(flat_form(c)) for c in (map(scrub_call, calls) if scrub else calls))
     output.flush()
     say("\n".join(report.lines()))

@@ -1,6 +1,7 @@
 """Arguments and times, as logs spell them."""
 
 import ast
+import json
 import warnings
 from datetime import UTC, datetime
 
@@ -19,24 +20,27 @@ class BadRecord(ValueError):
 
 def arguments_of(value: Json) -> Json:
     """A JSON object, from one or its text or Python's repr of it; otherwise the text as sent."""
-    if type(value) is not dict:
-        if value is not None and not isinstance(value, str):
-            return msgspec.json.encode(value).decode()
-        try:
-            read = read_arguments(value)
-        except LimitExceeded as limit:
-            raise BadRecord(str(limit)) from None
-        if isinstance(read, dict):
-            return read
-        if value.startswith('"{'):  # encoded twice
-            inner = embedded_json(value)
-            return arguments_of(inner) if isinstance(inner, str) else value
-        read = _python_literal(value) if value.lstrip().startswith("{'") else None
-        return read if isinstance(read, dict) else value
-    for part in value.values():
-        if type(part) is dict or type(part) is list:
-            _check_depth(part)
-    return value
+    if type(value) is dict:
+        for part in value.values():
+            if type(part) is dict or type(part) is list:
+                _check_depth(part)
+        return value
+    if isinstance(value, str):
+        return _arguments_in(value)
+    return {} if value is None else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _arguments_in(text: str) -> Json:
+    try:
+        read = read_arguments(text)
+    except LimitExceeded as limit:
+        raise BadRecord(str(limit)) from None
+    if isinstance(read, dict):
+        return read
+    if text.startswith('"{') and isinstance(inner := embedded_json(text), str) and inner != text:
+        return _arguments_in(inner)  # it was encoded twice
+    literal = _python_literal(text) if text.lstrip().startswith("{'") else None
+    return literal if isinstance(literal, dict) else text
 
 
 def embedded_json(value: Json) -> Json:

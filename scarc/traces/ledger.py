@@ -20,7 +20,6 @@ MAX_WAIT = 10_000
 _REMEMBERED = 100_000
 # Providers' ids are long and random. `call_1` says nothing about which call it is.
 _DISTINCTIVE_ID = 16
-_CLOSED = 1 << 62
 
 
 @dataclass(slots=True)
@@ -30,6 +29,14 @@ class _Entry:
     turn: int
     waiting: bool = True
     withdrawn: bool = False
+
+
+@dataclass(slots=True)
+class History:
+    """A list of messages. Unless it ends with the model's last word, a later one may extend it."""
+
+    length: int = 0
+    is_open: bool = False
 
 
 class Ledger:
@@ -47,23 +54,30 @@ class Ledger:
         self._turn = 0
         self._waiting: dict[tuple[str, str], deque[_Entry]] = {}
         self._user_words = 0
-        self._length = _CLOSED
+        self._history = History()
+        self.asked = 0
+        self.run_is_due = False  # the next call starts a new run
         self._occurrences: Counter[int] = Counter()
-        self._seen: dict[int, tuple[str, int]] = {}
+        self._seen: dict[int, tuple[str, History]] = {}
+
+    @property
+    def run(self) -> str:
+        return self.session or self.named_run or self._run
 
     def new_run(self) -> None:
         """Calls from here on are another run's, unless they turn out to repeat an earlier one."""
+        self.run_is_due = False
         if self._run_used:
             self._runs += 1
             self._run, self._run_used = f"{self._source}#{self._runs + 1}", False
-        self._length = _CLOSED
+        self._history = History()
         self._occurrences.clear()
 
-    def new_history(self, length: int | None) -> None:
-        """A list of messages begins. `length` is given if a later request may extend it."""
+    def new_history(self, length: int) -> History:
         self.new_run()
         self._user_words = 0
-        self._length = _CLOSED if length is None else length
+        self._history = History(length, is_open=True)
+        return self._history
 
     def heard(self, words: str) -> None:
         """What the user has said so far tells conversations apart that share an id."""
@@ -82,11 +96,13 @@ class Ledger:
         if not tool or not isinstance(tool, str):
             raise BadRecord("a tool call has no name")
         args = arguments_of(args)
+        self.asked += 1
+        if self.run_is_due:
+            self.new_run()
         if call_id and ids != "counted" and self._is_repeat(call_id, tool, args, ids == "unique"):
             return
         self._run_used = True
-        run = self.session or self.named_run or self._run
-        self.expect(call_id, Call(tool, args, "unknown", "", run, self.context, self.time))
+        self.expect(call_id, Call(tool, args, "unknown", "", self.run, self.context, self.time))
 
     def expect(self, call_id: str, call: Call) -> None:
         entry = _Entry(call, (self.session, call_id), self._turn)
@@ -104,9 +120,11 @@ class Ledger:
         return (self.session, call_id) in self._waiting
 
     def answer(self, call_id: str, outcome: Outcome) -> None:
-        if self.awaits(call_id):
+        if self.awaits(call_id) and outcome[0] != "unknown":
             entry = self._release((self.session, call_id))
-            entry.call = Call(*entry.call[:2], *outcome, *entry.call[4:])
+            entry.call = entry.call._replace(status=outcome[0], error=outcome[1])
+            if entry.call.run.startswith(self._source):  # what follows a result continues its run
+                self._run, self._run_used, self.run_is_due = entry.call.run, True, False
 
     def give_up(self, call_id: str) -> None:
         while self.awaits(call_id):
@@ -142,13 +160,14 @@ class Ledger:
                 self._occurrences.clear()
             self._occurrences[key] += 1
             key = hash((key, self._user_words, self._occurrences[key]))
-        run, length = self._seen.get(key, ("", _CLOSED))
+        run, history = self._seen.get(key, ("", self._history))
+        is_extended = history.is_open and self._history.length > history.length
         is_repeat = bool(run) and (
-            unique or len(call_id) >= _DISTINCTIVE_ID or self._length > length
+            unique or len(call_id) >= _DISTINCTIVE_ID or is_extended or run == self.run
         )
-        if is_repeat:
+        if is_repeat and not (self.session or self.named_run):
             self._run, self._run_used = run, True
-        elif len(self._seen) > 2 * _REMEMBERED:
+        if len(self._seen) > 2 * _REMEMBERED:
             self._seen = dict(list(self._seen.items())[_REMEMBERED:])
-        self._seen[key] = (self._run, self._length)
+        self._seen[key] = (self.run, self._history)
         return is_repeat

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from scarc.rules.call import Call
 from scarc.rules.values import Json
-from scarc.traces.decoding import first, text_at, time_of
+from scarc.traces.decoding import BadRecord, first, text_at, time_of
 from scarc.traces.ledger import Ledger
 from scarc.traces.spans import Spans
 
@@ -16,16 +16,31 @@ Reader: TypeAlias = Callable[[Record, "Log"], bool]
 _DEEPEST_ENVELOPE = 16
 _PEOPLE = ("user", "human")
 _SESSION_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id")
-# What a model could have called, or should have: not what it did.
+# What a model could have called, should have, or had only begun to: not what it did.
 _NOT_HISTORY = frozenset(
-    {"tools", "functions", "tool_definitions", "expected", "expected_tool_calls", "ground_truth"}
+    {
+        "delta",
+        "tools",
+        "functions",
+        "tool_definitions",
+        "expected",
+        "expected_tool_calls",
+        "ground_truth",
+    }
 )
 
 
 class Log:
     """`readers` pairs each reader with keys of which its records have at least one."""
 
-    def __init__(self, source: str, readers: Sequence[tuple[Sequence[str], Reader]]) -> None:
+    def __init__(
+        self,
+        source: str,
+        readers: Sequence[tuple[Sequence[str], Reader]],
+        skip: Callable[[str], None],
+    ) -> None:
+        self._skip = skip
+        self._in_list = False
         self.ledger = Ledger(source)
         self.spans = Spans(source)
         self.formats: set[str] = set()
@@ -35,10 +50,16 @@ class Log:
 
     def read(self, record: Json) -> bool:
         """Takes a top-level record, and says whether any of it was understood."""
-        if isinstance(record, dict) and self._offer(record):
-            return True
-        self.ledger.new_run()
-        return self._open(record, 0)
+        ledger = self.ledger
+        if isinstance(record, list):  # the start of an array, whose elements follow
+            ledger.new_history(0)
+            return False
+        if _speaker(record) in _PEOPLE:
+            ledger.heard(_first_words(record))
+        self._in_list = False
+        found = self.find(record, 0)
+        ledger.run_is_due = False
+        return found
 
     def find(self, value: Json, depth: int = 1) -> bool:
         """Takes a value from inside a record."""
@@ -49,7 +70,7 @@ class Log:
     def find_in_span(self, messages: Json, run: str, time: str) -> None:
         ledger, formats = self.ledger, set(self.formats)
         self.ledger = self.spans.said
-        self.ledger.new_run()
+        self._in_list = False
         self.ledger.named_run, self.ledger.time = run, time
         try:
             self.find(messages)
@@ -66,7 +87,11 @@ class Log:
         if self._keys.isdisjoint(record):
             return False
         for keys, reader in self._readers:
-            if not keys.isdisjoint(record) and reader(record, self):
+            try:
+                if not keys.isdisjoint(record) and reader(record, self):
+                    return True
+            except BadRecord as problem:  # the rest of a large document is still good
+                self._skip(str(problem))
                 return True
         return False
 
@@ -76,6 +101,9 @@ class Log:
         if isinstance(envelope, list):
             if any(_speaker(item) in _PEOPLE for item in envelope[:8]):
                 return self._read_history(envelope, depth)
+            # A record with a list of calls is a run. One that wraps a single message is not.
+            self.ledger.run_is_due |= not self._in_list
+            self._in_list = True
             return self._find_each(envelope, depth)
         ledger = self.ledger
         outer = ledger.session, ledger.time
@@ -93,22 +121,29 @@ class Log:
         return found
 
     def _read_history(self, messages: list[Json], depth: int) -> bool:
-        closed = _speaker(messages[-1]) in ("assistant", "ai")
-        self.ledger.new_history(None if closed else len(messages))
-        found = False
+        ledger, found = self.ledger, False
+        history = ledger.new_history(len(messages))
+        self._in_list = True
         for message in messages:
+            asked = ledger.asked
             if _speaker(message) in _PEOPLE:
-                self.ledger.heard(_first_words(first(message, "content", "parts")))
+                ledger.heard(_first_words(message))
             found |= self.find(message, depth + 1)
+        history.is_open = ledger.asked > asked or _speaker(messages[-1]) not in ("assistant", "ai")
         return found
 
 
 def _speaker(message: Json) -> Json:
-    return first(message, "role", "type")
+    return first(_unwrapped(message), "role", "type")
 
 
-def _first_words(content: Json) -> str:
+def _unwrapped(message: Json) -> Json:
+    return first(message, "kwargs") or message
+
+
+def _first_words(message: Json) -> str:
     """A message's text is the same in every request; marks for caching around it are not."""
+    content = first(_unwrapped(message), "content", "parts")
     if isinstance(content, list) and content:
         return text_at(content[0], "text")
     return content if isinstance(content, str) else ""

@@ -20,23 +20,25 @@ _ERROR_TAG = re.compile(r"</?tool_use_error>")
 _INTERRUPTED = re.compile(
     r"(?:Error: |Exit code \d+\s+|Wall time: [^\n]*\n)?\[?(?:Request interrupted by user"
     r"|Cancell?ed(?:: parallel tool call| before it finished)|Sibling tool call errored"
-    r"|The user doesn't want to take this action right now|Interrupted by user"
-    r"|aborted(?: by user|$)|Tool (?:call|execution|use) (?:was )?(?:cancell?ed|interrupted|aborted)"
-    r"|Tool call \S+ with id \S+ was cancelled|Streaming fallback - tool execution discarded"
-    r"|Tool permission request failed|(?:asyncio\.)?CancelledError|KeyboardInterrupt"
-    r"|(?:Graph|Node)Interrupt\b|AbortError|MCP error -32800|Request cancell?ed)"
+    r"|The user doesn't want to take this action right now|Interrupted by user|Operation Cancelled"
+    r"|aborted(?: by user|$)|user cancelled MCP|Tool call \S+ with id \S+ was cancelled"
+    r"|Tool (?:call|execution|use) (?:was )?(?:cancell?ed|interrupted|aborted|skipped)"
+    r"|Tool call (?:did not complete|not completed|result not in this copy)"
+    r"|Streaming fallback - tool execution discarded|Tool permission request failed"
+    r"|(?:asyncio\.)?CancelledError|KeyboardInterrupt|[\w.]{0,30}(?:Graph|Node)Interrupt\b"
+    r"|AbortError|MCP error -32800|Request cancell?ed\.?$)"
 )
 _REFUSED = re.compile(
-    r"(?:Error: )?(?:The user doesn't want to proceed with this tool use|User (?:rejected|denied) "
-    r"|The user (?:denied|rejected|declined) |Claude requested permissions to "
-    r"|Permission (?:to use \S+.{0,900}? has been|for this (?:tool use|action) (?:was|has been)) "
-    r"(?:auto-)?denied|This (?:Bash )?command (?:requires approval|contains multiple operations)"
+    r"(?:Error: )?(?:The user doesn't want to proceed with this tool use"
+    r"|(?:The u|U|u)ser (?:denied|rejected|declined) (?:the |this |MCP )?(?:tool|op|perm|command)"
+    r"|Claude requested permissions to |This (?:Bash )?command (?:requires approval|contains mult)"
+    r"|Permission (?:to use [\s\S]{1,900}?|for this [a-z ]{1,10}) (?:was|has been) (?:auto-)?denied"
     r"|[^\n]{1,300}? was blocked\. For security, Claude Code |Hook PreToolUse:\S+ denied"
     r"|PreToolUse:\S+ hook (?:blocking )?error|(?:Command|Tool call) blocked by PreToolUse hook"
-    r"|[^\n]{0,100}(?:exec command|patch) rejected|[^\n]{0,400}Rejected\(\\?\""
-    r"|(?:\w+ )?rejected by user|Tool execution was not approved|The tool call was denied"
-    r"|Tool execution (?:denied by policy|blocked)|File is in a directory that is denied by)",
-    re.DOTALL,
+    r"|(?:exec command |patch )?rejected by user|(?:exec command|patch) rejected:"
+    r"|(?:(?:Script failed|exec_command failed|execution error)[\s\S]{1,600}?)?Rejected\(\\?\""
+    r"|Tool execution (?:was not approved|denied by policy|blocked)|The tool call was denied"
+    r"|File is in a directory that is denied by)"
 )
 # Read only in what a host puts before a command's output, or after it on a line of its own.
 _EXIT_CODE = re.compile(
@@ -48,7 +50,17 @@ _FINAL_EXIT_CODE = re.compile(
     r"(?:^|\n)\[?(?:(?:The c|C)ommand (?:finished|completed|failed|exited) with (?:exit )?code"
     r"|Exit [cC]ode:) (-?\d{1,10})\.?\]?\s*+\Z"
 )
+# Codex's timings and sizes differ on every call, and would hide that two errors are the same.
+_CODEX_HEADER = re.compile(
+    r"(?:(?:Chunk ID|Wall time|Original token count|Total output lines): [^\n]*+\n"
+    r"|(?:Process exited with code|Exit code:) (-?\d++)\n){2,8}Output:\n?"
+)
 _STILL_RUNNING = re.compile(r"(?:(?:Chunk ID|Wall time): [^\n]*+\n)++Process running with session")
+_FAILURE_ENDINGS = (
+    "Fix the errors and try again.",
+    "Please fix your mistakes.",
+    "[error] tool reported failure",
+)
 _FAILURE = re.compile(
     r"<tool_use_error>|\[(?i:error)\]|Traceback \(most recent call last\)|MCP error -?\d"
     r"|(?:❌ ?)?(?:(?!(?i:no|standard|std|mean|absolute|relative|last) )[A-Za-z]{1,20} )?"
@@ -56,8 +68,8 @@ _FAILURE = re.compile(
     r"|null|false)(?:\s|$))|!| - )"
     r"|(?:Error|Failed) (?:[a-z]+ing|in|while|from|to|occurred)\b|An (?:unexpected )?error occurred"
     r"|\(?(?:[\w.]{1,80}(?:Error|Exception|Denied)|[\w.]{1,40}\.errors\.\w+)[:()]"
-    r"|(?i:permission|access) denied|(?:Unauthorized|Forbidden)\b|Command failed|Unknown tool"
-    r"|\d+ validation errors? for |apply_patch verification failed|execution error"
+    r"|(?i:permission|access) denied|(?:Unauthorized|Forbidden)\b|(?:Command|Script) failed"
+    r"|Unknown tool|\d+ validation errors? for |apply_patch verification failed|execution error"
     r"|failed to parse function arguments|unsupported call:|[\w/]{0,20}sh: [^\n]{1,200}not found"
 )
 
@@ -67,16 +79,12 @@ def outcome_of(result: Json, failed: bool | None = None) -> Outcome:
     text = text_of_result(result)
     if failed is False and not text.startswith(_BLOCKED):
         return "ok", ""
-    head = _plain(text[:_HEAD])
-    if head.startswith(_BLOCKED):
-        return "blocked", error_text(text)
     if not failed:
+        head = _plain(text[:_HEAD])
         if _STILL_RUNNING.match(head):
             return "unknown", ""
         reported = _reported_failure(result if isinstance(result, dict) else _as_object(text))
-        if reported is None and not _says_failure(head, text):
-            return "ok", ""
-        if reported == "":
+        if not (_says_failure(head, text) if reported is None else reported):
             return "ok", ""
         text = reported or text
     error = error_text(text)
@@ -85,13 +93,21 @@ def outcome_of(result: Json, failed: bool | None = None) -> Outcome:
     return "refused" if _REFUSED.match(error) else "failure", error
 
 
+def refusal(outcome: Outcome) -> Outcome:
+    """For a result that the log marks as denied, which is also how hosts mark a gate's block."""
+    return outcome if outcome[0] == "blocked" else ("refused", outcome[1])
+
+
 def interrupted(call: Call) -> bool:
     """The call was stopped from outside, by a person or by a failure beside it, and not judged."""
     return bool(_INTERRUPTED.match(call.error))
 
 
 def error_text(text: str) -> str:
-    return shortened(_ERROR_TAG.sub("", _plain(text)).strip())
+    text = _ERROR_TAG.sub("", _plain(text))
+    if (header := _CODEX_HEADER.match(text)) and header[1]:
+        text = f"Exit code {header[1]}\n{text[header.end() :]}"
+    return shortened(text.strip())
 
 
 def text_of_result(result: Json) -> str:
@@ -116,6 +132,8 @@ def _says_failure(head: str, text: str) -> bool:
     code = _EXIT_CODE.match(head) or _FINAL_EXIT_CODE.search(text[-80:])
     if code:
         return int(code[1]) != 0
+    if head.startswith(_BLOCKED) or text.endswith(_FAILURE_ENDINGS):
+        return True
     return bool(_FAILURE.match(head) or _REFUSED.match(head) or _INTERRUPTED.match(head))
 
 

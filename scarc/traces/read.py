@@ -1,8 +1,10 @@
 """Reads traces in any known format into a stream of calls."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from io import BytesIO
 from itertools import chain
-from typing import BinaryIO
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
 
 from scarc.errors import InputError
 from scarc.rules.call import Call
@@ -25,6 +27,9 @@ from scarc.traces.sources import (
 
 __all__ = ["Part", "ReadReport", "read_part", "read_traces", "trace_files", "trace_parts"]
 
+# Sees each record, and names the format of anything besides calls that it took from it.
+OtherContent: TypeAlias = Callable[[Json], str | None]
+
 MAX_LINES_BEFORE_A_TRACE = 100_000
 _LOG_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".log", ".txt", ".out"})
 _UNKNOWN = "not a call or a result"
@@ -34,21 +39,23 @@ class _NoTrace(InputError):
     """An error for a file that was named; in a folder, the file is passed over."""
 
 
-def read_traces(paths: Paths, report: ReadReport | None = None) -> Iterator[Call]:
+def read_traces(
+    paths: Paths, report: ReadReport | None = None, *, also: OtherContent | None = None
+) -> Iterator[Call]:
     """The calls in files (plain or gzip), folders or `-`. Raises InputError while iterating."""
     report = ReadReport() if report is None else report
     for part in whole_files(paths):
-        yield from read_part(part, report)
+        yield from read_part(part, report, also)
     report.require_traces()
 
 
-def read_part(part: Part, report: ReadReport) -> Iterator[Call]:
+def read_part(part: Part, report: ReadReport, also: OtherContent | None = None) -> Iterator[Call]:
     """For workers: `add` their reports together in order, then call `require_traces`."""
     if part.folder:
         report.folders.setdefault(part.folder, False)
     try:
         with opened(part) as stream:
-            yield from read_stream(stream, part, report)
+            yield from _Reading(stream, part, also).calls(report)
     except OSError as error:
         raise InputError(f"cannot read {part.name}: {error.strerror or error}") from None
     except _NoTrace as error:
@@ -60,14 +67,16 @@ def read_part(part: Part, report: ReadReport) -> Iterator[Call]:
             report.folders[part.folder] = True
 
 
-def read_stream(stream: BinaryIO, part: Part, report: ReadReport) -> Iterator[Call]:
-    return _Reading(stream, part).calls(report)
+def read_bytes(data: bytes, report: ReadReport) -> Iterator[Call]:
+    """A trace that is already in memory."""
+    return _Reading(BytesIO(data), Part(Path("-")), None).calls(report)
 
 
 class _Reading:
-    def __init__(self, stream: BinaryIO, part: Part) -> None:
+    def __init__(self, stream: BinaryIO, part: Part, also: OtherContent | None) -> None:
+        self._also = also
         self._part = part
-        self._log = Log("-" if part.is_stdin else part.name, READERS)
+        self._log = Log("-" if part.is_stdin else part.name, READERS, self._skip)
         self._records = Records(self._checked_text(stream), self._skip)
         self._skipped: dict[str, list[int]] = {}  # for each cause, the first line and the count
         self._damage = ""
@@ -103,7 +112,10 @@ class _Reading:
         yield from log.ready(everything=True)
 
     def _enter(self, record: Json) -> None:
-        if not self._log.read(record) and isinstance(record, dict):
+        other = self._also(record) if self._also else None
+        if other:
+            self._log.formats.add(other)
+        if not self._log.read(record) and not other and isinstance(record, dict):
             self._skip(_UNKNOWN)
 
     def _checked_text(self, stream: BinaryIO) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Gathers tool spans, which tracers write in any order and sometimes in two halves."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -19,6 +20,10 @@ class ToolSpan:
     run: str = ""
     time: str = ""
 
+    def set_arguments(self, args: Json) -> None:
+        if args is not None:
+            self.args = arguments_of(args)
+
 
 class Spans:
     """A tool's own span is the record of its call.
@@ -32,15 +37,12 @@ class Spans:
         self.tools: dict[str, ToolSpan] = {}
         self.without_arguments = 0
         self._said: dict[str, Call] = {}
+        self._names: dict[str, set[str]] = {}  # of the arguments that each tool has had
         self._has_tool_spans = False
 
     def tool(self, span_id: str) -> ToolSpan:
         self._has_tool_spans = True
         return self.tools.setdefault(span_id or f"#{len(self.tools)}", ToolSpan())
-
-    def set_arguments(self, span: ToolSpan, args: Json) -> None:
-        if args is not None:
-            span.args = arguments_of(args)
 
     @property
     def full(self) -> bool:
@@ -53,30 +55,35 @@ class Spans:
             yield from (call for _, call in said)
             return
         self._said = dict([*list(self._said.items())[-MAX_WAIT:], *said])
-        unclaimed = self._by_run_and_tool(said)
+        alike: dict[tuple[str, str], deque[Call]] = {}
+        for _, call in said:
+            alike.setdefault((call.run, call.tool), deque()).append(call)
+        known: list[Call | ToolSpan] = [*self._said.values(), *self.tools.values()]
+        for one in known:
+            if isinstance(one.args, dict):
+                self._names.setdefault(one.tool, set()).update(one.args)
         keys = list(self.tools) if everything else list(self.tools)[:-MAX_WAIT]
         for span in sorted(map(self.tools.pop, keys), key=lambda span: span.time):
-            alike = unclaimed.get((span.run, span.tool))
-            asked = self._said.get(span.call_id) if span.call_id else alike and alike.pop()
+            in_order = alike.get((span.run, span.tool))
+            next_said = in_order.popleft() if in_order else None
+            asked = self._said.get(span.call_id) if span.call_id else next_said
             if span.tool and (span.args is not None or asked):
-                yield _call_of(span, asked or None)
+                yield self._call_of(span, asked)
             else:
                 self.without_arguments += 1
 
-    @staticmethod
-    def _by_run_and_tool(said: list[tuple[str, Call]]) -> dict[tuple[str, str], list[Call]]:
-        calls: dict[tuple[str, str], list[Call]] = {}
-        for _, call in reversed(said):
-            calls.setdefault((call.run, call.tool), []).append(call)
-        return calls
+    def _call_of(self, span: ToolSpan, asked: Call | None) -> Call:
+        status, error = span.outcome or ("unknown", "")
+        args = span.args
+        if asked and (args is None or _is_lone_argument(args, asked.args)):
+            args = asked.args
+            if not error and asked.status != "unknown" and (asked.error or status != "failure"):
+                status, error = asked.status, asked.error
+        elif isinstance(args, str) and len(names := self._names.get(span.tool, ())) == 1:
+            args = dict.fromkeys(names, args) if not args.startswith("{") else args
+        return Call(span.tool, args, status, error, span.run, None, span.time)
 
 
-def _call_of(span: ToolSpan, asked: Call | None) -> Call:
-    status, error = span.outcome or ("unknown", "")
-    args = span.args
-    # Tracers log a tool's lone argument as bare text, without its name.
-    if asked and (args is None or (isinstance(args, str) and span.call_id)):
-        args = asked.args
-        if asked.status != "unknown" and status in ("ok", "unknown"):
-            status, error = asked.status, asked.error
-    return Call(span.tool, args, status, error, span.run, None, span.time)
+def _is_lone_argument(logged: Json, args: Json) -> bool:
+    """Tracers log a tool's only argument as bare text, without its name."""
+    return isinstance(args, dict) and list(map(str, args.values())) == [logged]

@@ -12,11 +12,13 @@ from scarc.traces.formats import (
     openai_chat,
     openai_responses,
     otel,
+    pydantic_ai,
 )
 
 READERS = [
     (module.KEYS, module.read)
     for module in (
+        flat,
         mcp,
         claude_code,
         codex,
@@ -27,6 +29,6 @@ READERS = [
         openai_responses,
         anthropic,
         openai_chat,
-        flat,
+        pydantic_ai,
     )
 ]

@@ -1,13 +1,18 @@
 """Anthropic's messages, whose content holds `tool_use` and `tool_result` blocks."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 from scarc.rules.values import Json
 from scarc.traces.decoding import first, objects_at, text_at
 from scarc.traces.ledger import Ids, Ledger
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import outcome_of
+from scarc.traces.outcome import Outcome, outcome_of
 
 NAME = "Anthropic messages"
 KEYS = ("role",)
+
+Judge: TypeAlias = Callable[[Record], Outcome]
 
 
 def read(message: Record, log: Log) -> bool:
@@ -18,29 +23,27 @@ def read(message: Record, log: Log) -> bool:
     return True
 
 
-def read_blocks(message: Json, ledger: Ledger, from_host: bool = False) -> bool:
-    """A host gives each call its own id and marks each failure; API users often do neither."""
+def read_blocks(message: Json, ledger: Ledger, host: Judge | None = None) -> bool:
+    """A host that logs messages gives each call its own id, and judges results its own way."""
     found = False
-    ids: Ids = "unique" if from_host else "reused"
     ledger.new_turn()
     for block in objects_at(message, "content"):
         kind = text_at(block, "type")
         if kind in ("tool_use", "server_tool_use", "mcp_tool_use"):
+            ids: Ids = "unique" if host else "reused"
             ledger.ask(text_at(block, "id"), block.get("name"), block.get("input"), ids)
         elif kind.endswith("tool_result") and "tool_use_id" in block:
             call_id = text_at(block, "tool_use_id")
             if ledger.awaits(call_id):
-                ledger.answer(call_id, outcome_of(block.get("content"), _failed(block, from_host)))
+                ledger.answer(call_id, (host or _outcome)(block))
         else:
             continue
         found = True
     return found
 
 
-def _failed(result: Record, from_host: bool) -> bool | None:
-    if result.get("is_error") or first(result.get("content"), "error_code"):
-        return True
-    content = result.get("content")
-    if isinstance(content, str) and content.startswith("<tool_use_error>"):
-        return True
-    return False if from_host or result.get("is_error") is False else None
+def _outcome(result: Record) -> Outcome:
+    """`is_error` is optional, and many programs put "Error: …" in the text instead."""
+    content, flag = result.get("content"), result.get("is_error")
+    failed = True if first(content, "error_code") else None if flag is None else bool(flag)
+    return outcome_of(content, failed)

@@ -1,5 +1,6 @@
 """The Agent Trajectory Interchange Format: steps that hold their calls and an observation."""
 
+from scarc.rules.values import Json
 from scarc.traces.decoding import first, objects_at, text_at, time_of
 from scarc.traces.ledger import Ledger
 from scarc.traces.log import Log, Record
@@ -48,7 +49,13 @@ def _read_step(step: Record, ledger: Ledger) -> None:
         call_id = text_at(result, "source_call_id")
         if not call_id and len(results) == len(ids):
             call_id = ids[place]
-        # The format has no mark for a failure, so converters put one among the extras.
-        holders = [result, result.get("extra"), step.get("extra") if len(ids) == 1 else None]
-        failed = any(first(h, "is_error", "tool_result_is_error") is True for h in holders)
-        ledger.answer(call_id, outcome_of(result.get("content"), failed or None))
+        failed = _mark(result, step.get("extra") if len(ids) == 1 else None)
+        ledger.answer(call_id, outcome_of(result.get("content"), failed))
+
+
+def _mark(result: Record, of_step: Json) -> bool | None:
+    """The format has no mark for a failure, so converters put one among the extras."""
+    for holder in (result, result.get("extra"), of_step):
+        if isinstance(mark := first(holder, "is_error", "tool_result_is_error"), bool):
+            return mark
+    return None

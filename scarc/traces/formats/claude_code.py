@@ -1,8 +1,9 @@
 """Claude Code's session files and `stream-json` output: Anthropic's messages, with a header."""
 
-from scarc.traces.decoding import text_at, time_of
+from scarc.traces.decoding import first, text_at, time_of
 from scarc.traces.formats.anthropic import read_blocks
 from scarc.traces.log import Log, Record
+from scarc.traces.outcome import CANCELLED, Outcome, outcome_of, refusal
 
 NAME = "Claude Code"
 KEYS = ("sessionId", "session_id", "message", "leafUuid", "snapshot")
@@ -10,6 +11,8 @@ KEYS = ("sessionId", "session_id", "message", "leafUuid", "snapshot")
 _WITHOUT_CALLS = (
     "system result summary progress stream_event queue-operation file-history-snapshot".split()
 )
+# Other kinds of denial, such as "interrupted", say that nobody got to judge the call.
+_JUDGED = ("user-rejected", "permission-rule", "automode-blocked")
 
 
 def read(record: Record, log: Log) -> bool:
@@ -17,12 +20,24 @@ def read(record: Record, log: Log) -> bool:
     has_message = kind in ("user", "assistant") and isinstance(record.get("message"), dict)
     if not has_message and (kind not in _WITHOUT_CALLS or record.keys() <= {"type", "message"}):
         return False
+    if first(record.get("message"), "tool_calls"):
+        return False  # another program's header, around an OpenAI message
     session = text_at(record, "sessionId", "session_id")
     if session and session != ledger.session:
         ledger.session, ledger.context = session, None
     ledger.set_cwd(record.get("cwd"))
     if has_message:
         ledger.time = time_of(record.get("timestamp"))
-        read_blocks(record["message"], ledger, from_host=True)
+        read_blocks(record["message"], ledger, lambda result: _outcome(result, record))
     log.formats.add(NAME)
     return True
+
+
+def _outcome(result: Record, record: Record) -> Outcome:
+    """Every failure is marked, so a command that merely prints "error:" worked."""
+    content, denial = result.get("content"), record.get("toolDenialKind")
+    is_tagged = isinstance(content, str) and content.startswith("<tool_use_error>")
+    outcome = outcome_of(content, bool(result.get("is_error")) or is_tagged)
+    if not denial or outcome[0] == "ok":
+        return outcome
+    return refusal(outcome) if denial in _JUDGED else ("failure", f"{CANCELLED}: {outcome[1]}")

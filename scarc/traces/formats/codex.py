@@ -5,7 +5,7 @@ from scarc.traces.decoding import first, text_at, time_of
 from scarc.traces.formats.openai_responses import read_item
 from scarc.traces.ledger import Ledger
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import Outcome, outcome_of
+from scarc.traces.outcome import Outcome, outcome_of, refusal
 
 NAME = "Codex"
 KEYS = ("payload", "item", "thread_id")
@@ -34,11 +34,15 @@ def read(record: Record, log: Log) -> bool:
 
 
 def _read_event(event: Json, ledger: Ledger) -> None:
-    """An MCP tool's output item does not say whether it failed; this event before it does."""
-    if text_at(event, "type") == "mcp_tool_call_end":
-        result = event.get("result")
-        outcome = outcome_of(first(result, "Ok", "Err"), bool(first(result, "Err")) or None)
-        ledger.answer(text_at(event, "call_id"), outcome)
+    """These come before a call's output item, and say what that leaves out: whether it failed."""
+    kind, call_id = text_at(event, "type"), text_at(event, "call_id")
+    if kind == "mcp_tool_call_end" and first(event.get("result"), "Ok", "Err") is not None:
+        failed = "Err" in event["result"]
+        ledger.answer(call_id, outcome_of(first(event["result"], "Ok", "Err"), failed or None))
+    elif kind == "exec_command_end":
+        ran_to_its_end = type(event.get("exit_code")) is int and event["exit_code"] >= 0
+        if ran_to_its_end or event.get("status") == "declined":
+            ledger.answer(call_id, _exec_outcome(event))
 
 
 def _read_exec_item(item: Json, ledger: Ledger) -> None:
@@ -56,9 +60,10 @@ def _read_exec_item(item: Json, ledger: Ledger) -> None:
 
 
 def _exec_outcome(item: Record) -> Outcome:
+    output = text_at(item, "aggregated_output") or text_at(item, "stderr")
     if item.get("status") == "declined":
-        return "refused", text_at(item, "aggregated_output") or "The command was declined."
-    result = first(item.get("error"), "message") or first(item, "aggregated_output", "result")
-    if item.get("status") == "failed" or item.get("exit_code"):
-        return outcome_of(first(result, "content") or result, failed=True)
-    return outcome_of(result, False if "exit_code" in item else None)
+        return refusal(outcome_of(output or "The command was declined.", failed=True))
+    if type(code := item.get("exit_code")) is int:
+        return outcome_of(f"Exit code {code}\n{output}", failed=code != 0)
+    result = first(item.get("error"), "message") or item.get("result") or output
+    return outcome_of(first(result, "content") or result, item.get("status") == "failed" or None)

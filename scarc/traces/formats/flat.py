@@ -18,6 +18,7 @@ _SPELLINGS: dict[Status, str] = {
     "blocked": "blocked",
     "unknown": "unknown pending running skipped",
 }
+_OK: Outcome = ("ok", "")
 _STATUSES = {word: status for status, words in _SPELLINGS.items() for word in words.split()}
 
 
@@ -56,7 +57,7 @@ def call_of(record: Record) -> Call:
         raise BadRecord('"tool" is not a name')
     get = record.get
     args = arguments_of(record["args"] if "args" in record else record["arguments"])
-    status, error = ("ok", "") if get("status") == "ok" else _outcome(record)
+    status, error = _OK if get("status") == "ok" else _outcome(record)
     run, context, time, rules = get("run", ""), get("context"), get("time", ""), get("rules")
     generation = get("generation")
     return Call(

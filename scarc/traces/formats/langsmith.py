@@ -4,11 +4,12 @@ from scarc.rules.values import Json
 from scarc.traces.decoding import embedded_json, first, objects_at, text_at, time_of
 from scarc.traces.formats.langchain import result_of
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import outcome_of
+from scarc.traces.outcome import outcome_of, text_of_result
 from scarc.traces.spans import ToolSpan
 
 NAME = "LangSmith"
 KEYS = ("run_type", "dotted_order", "operation")
+_TRACEBACK = "Traceback (most recent call last):"
 
 
 def read(run: Record, log: Log) -> bool:
@@ -21,7 +22,7 @@ def read(run: Record, log: Log) -> bool:
         span = log.spans.tool(run_id)
         span.tool = span.tool or text_at(run, "name")
         span.run, span.time = span.run or trace, span.time or time
-        log.spans.set_arguments(span, _arguments(run.get("inputs")))
+        span.set_arguments(_arguments(run.get("inputs")))
         _finish(span, run)
     elif run.get("run_type") in ("llm", None) or not run.get("parent_run_id"):
         log.find_in_span([run.get("inputs"), run.get("outputs")], trace, time)
@@ -41,9 +42,10 @@ def _arguments(inputs: Json) -> Json:
 
 
 def _finish(span: ToolSpan, run: Record) -> None:
-    outputs = run.get("outputs")
+    outputs = first(run, "outputs")
     if run.get("error"):
-        span.outcome = outcome_of(run["error"], failed=True)
+        error = text_of_result(run["error"])  # the exception's repr, then its traceback
+        span.outcome = outcome_of(error.partition(_TRACEBACK)[0] or error, failed=True)
     elif outputs or run.get("end_time"):
         is_wrapped = isinstance(outputs, dict) and list(outputs) == ["output"]
         span.call_id, span.outcome = result_of(outputs["output"] if is_wrapped else outputs)

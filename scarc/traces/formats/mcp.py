@@ -34,7 +34,7 @@ def read(message: Record, log: Log) -> bool:
 
 
 def _read_response(message: Record, request_id: str, log: Log) -> None:
-    result, error = message.get("result"), message.get("error")
+    result, error = first(message, "result"), first(message, "error")
     if _is_tool_result(result):
         failed = result.get("isError") is True
         content = result.get("content") or first(result, "structuredContent", "toolResult")

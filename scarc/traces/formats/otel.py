@@ -56,7 +56,7 @@ def read(span: Record, log: Log) -> bool:
         tool = log.spans.tool(span_id and trace_id + span_id)
         tool.tool = text_at(attributes, *_NAME) or _name_of(span)
         tool.run, tool.time = run, time
-        log.spans.set_arguments(tool, _arguments(span, attributes))
+        tool.set_arguments(_arguments(span, attributes))
         call_id, tool.outcome = _outcome(span, attributes)
         tool.call_id = text_at(attributes, *_CALL_ID) or call_id
     elif messages := messages_in(span, attributes):

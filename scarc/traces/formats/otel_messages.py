@@ -81,9 +81,10 @@ def _from_parts(message: Record) -> list[Record]:
             "content": first(part, "response", "result"),
         }
         for part in parts
-        if part.get("type") == "tool_call_response"
+        if part.get("type") == "tool_call_response" and ("response" in part or "result" in part)
     ]
-    calls = [part for part in parts if part.get("type") == "tool_call"]
+    # Where content is not captured, a call is there and its arguments are not.
+    calls = [part for part in parts if part.get("type") == "tool_call" and "arguments" in part]
     return results or [{"role": message.get("role"), "content": parts, "tool_calls": calls}]
 
 
