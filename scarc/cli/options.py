@@ -27,3 +27,6 @@ def _context(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]
 context_option = click.option(
     "--context", metavar="KEY=VALUE", multiple=True, callback=_context, help="Supplies $KEY."
 )
+source_option = click.option(
+    "--rules", multiple=True, type=PATH, help="The bundle's source. Default: scars/."
+)
