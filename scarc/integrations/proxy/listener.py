@@ -8,7 +8,6 @@ import socket
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import cast
 
 import httpx2
 import uvicorn
@@ -30,6 +29,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from scarc.errors import InputError
+from scarc.gate.attempt import Attempt
 from scarc.integrations.checkpoint import log, turn_away
 from scarc.integrations.mcp.approval import Approvals, without_approval
 from scarc.integrations.mcp.catalogue import Catalogue
@@ -87,6 +87,7 @@ class _Listener:
         self._headers = headers
         self._client = http_client({})
         self._approvals = Approvals()
+        self._running: dict[tuple[str, str], Attempt] = {}  # by session and request id
         self._security = _security(names)
         # A server may show each user and session other tools.
         self._catalogue_for = lru_cache(_MAX_CATALOGUES)(lambda *caller: Catalogue())
@@ -114,12 +115,21 @@ class _Listener:
         if request.method != "POST":
             return exchange.forward(None)
         message = _message(await request.body())
-        if getattr(message, "method", None) != "tools/call":
-            return exchange.forward(message)
-        return await self._screen_call(cast(Call, message), exchange, run_name(session))
+        if isinstance(message, Call) and message.method == "tools/call":
+            return await self._screen_call(message, exchange, session)
+        if isinstance(message, Call) and message.method == "notifications/cancelled":
+            # The server answers a cancelled call with an error, which is no fault of the call.
+            cancelled = repr((message.params or {}).get("requestId"))
+            if session and (running := self._running.get((session, cancelled))):
+                running.finish("unknown")
+        return exchange.forward(message)
 
-    async def _screen_call(self, message: Call, exchange: Exchange, run: str) -> ASGIApp:
-        call, request_id = message.params or {}, getattr(message, "id", None)
+    async def _screen_call(self, message: Call, exchange: Exchange, session: str) -> ASGIApp:
+        call, request_id, run = (
+            message.params or {},
+            getattr(message, "id", None),
+            run_name(session),
+        )
         try:
             attempt = await self._screen.begin(call, exchange.catalogue, exchange.list_tools, run)
         except MCPError as error:
@@ -132,7 +142,19 @@ class _Listener:
             if answer is not None:
                 return as_response(reply_with(request_id, answer))
             message.params = without_approval(call)
-        return exchange.forward(message, attempt)
+        return self._tracked(
+            exchange.forward(message, attempt), (session, repr(request_id)), attempt
+        )
+
+    def _tracked(self, respond: ASGIApp, key: tuple[str, str], attempt: Attempt) -> ASGIApp:
+        async def tracked(scope: Scope, receive: Receive, send: Send) -> None:
+            self._running[key] = attempt
+            try:
+                await respond(scope, receive, send)
+            finally:
+                self._running.pop(key, None)
+
+        return tracked
 
 
 def _security(names: Sequence[str]) -> TransportSecurityMiddleware:

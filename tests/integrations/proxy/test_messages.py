@@ -35,8 +35,8 @@ def exchange(project, lines, *options):
         command, input="\n".join(lines), capture_output=True, text=True, check=True
     )
     assert "Traceback" not in done.stderr
-    replies = [json.loads(line) for line in done.stdout.splitlines()]
-    return replies, [line[4:] for line in done.stderr.splitlines() if line.startswith("got ")]
+    replies = [json.loads(line) for line in done.stdout.split("\n")[:-1]]
+    return replies, [line[4:] for line in done.stderr.split("\n") if line.startswith("got ")]
 
 
 def test_no_form_of_a_blocked_call_reaches_the_server(signed):

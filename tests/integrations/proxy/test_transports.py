@@ -89,7 +89,7 @@ async def test_all_but_blocked_calls_passes_through(request, route, mode):
         assert await text_of(client.call_tool("deploy", {"env": "dev"})) == "deployed to dev"
         assert (await client.call_tool("deploy", {"env": "broken"})).is_error
         asked = await client.call_tool("deploy", {"env": "us"})
-        assert asked.is_error == (can_not_ask := (route, mode) == ("listen", "legacy"))
+        assert asked.is_error == ((route, mode) == ("listen", "legacy"))
         await cancel_a_call(client)
         assert "deploy prod" not in await read(client, "events")
 
@@ -107,7 +107,7 @@ async def test_all_but_blocked_calls_passes_through(request, route, mode):
         assert await read(client, "environment") == ("kept" if route == "program" else "")
 
     records = project.records()[earlier:]
-    first = ["blocked", "ok", "failure", "blocked" if can_not_ask else "ok", "unknown"]
+    first = ["blocked", "ok", "failure", "blocked" if asked.is_error else "ok", "unknown"]
     assert [record["status"] for record in records] == first + ["ok"] * len(texts)
     assert "no such cluster" in records[2]["error"]
 
