@@ -17,9 +17,6 @@ from scarc.trust.keys import load_signer
 key_option = click.option(
     "--key", type=PATH, help="The private key. Default: $SCARC_KEY, or the user's own."
 )
-source_option = click.option(
-    "--rules", multiple=True, type=PATH, help="The bundle's source. Default: scars/."
-)
 
 
 def at_terminal() -> bool:

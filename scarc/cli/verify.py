@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from scarc.cli.options import PATH, json_option, trust_option
+from scarc.cli.options import PATH, json_option, source_option, trust_option
 from scarc.cli.output import say, show, show_json
 from scarc.errors import TrustError
 from scarc.library.inspect import signer_text, summary
@@ -15,7 +15,7 @@ from scarc.trust.locations import DEFAULT_BUNDLE
 @click.command()
 @click.argument("bundle", type=PATH, default=DEFAULT_BUNDLE)
 @click.option("--baseline", type=PATH, help="An earlier bundle, whose L2 and L3 rules must stay.")
-@click.option("--rules", multiple=True, type=PATH, help="The bundle's source. Default: scars/.")
+@source_option
 @trust_option
 @json_option
 def command(

@@ -103,4 +103,4 @@ class Succession:
 
 def revoked(old: Entry, heirs: Iterable[Entry] = ()) -> Revoked:
     standings = {heir.id: standing_of(heir.rule) for heir in heirs if is_protected(heir.rule)}
-    return Revoked(old.id, old.rule.name, standings)
+    return Revoked(old.id, old.rule.name, standing_of(old.rule), standings)

@@ -6,7 +6,7 @@ that the bundle holds, and statements that an admin signed.
 """
 
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from scarc.errors import TrustError
 from scarc.trust.bundle import Bundle
@@ -14,6 +14,9 @@ from scarc.trust.revocation import Statement
 from scarc.trust.standing import Standing, is_protected, standing_of
 
 MAX_LEAP = 1_000_000
+
+# By id: the latest generation at which the rule was revoked, for each standing that it had.
+_Released: TypeAlias = dict[str, dict[Standing, int]]
 
 
 class Memory(NamedTuple):
@@ -78,9 +81,9 @@ def _binding(bundle: Bundle, memory: Memory, admins: Collection[str]) -> Iterabl
             yield revocation.statement
 
 
-def _released(bundle: Bundle, statements: Iterable[Statement]) -> dict[str, int]:
-    """The latest generation at which each id was revoked. Latest first, as heirs go later."""
-    released: dict[str, int] = {}
+def _released(bundle: Bundle, statements: Iterable[Statement]) -> _Released:
+    """Takes the latest statement first, since an heir can only have been revoked later."""
+    released: _Released = {}
     for statement in sorted(statements, key=lambda statement: -statement.generation):
         for revoked in statement.rules:
             # Prevents keeping an admin's revocation while dropping what replaced the rule.
@@ -88,15 +91,20 @@ def _released(bundle: Bundle, statements: Iterable[Statement]) -> dict[str, int]
                 _is_honoured(bundle, released, heir, owed, statement.generation)
                 for heir, owed in revoked.heirs.items()
             ):
-                released.setdefault(revoked.id, statement.generation)
+                latest = released.setdefault(revoked.id, {})
+                latest.setdefault(revoked.standing, statement.generation)
     return released
 
 
 def _is_honoured(
-    bundle: Bundle, released: dict[str, int], identity: str, owed: Standing, last_sight: int
+    bundle: Bundle, released: _Released, identity: str, owed: Standing, last_sight: int
 ) -> bool:
     entry = bundle.entries.get(identity)
     if entry is not None and standing_of(entry.rule).meets(owed):
         return True
-    # Prevents replaying a revocation onto a rule that was added again.
-    return released.get(identity, 0) > last_sight
+    return any(
+        # Prevents replaying a revocation onto a rule that was added again, and showing a rule
+        # to an admin as a trifle in order to have it revoked.
+        generation > last_sight and seen.meets(owed)
+        for seen, generation in released.get(identity, {}).items()
+    )

@@ -10,12 +10,12 @@ from scarc.rules.limits import MAX_RULES
 from scarc.rules.model import RISKS, Rule
 from scarc.rules.notation import is_name
 from scarc.trust import fields
+from scarc.trust.standing import SIGNED_MODES
 
 # Why a bundle holds a rule that its source does not. The empty text: it is in the source.
 Held: TypeAlias = Literal["", "covered", "unproved", "kept", "merged", "restored"]
 
 _HELD = get_args(Held)
-_SIGNED_MODES = ("block", "ask", "shadow")
 
 
 class Entry(NamedTuple):
@@ -55,7 +55,7 @@ def decode_entries(value: object, keys: list[str], latest: int) -> dict[str, Ent
             and type(since) is type(signer) is int
             and is_name(name)
             and risk in RISKS
-            and mode in _SIGNED_MODES
+            and mode in SIGNED_MODES
             and held in _HELD
             and 1 <= since <= latest
             and 0 <= signer < len(keys)

@@ -12,7 +12,7 @@ from scarc.trust import fields
 from scarc.trust.decisions import Memory
 from scarc.trust.locations import FilePath, memory_path
 from scarc.trust.revocation import decode_lineages
-from scarc.trust.standing import read_protected
+from scarc.trust.standing import read_standing
 from scarc.trust.stored import read_bytes
 
 _FORMAT = 1
@@ -33,7 +33,7 @@ def recall(bundle: FilePath) -> Memory | None:
             fields.integer(generation, "generation"),
             frozenset(decode_lineages(lineages)),
             {
-                fields.typed(identity, str, "id"): (str(name), read_protected(risk, mode))
+                fields.typed(identity, str, "id"): (str(name), read_standing(risk, mode))
                 for identity, name, risk, mode in fields.rows(rules, 4, "rules")
             },
         )

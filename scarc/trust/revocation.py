@@ -9,21 +9,25 @@ from typing import Any, NamedTuple
 
 from scarc.trust import fields
 from scarc.trust.envelope import Signer, is_signed
-from scarc.trust.standing import Standing, read_protected
+from scarc.trust.standing import Standing, read_standing
 
 STATEMENT_TYPE = "application/vnd.scarc.revocation+json"
 
 
 class Revoked(NamedTuple):
-    """`heirs` are the L2 and L3 rules, by id, that take this one's place. It goes if they stay."""
+    """A rule, with the standing that the revocation's author saw it have.
+
+    `heirs` are the L2 and L3 rules, by id, that take its place. It may go only if they stay.
+    """
 
     id: str
     name: str
+    standing: Standing
     heirs: dict[str, Standing]
 
 
 class Trials(NamedTuple):
-    """Safe runs in a sandbox; how many distinct calls they used, and how many of those were real."""
+    """Safe runs in a sandbox, the distinct calls that they used, and the real ones of those."""
 
     safe: int
     distinct: int
@@ -31,7 +35,7 @@ class Trials(NamedTuple):
 
 
 class Statement(NamedTuple):
-    """`generation` is the first without the rules. `trials` is None where an admin's word serves."""
+    """`generation` is the first without the rules. `trials` is None for an admin's word."""
 
     lineages: tuple[str, ...]
     generation: int
@@ -64,7 +68,7 @@ class Revocation(NamedTuple):
 
 def issue(statement: Statement, signer: Signer) -> Revocation:
     rules = [
-        [rule.id, rule.name, [[heir, *standing] for heir, standing in rule.heirs.items()]]
+        [rule.id, rule.name, *rule.standing, [[heir, *owed] for heir, owed in rule.heirs.items()]]
         for rule in statement.rules
     ]
     trials = statement.trials._asdict() if statement.trials else None
@@ -108,17 +112,20 @@ def _decode_statement(text: str, latest: int) -> Statement:
         fields.integer(generation, "a revocation's generation", 1, latest),
         fields.timestamp(time),
         fields.typed(why, str, "why"),
-        tuple(_decode_revoked(*row) for row in fields.rows(rules, 3, "a revocation's rules")),
+        tuple(_decode_revoked(*row) for row in fields.rows(rules, 5, "a revocation's rules")),
         trials,
     )
 
 
-def _decode_revoked(rule_id: object, name: object, heirs: object) -> Revoked:
+def _decode_revoked(
+    rule_id: object, name: object, risk: object, mode: object, heirs: object
+) -> Revoked:
     return Revoked(
         fields.hexadecimal(rule_id, 64, "id"),
         fields.typed(name, str, "name"),
+        read_standing(risk, mode),
         {
-            fields.hexadecimal(heir, 64, "id"): read_protected(risk, mode)
-            for heir, risk, mode in fields.rows(heirs, 3, "heirs")
+            fields.hexadecimal(heir, 64, "id"): read_standing(*owed)
+            for heir, *owed in fields.rows(heirs, 3, "heirs")
         },
     )

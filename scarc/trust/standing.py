@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from scarc.rules.model import MODES, Mode, Risk, Rule
+from scarc.rules.model import MODES, RISKS, Mode, Risk, Rule
 from scarc.trust import fields
 
-HIGH_RISKS: tuple[Risk, ...] = ("L2", "L3")
-ENFORCED_MODES: tuple[Mode, ...] = ("ask", "block")
+SIGNED_MODES: tuple[Mode, ...] = ("block", "ask", "shadow")
 
 
 class Standing(NamedTuple):
@@ -27,10 +26,8 @@ def is_as_strong(mode: Mode, other: Mode) -> bool:
 
 def is_protected(rule: Rule) -> bool:
     """Whether only an admin may take the rule away."""
-    return rule.risk in HIGH_RISKS and rule.mode in ENFORCED_MODES
+    return rule.risk >= "L2" and rule.enforced
 
 
-def read_protected(risk: object, mode: object) -> Standing:
-    return Standing(
-        fields.choice(risk, HIGH_RISKS, "risk"), fields.choice(mode, ENFORCED_MODES, "mode")
-    )
+def read_standing(risk: object, mode: object) -> Standing:
+    return Standing(fields.choice(risk, RISKS, "risk"), fields.choice(mode, SIGNED_MODES, "mode"))
