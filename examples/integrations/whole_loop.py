@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from mcp import Client, StdioServerParameters
 from mcp.types import TextContent
 
-SCARC = [sys.executable, "-m", "scarc"]
+SCARC = [sys.executable, "-P", "-m", "scarc"]
 SERVER = [sys.executable, str(Path(__file__).resolve().with_name("sqlite_server.py"))]
 
 

@@ -19,8 +19,10 @@ from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Gate
 from scarc.integrations.checkpoint import Checkpoint, ContextOption, question, turn_away
 from scarc.integrations.defaults import with_defaults
+from scarc.integrations.returned import returned
 from scarc.integrations.validated import as_json, validated
 from scarc.rules.values import Json
+from scarc.traces.outcome import Outcome, outcome_of
 
 __all__ = ["ScarcMiddleware", "tool_node"]
 
@@ -159,10 +161,8 @@ class _Passage:
             attempt.finish("unknown")
         elif error is not None:
             attempt.__exit__(kind, error, traceback)
-        elif failure := _failure(self.result):
-            attempt.finish("failure" if self._admitted else "refused", failure.text)
         else:
-            attempt.finish("ok")
+            attempt.finish(*_outcome(self.result, self._admitted))
         return False
 
 
@@ -179,9 +179,13 @@ def _arguments(args: Json, tool: BaseTool | None) -> Json:
     return as_json(model) | as_json(dict(model))  # LangChain shows names, and accepts aliases
 
 
-def _failure(result: Result) -> ToolMessage | None:
+def _outcome(result: Result, admitted: bool) -> Outcome:
     messages: Any = [result]
     if isinstance(result, Command) and isinstance(result.update, dict):
         messages = result.update.get("messages")
     last = messages[-1] if isinstance(messages, list) and messages else None
-    return last if isinstance(last, ToolMessage) and last.status == "error" else None
+    if not isinstance(last, ToolMessage):
+        return "ok", ""
+    if last.status == "error":
+        return outcome_of(last.content, failed=True) if admitted else ("refused", last.text)
+    return returned(last.content)

@@ -24,6 +24,7 @@ from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Gate
 from scarc.integrations.checkpoint import Checkpoint, ContextOption, question, turn_away
 from scarc.integrations.defaults import with_defaults
+from scarc.integrations.returned import returned
 from scarc.integrations.validated import as_json
 from scarc.rules.values import Json
 
@@ -83,7 +84,7 @@ class ScarcCapability(AbstractCapability[Any]):
         error: Exception,
     ) -> Any:
         """Another capability may turn the error into a result, so it is recorded now."""
-        self._finish(call, error)
+        self._fail(call, error)
         raise error
 
     async def wrap_tool_execute(
@@ -98,9 +99,10 @@ class ScarcCapability(AbstractCapability[Any]):
         try:
             result = await handler(args)
         except BaseException as error:
-            self._finish(call, error)
+            self._fail(call, error)
             raise
-        self._finish(call, None)
+        if attempt := self._running.pop(id(call), None):
+            attempt.finish(*returned(getattr(result, "return_value", result)))
         return result
 
     async def on_tool_validate_error(
@@ -127,7 +129,7 @@ class ScarcCapability(AbstractCapability[Any]):
         run = ctx.conversation_id or ctx.run_id or ""
         return self._checkpoint.begin(call.tool_name, args, ctx, run)
 
-    def _finish(self, call: ToolCallPart, error: BaseException | None) -> None:
+    def _fail(self, call: ToolCallPart, error: BaseException) -> None:
         attempt = self._running.pop(id(call), None)
         if attempt is None or isinstance(error, ApprovalRequired):
             return

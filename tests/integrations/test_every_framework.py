@@ -58,7 +58,7 @@ def deploy(env: Annotated[str, AfterValidator(str.lower)] = "prod", replicas: in
     """Deploys."""
     if env == "broken":
         raise PermissionError("no such cluster")
-    return f"deployed to {env}"
+    return "Error: the cluster is full" if env == "full" else f"deployed to {env}"
 
 
 def restart() -> str:
@@ -109,6 +109,13 @@ def test_a_failure_is_recorded_as_one(host):
     [record] = host.records
     assert record["status"] == "failure"
     assert "no such cluster" in record["error"] or "Error executing tool" in record["error"]
+
+
+def test_an_error_that_the_tool_returns_is_a_failure(host):
+    host.call(deploy, {"env": "full"})
+    assert [(r["status"], r["error"]) for r in host.records] == [
+        ("failure", "Error: the cluster is full")
+    ]
 
 
 def test_a_shadow_rule_is_recorded_and_stops_nothing(host):

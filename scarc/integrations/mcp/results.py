@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Mapping
 
-from scarc.rules.call import Status
+from scarc.integrations.returned import returned
 from scarc.rules.values import Json
+from scarc.traces.outcome import Outcome, outcome_of
 
 
 def blocked_result(message: str, modern: bool) -> dict[str, Json]:
@@ -18,15 +19,12 @@ def needs_input(result: Mapping[str, Json]) -> bool:
     return result.get("resultType") == "input_required"
 
 
-def outcome(result: Mapping[str, Json]) -> tuple[Status, str]:
+def outcome(result: Mapping[str, Json]) -> Outcome:
     if result.get("isError"):
-        content = result.get("content")
-        blocks = content if isinstance(content, list) else []
-        texts = [block.get("text") for block in blocks if isinstance(block, dict)]
-        return "failure", "\n".join(text for text in texts if isinstance(text, str))
-    # A task's result is fetched later, by another request.
-    deferred = "task" in result or (result.get("resultType") or "complete") != "complete"
-    return "unknown" if deferred else "ok", ""
+        return outcome_of(result.get("content"), failed=True)
+    if "task" in result or (result.get("resultType") or "complete") != "complete":
+        return "unknown", ""  # the result is fetched later, by another request
+    return returned(result.get("content"))
 
 
 def run_name(session: str) -> str:

@@ -25,6 +25,7 @@ from scarc.gate.attempt import Attempt
 from scarc.integrations.checkpoint import turn_away
 from scarc.integrations.mcp.results import outcome
 from scarc.integrations.openai_agents.tool_gate import ToolGate, from_text
+from scarc.integrations.returned import returned
 from scarc.rules.values import Json
 
 Invoke = Callable[[ToolContext[Any], str], Awaitable[Any]]
@@ -92,9 +93,11 @@ class _Calls:
             if self._gate.stops(attempt, ctx, ctx.tool_call_id):
                 return turn_away(attempt)
             with attempt:
-                if self._tool._mcp_server_ref is None:
-                    return await invoke(ctx, text)
-                return await _call_mcp(invoke, ctx, text, attempt)
+                if self._tool._mcp_server_ref is not None:
+                    return await _call_mcp(invoke, ctx, text, attempt)
+                result = await invoke(ctx, text)
+                attempt.finish(*returned(result))
+            return result
 
         vars(watched).update(getattr(invoke, "__dict__", {}))  # the SDK's marks on it
         return watched

@@ -26,6 +26,7 @@ from agents.util._approvals import evaluate_needs_approval_setting
 from scarc.errors import Blocked
 from scarc.integrations.checkpoint import turn_away
 from scarc.integrations.openai_agents.tool_gate import Policy, ToolGate
+from scarc.integrations.returned import returned
 from scarc.rules.values import Json
 
 
@@ -123,8 +124,8 @@ async def _run(
     with attempt:
         result = execute()
         result = await result if inspect.isawaitable(result) else result
-        if failure := _failure(result):
-            attempt.finish("failure", failure)
+        failure = _failure(result)
+        attempt.finish(*(("failure", failure) if failure else returned(result)))
     return result
 
 

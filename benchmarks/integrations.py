@@ -1,0 +1,258 @@
+"""What each integration adds to a tool call."""
+
+import asyncio
+import http.client
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any, TypeAlias
+
+import scarc
+from benchmarks.report import sizes, table
+
+Step: TypeAlias = Callable[[], Awaitable[object]]
+
+RULES = "\n".join(
+    [
+        'Constraint no_drop { block (run_sql, sql(query).verb == "DROP", database == "prod") }',
+        *(
+            f'Constraint r{n} {{ block (run_sql, query contains "secret_{n} ") }}'
+            for n in range(999)
+        ),
+    ]
+)
+ARGS = {"query": "select name, total from orders where id = 7"}
+SCHEMA = {"type": "object", "properties": {"query": {}, "database": {"default": "prod"}}}
+CALLS = 10  # in one turn of a model, so that a run's own cost does not drown the difference
+
+
+async def run_sql(query: str, database: str = "prod") -> str:
+    """Runs nothing."""
+    return "done"
+
+
+def langchain(gate: scarc.Gate | None) -> Step:
+    from langchain_core.messages import AIMessage
+    from langgraph.graph import START, MessagesState, StateGraph
+    from langgraph.prebuilt import ToolNode
+
+    from scarc.integrations.langchain import tool_node
+
+    node = tool_node([run_sql], gate) if gate else ToolNode([run_sql])
+    graph: Any = StateGraph(MessagesState).add_node(node).add_edge(START, "tools").compile()
+    calls = [{"name": "run_sql", "args": ARGS, "id": str(n)} for n in range(CALLS)]
+    return lambda: graph.ainvoke({"messages": [AIMessage("", tool_calls=calls)]})
+
+
+def openai_agents(gate: scarc.Gate | None) -> Step:
+    from agents import Agent, RunConfig, Runner, function_tool
+    from agents.testing import ScriptedModel, assistant_message, function_call
+
+    from scarc.integrations.openai_agents import protect
+
+    agent: Agent[None] = Agent("a", tools=[function_tool(run_sql)])
+    if gate:
+        protect(agent, gate)
+    calls = [function_call("run_sql", ARGS, call_id=str(n)) for n in range(CALLS)]
+
+    def run() -> Awaitable[object]:
+        model = ScriptedModel([calls, [assistant_message("done")]])
+        return Runner.run(agent, "go", run_config=RunConfig(model=model, tracing_disabled=True))
+
+    return run
+
+
+def pydantic_ai(gate: scarc.Gate | None) -> Step:
+    from pydantic_ai import Agent, ModelMessage, ModelResponse, TextPart, ToolCallPart
+    from pydantic_ai.models.function import FunctionModel
+
+    from scarc.integrations.pydantic_ai import ScarcCapability
+
+    async def script(messages: list[ModelMessage], info: object) -> ModelResponse:
+        calls = [ToolCallPart("run_sql", ARGS) for _ in range(CALLS)]
+        return ModelResponse(calls if len(messages) == 1 else [TextPart("done")])
+
+    capabilities = [ScarcCapability(gate)] if gate else []
+    agent = Agent(FunctionModel(script), tools=[run_sql], capabilities=capabilities)
+    return lambda: agent.run("go")
+
+
+def mcp_server(gate: scarc.Gate | None) -> Step:
+    from mcp import Client
+    from mcp.server import MCPServer
+
+    from scarc.integrations.mcp import protect
+
+    server: MCPServer[None] = MCPServer("s", log_level=None)
+    server.add_tool(run_sql)
+
+    async def run() -> None:
+        async with Client(server) as client:
+            for _ in range(CALLS):
+                await client.call_tool("run_sql", ARGS)
+
+    if gate:
+        protect(server, gate)
+    return run
+
+
+async def cpu_per_call(steps: list[Step]) -> list[float]:
+    """The steps take turns, so that a change in the machine's load falls on all alike."""
+    times: list[list[float]] = [[] for _ in steps]
+    for _ in range(sizes(150, 20)):
+        for step, taken in zip(steps, times, strict=True):
+            start = time.process_time()
+            await step()
+            taken.append((time.process_time() - start) / CALLS)
+    return list(map(median, times))
+
+
+def frameworks(folder: Path) -> None:
+    recording = scarc.Gate.from_source(RULES, record=folder / "frameworks.jsonl")
+    gates = [None, scarc.Gate.from_source(RULES), recording]
+    hosts = {
+        "LangChain, LangGraph": langchain,
+        "OpenAI Agents": openai_agents,
+        "Pydantic AI": pydantic_ai,
+        "MCP server": mcp_server,
+    }
+    table(
+        "Frameworks",
+        "Median CPU time for an allowed call under 1,000 rules for its tool, in microseconds, "
+        f"from runs of {CALLS} calls by a scripted model.",
+        ["Host", "Without scarc", "The gate adds", "With recording"],
+        [
+            [name, *_added(asyncio.run(cpu_per_call(list(map(host, gates)))))]
+            for name, host in hosts.items()
+        ],
+    )
+
+
+def _added(seconds: list[float]) -> list[str]:
+    bare, *others = seconds
+    return [f"{value * 1e6:,.0f}" for value in (bare, *(other - bare for other in others))]
+
+
+def answer(request: bytes) -> bytes:
+    """All of the server that is behind the proxy: one that costs nearly nothing itself."""
+    message = json.loads(request)
+    listed = {"tools": [{"name": "run_sql", "inputSchema": SCHEMA}]}
+    result = listed if message["method"] == "tools/list" else {"content": []}
+    return json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}).encode() + b"\n"
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self) -> None:
+        body = answer(self.rfile.read(int(self.headers["content-length"])))
+        head = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n"
+        self.wfile.write(head % len(body) + body)
+
+
+def serve(transport: str) -> None:
+    if transport == "http":
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        print(f"Listening on http://127.0.0.1:{server.server_port}/", file=sys.stderr)
+        server.serve_forever()
+    for line in sys.stdin.buffer:
+        os.write(1, answer(line))
+
+
+@contextmanager
+def started(command: list[str]) -> Iterator[Any]:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def by_stdio(process: Any) -> Callable[[bytes], bytes]:
+    def call(request: bytes) -> bytes:
+        os.write(process.stdin.fileno(), request)
+        return bytes(process.stdout.readline())
+
+    return call
+
+
+def by_http(url: str) -> Callable[[bytes], bytes]:
+    connection = http.client.HTTPConnection(url.split("/")[2])
+
+    def call(request: bytes) -> bytes:
+        connection.request("POST", "/", request, {"content-type": "application/json"})
+        return connection.getresponse().read()
+
+    return call
+
+
+def url_of(process: Any) -> str:
+    return str(process.stderr.readline().split()[-1].decode())
+
+
+def round_trip(call: Callable[[bytes], bytes]) -> float:
+    params, times = {"name": "run_sql", "arguments": ARGS}, []
+    for number in range(sizes(2_000, 300)):
+        request = {"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params}
+        line = json.dumps(request).encode() + b"\n"
+        start = time.perf_counter()
+        reply = call(line)
+        times.append(time.perf_counter() - start)
+        assert json.loads(reply)["result"] == {"content": []}
+    return median(times)
+
+
+def proxy(folder: Path) -> None:
+    source, bundle, trust = folder / "rules.scar", folder / "scars.bundle", folder / "trust"
+    source.write_text(RULES)
+    scarc.sign([source], scarc.keygen(folder / "key", trust=trust), bundle, trust=trust)
+    server = [sys.executable, "-m", "benchmarks.integrations", "--serve"]
+    plain = [sys.executable, "-m", "scarc", "proxy", f"--bundle={bundle}", f"--trust={trust}"]
+    proxies = [plain, [*plain, f"--record={folder / 'proxy.jsonl'}"]]
+    with ExitStack() as running:
+
+        def start(*command: str) -> Any:
+            return running.enter_context(started(list(command)))
+
+        url = url_of(start(*server, "http"))
+        routes = {
+            "stdio to stdio": [by_stdio(start(*server, "stdio"))]
+            + [by_stdio(start(*one, "--", *server, "stdio")) for one in proxies],
+            "stdio to HTTP": [by_http(url)]
+            + [by_stdio(start(*one, "--url", url)) for one in proxies],
+            "HTTP to HTTP": [by_http(url)]
+            + [by_http(url_of(start(*one, "--url", url, "--listen", "0"))) for one in proxies],
+        }
+        table(
+            "The MCP proxy",
+            "Median round trip of an allowed call under 1,000 signed rules for its tool, in "
+            "microseconds, between a client and a server that do nearly nothing themselves.",
+            ["Client to server", "Without the proxy", "The proxy adds", "With recording", "Target"],
+            [
+                [name, *_added(list(map(round_trip, calls))), "under 1,000"]
+                for name, calls in routes.items()
+            ],
+        )
+
+
+def main() -> None:
+    if "--serve" in sys.argv:
+        return serve(sys.argv[-1])
+    with TemporaryDirectory() as folder:
+        os.environ["XDG_STATE_HOME"] = folder
+        frameworks(Path(folder))
+        proxy(Path(folder))
+
+
+if __name__ == "__main__":
+    main()
