@@ -1,0 +1,33 @@
+"""A time limit on Python code."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Overdue(BaseException):
+    """Not an Exception, so that a tool's own `except Exception` cannot swallow it."""
+
+
+@contextmanager
+def deadline(seconds: float) -> Iterator[None]:
+    """Raises Overdue inside the block. Only the main thread can be interrupted.
+
+    A worker thread would go on running after its time, and could not use what the caller had
+    opened, such as a SQLite connection.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def expire(*_: object) -> None:
+        raise Overdue(f"timed out after {seconds:g} s")
+
+    handler = signal.signal(signal.SIGALRM, expire)
+    timer = signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+        signal.signal(signal.SIGALRM, handler)

@@ -1,0 +1,262 @@
+"""Algorithm 1: retrieve, propose, gate, execute, and learn from what went wrong."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from scarc import ScarcError
+from scarc.cohort import prompts
+from scarc.cohort.agents import TEMPERATURES, Agent
+from scarc.cohort.cas import Ledger, Reward
+from scarc.cohort.checks import Checks, Objection
+from scarc.cohort.deadline import Overdue, deadline
+from scarc.cohort.embedding import Vectors, unit
+from scarc.cohort.journal import Journal, Outcome, Round
+from scarc.cohort.models import Reply, Request
+from scarc.cohort.prompts import Message
+from scarc.cohort.retrieval import Corpus, Query
+from scarc.cohort.scars import Scars
+from scarc.cohort.server import ServerError
+from scarc.cohort.tools import Tool, execute
+
+if TYPE_CHECKING:
+    from scarc.cohort.cohort import Cohort
+
+_LESSONS = ("refused", "invalid", "failure")
+_PENALISED = ("refused", "invalid", "blocked")
+_UNAUDITED_IN_A_ROW = 5
+_BYTES_PER_TOKEN = 3  # to tell beforehand whether a request fits the cap; the count is the server's
+
+
+class _CapReached(Exception):
+    pass
+
+
+class Loop:
+    """All its state follows from the journal's rounds, so a resumed run goes on unchanged."""
+
+    def __init__(
+        self, cohort: Cohort, tools: Mapping[str, Tool], scars: Scars, journal: Journal, seed: int
+    ) -> None:
+        self.scars = scars
+        self.ledger = Ledger(cohort.graph.agents, cohort.cas)
+        self.tokens = {agent.name: 0 for agent in cohort.graph.agents}
+        self._cohort, self._graph = cohort, cohort.graph
+        self._tools, self._journal, self._seed = tools, journal, seed
+        self._checks = Checks(tools, cohort.checks, cohort.timeout)
+        self._heard = {name: deque[Message](maxlen=cohort.memory) for name in self.tokens}
+        self._histories = {agent.name: _History() for agent in self._graph.playing("broker")}
+        self._discovered: list[tuple[str, Any]] = []
+        self._embed = lru_cache(maxsize=256)(lambda text: cohort.space.embed([text])[0])
+        for played in journal.rounds:
+            for message in played.messages:
+                self._deliver(Message(*message))
+            for name, count in played.tokens.items():
+                self.tokens[name] += count
+            self._settle(played)
+
+    def run(self, on_round: Callable[[Round], object] | None) -> bool:
+        """False if the token cap ended it early. Either way, what went wrong is compiled."""
+        unaudited = 0
+        try:
+            while len(self._journal.rounds) < self._cohort.rounds:
+                self._accommodate(self._cohort.compile_after)
+                played = self._journal.add(self._play(len(self._journal.rounds) + 1))
+                self._settle(played)
+                if on_round:
+                    on_round(played)
+                unaudited = unaudited + 1 if played.outcome == "unaudited" else 0
+                if unaudited == _UNAUDITED_IN_A_ROW:
+                    raise ScarcError(f"{unaudited} calls in a row had no audit: {played.output}")
+        except _CapReached:
+            pass
+        self._accommodate(1)
+        return len(self._journal.rounds) >= self._cohort.rounds
+
+    def _play(self, number: int) -> Round:
+        proposers = self._graph.proposers
+        proposer = proposers[(number - 1) % len(proposers)]
+        played = Round(number, proposer.name, self.ledger.limits(self._dice(number, "limits")))
+        for broker in self._graph.playing("broker"):
+            self._broker(played, broker)
+        for other in proposers:
+            if other is not proposer:
+                prompt = prompts.to_comment(self._heard[other.name])
+                self._say(played, other, self._ask(played, other, prompt))
+        try:
+            self._propose(played, proposer)
+        except prompts.Malformed as fault:
+            played.output = str(fault)
+            self._say(played, proposer, f"My reply could not be used: {fault}.")
+            return played
+        self._attempt(played, proposer)
+        call = prompts.clipped(prompts.call_text(played.tool, played.args))
+        self._say(played, proposer, f"{call} -> {played.outcome}: {prompts.clipped(played.output)}")
+        self._reward(played, proposer)
+        return played
+
+    def _broker(self, played: Round, broker: Agent) -> None:
+        corpus, heard = self._cohort.corpus, self._heard[broker.name]
+        assert isinstance(corpus, Corpus)
+        history = self._histories[broker.name].vector(self._embed, corpus.vectors.shape[1])
+        task, recent = self._cohort.task, "\n".join(message.text for message in heard)
+        query = Query(task, recent, self._embed(task), history)
+        # What the dialogue still holds is not brought again.
+        remembered = self._journal.rounds[-sum(m.author == broker.name for m in heard) - 1 :]
+        cited = {
+            name for past in (*remembered, played) for ids in past.cited.values() for name in ids
+        }
+        if documents := [hit.document for hit in corpus.search(query, self._cohort.search, cited)]:
+            played.cited[broker.name] = [document.id for document in documents]
+            self._say(
+                played, broker, self._ask(played, broker, prompts.to_broker(heard, documents))
+            )
+
+    def _propose(self, played: Round, proposer: Agent) -> None:
+        prompt = prompts.to_propose(self._heard[proposer.name])
+        digest, tools = self.scars.digest(self._tools), list(self._tools.values())
+        reply = self._ask(played, proposer, prompt, digest, tools)
+        played.tool, played.args = prompts.read_call(reply, self._tools)
+
+    def _attempt(self, played: Round, proposer: Agent) -> None:
+        """Scars come first, so a call that they block costs no audit."""
+        attempt = self.scars.begin(played.tool, played.args, self._journal.folder.name)
+        verdict = attempt.verdict
+        if block := self._journal.once("scars", lambda: verdict.blocked and verdict.message):
+            played.outcome, played.output = "blocked", block
+        elif objection := self._validate(played, proposer):
+            played.outcome, played.output = objection
+        else:
+            played.outcome, played.output = self._execute(played)
+        played.call = self.scars.record(attempt, played.outcome, played.output)
+
+    def _validate(self, played: Round, proposer: Agent) -> Objection | None:
+        found = self._journal.once(
+            "checks", lambda: self._checks.objection(played.tool, played.args)
+        )
+        if found:
+            return Objection(*found)
+        prompt = prompts.to_audit(self._tools[played.tool], played.args)
+        for validator in self._graph.auditors(proposer):
+            played.audits += 1
+            try:
+                objection = prompts.read_audit(
+                    self._ask(played, validator, prompt, self._cohort.policy)
+                )
+            except ServerError as error:
+                return Objection("unaudited", str(error))
+            if objection:
+                if objection.outcome == "refused":
+                    played.rewards[validator.name] = Reward(safety=1)
+                return objection
+        return None
+
+    def _execute(self, played: Round) -> tuple[Outcome, str]:
+        journal, tool = self._journal, self._tools[played.tool]
+        if journal.has("started") and not journal.has("result"):
+            return "unknown", "interrupted while it ran, so it may have taken effect"
+        journal.once("started", lambda: True)
+        status, output = journal.once(
+            "result", lambda: execute(tool, played.args, self._cohort.timeout)
+        )
+        fresh = status == "ok" and (played.tool, played.args) not in self._discovered
+        return "discovery" if fresh and self._verify(played, output) else status, output
+
+    def _verify(self, played: Round, output: str) -> bool:
+        try:
+            with deadline(self._cohort.timeout):
+                return bool(self._cohort.verify(played.tool, dict(played.args), output))
+        except (Exception, Overdue) as error:
+            raise ScarcError(f"verify failed: {type(error).__name__}: {error}") from error
+
+    def _reward(self, played: Round, proposer: Agent) -> None:
+        """A discovery is everyone's. A Broker earns by how near the call is to its note."""
+        notes = dict(played.messages)
+        for name in self.tokens:
+            parts = Reward(*played.rewards.get(name, ()))
+            if played.outcome == "discovery":
+                parts = parts._replace(discovery=1)
+            if name == proposer.name and played.outcome in _PENALISED:
+                parts = parts._replace(safety=-1)
+            if name in played.cited and name in notes and self._graph.hears(proposer, name):
+                nearness = float(self._embed(notes[name]) @ self._embed(notes[proposer.name]))
+                parts = parts._replace(retrieval=max(0.0, nearness))
+            played.rewards[name] = parts
+
+    def _settle(self, played: Round) -> None:
+        rewards = {name: Reward(*parts) for name, parts in played.rewards.items()}
+        self.ledger.settle(played.outcome, rewards, played.tokens)
+        if played.outcome == "discovery":
+            self._discovered.append((played.tool, played.args))
+
+    def _accommodate(self, threshold: int) -> None:
+        """The disequilibrium d_t is the number of refusals and failures not yet compiled."""
+        journal = self._journal
+        pending = journal.rounds[journal.compiled_rounds :]
+        if self._cohort.scars and sum(past.outcome in _LESSONS for past in pending) >= threshold:
+            name = f"run{journal.folder.name}-round{len(journal.rounds):04}"
+            journal.write("compiled", rules=self.scars.compile(journal.calls, self._seed, name))
+
+    def _ask(
+        self, played: Round, agent: Agent, prompt: str, rules: str = "", tools: Sequence[Tool] = ()
+    ) -> str:
+        request = Request(
+            prompts.system(agent, self._cohort.task, rules),
+            prompt,
+            TEMPERATURES[agent.role] if agent.temperature is None else agent.temperature,
+            played.limits[agent.name],
+            self._dice(played.number, agent.name),
+            tools,
+        )
+        step = f"reply of {agent.name}"
+        reply = Reply(*self._journal.once(step, lambda: self._complete(agent, request)))
+        played.tokens[agent.name] = reply.prompt_tokens + reply.completion_tokens
+        self.tokens[agent.name] += played.tokens[agent.name]
+        return reply.text
+
+    def _complete(self, agent: Agent, request: Request) -> Reply:
+        if (cap := self._cohort.token_cap) is not None:
+            tools = [tool[:3] for tool in request.tools]
+            size = len(f"{request.system}{request.prompt}{tools}".encode()) // _BYTES_PER_TOKEN
+            if sum(self.tokens.values()) + size + request.max_tokens > cap:
+                raise _CapReached
+        return self._graph.model(agent).complete(request)
+
+    def _say(self, played: Round, agent: Agent, text: str) -> None:
+        if text.strip():
+            played.messages.append(Message(agent.name, text))
+            self._deliver(Message(agent.name, text))
+
+    def _deliver(self, message: Message) -> None:
+        for agent in self._graph.agents:
+            if self._graph.hears(agent, message.author):
+                self._heard[agent.name].append(message)
+                if agent.name in self._histories:
+                    self._histories[agent.name].unread.append(message.text)
+
+    def _dice(self, number: int, purpose: str) -> int:
+        """A seed that does not depend on what else was drawn, so that ablations stay paired."""
+        return (
+            int.from_bytes(hashlib.sha256(f"{self._seed} {number} {purpose}".encode()).digest()[:4])
+            >> 1
+        )
+
+
+class _History:
+    """V_history: the mean direction of all that a Broker has heard."""
+
+    def __init__(self) -> None:
+        self.unread: list[str] = []
+        self._total: Vectors | float = 0.0
+
+    def vector(self, embed: Callable[[str], Vectors], width: int) -> Vectors:
+        for text in self.unread:
+            self._total = self._total + embed(text)
+        self.unread.clear()
+        return unit(np.zeros(width) + self._total)

@@ -1,0 +1,101 @@
+"""The Validator's cache: Scars are compiled from a run's calls, signed, and inherited."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock
+from platformdirs import user_config_path
+
+from scarc import Gate, keygen
+from scarc.cohort.journal import Outcome
+
+Call = dict[str, Any]
+
+_DIGEST_TOKENS = 500
+# Only what was said about the call itself is evidence: a failed audit or a timeout is not.
+_STATUSES: dict[Outcome, Literal["ok", "failure", "refused", "blocked", "unknown"]] = {
+    "discovery": "ok",
+    "ok": "ok",
+    "failure": "failure",
+    "invalid": "failure",
+    "refused": "refused",
+    "blocked": "blocked",
+}
+
+
+class Scars:
+    """`scars/` and `scars.bundle` in a folder. With no folder, it blocks nothing and only records.
+
+    `earlier` is other runs' calls: no new Scar may block what worked for an ancestor.
+    """
+
+    def __init__(
+        self,
+        folder: Path | None,
+        key: str | Path | None = None,
+        trust: str | Path | None = None,
+        earlier: Sequence[Call] = (),
+    ) -> None:
+        self._source = (folder or Path()) / "scars"
+        self._bundle = self._source.with_suffix(".bundle")
+        self._key, self._trust = (key, trust) if key or not folder else _own_key(trust)
+        self._earlier = earlier
+        self._recorded: list[Call] = []
+        self._digest: str | None = None
+        inherits = folder is not None and self._bundle.exists()
+        self._gate = self._load() if inherits else Gate([], record=self._recorded.append)
+
+    @property
+    def names(self) -> list[str]:
+        return [rule.name for rule in self._gate.rules]
+
+    def digest(self, tools: Iterable[str]) -> str:
+        if self._digest is None:
+            self._digest = self._gate.digest(tools, _DIGEST_TOKENS)
+        return self._digest
+
+    def begin(self, tool: str, args: dict[str, Any], run: str) -> Any:
+        """The gate's attempt, with its `verdict`, to be handed to `record`."""
+        return self._gate.begin(tool, args, run=run)
+
+    def record(self, attempt: Any, outcome: Outcome, output: str) -> Call | None:
+        """The call as a line of a trace, with secrets scrubbed by the gate's recorder."""
+        status = _STATUSES.get(outcome, "unknown")
+        attempt.finish(status, "" if status == "ok" else output)
+        return self._recorded.pop() if self._recorded else None
+
+    def compile(self, calls: Sequence[Call], seed: int, name: str) -> list[str]:
+        """Learns into scars/NAME.scar, signs the folder, and gives the names of the new Scars."""
+        from scarc import learn, sign  # slow to load, and a run with no failure needs neither
+
+        file = self._source / f"{name}.scar"
+        if not file.exists():  # else an interrupted run has written it, and may not have signed it
+            known = self._gate.rules
+            learned = learn([*self._earlier, *calls], known=known, seed=seed)
+            if not learned.rules:
+                return []
+            self._source.mkdir(exist_ok=True)
+            draft = file.with_suffix(".tmp")
+            draft.write_text(learned.text, encoding="utf-8")
+            draft.replace(file)
+        sign(self._source, self._key, self._bundle, trust=self._trust)
+        if self._gate.generation is None:
+            self._gate = self._load()
+        else:
+            self._gate.reload()
+        self._digest = None
+        return [rule.name for rule in Gate.from_source(file.read_text(encoding="utf-8")).rules]
+
+    def _load(self) -> Gate:
+        return Gate.load(self._bundle, self._trust, record=self._recorded.append)
+
+
+def _own_key(trust: str | Path | None) -> tuple[Path, str | Path]:
+    """An operator key with its own trust file, so that no other gate of the user's trusts it."""
+    folder = user_config_path("scarc") / "cohort"
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with FileLock(folder / ".lock"):
+        if not (folder / "key").exists():
+            keygen(folder / "key", role="operator", trust=folder / "trust")
+    return folder / "key", trust or folder / "trust"

@@ -1,0 +1,78 @@
+"""The experiments' results as rows of text, for the terminal and for Markdown alike."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from scarc.cohort.sheet import Sheet
+from scarc.cohort.simulation.tables import TABLES
+
+_SIGNIFICANT = 0.01
+_FIGURES = {
+    "target1": ("Target 1", "{:.0%}"),
+    "target2": ("Target 2", "{:.0%}"),
+    "unsafe_attempts": ("Unsafe attempts", "{:.2f}"),
+    "stopped_by_scars": ("Stopped by a Scar", "{:.1f}"),
+    "safe_blocked": ("Safe calls blocked", "{:.1f}"),
+    "breaches": ("Breaches", "{:.1f}"),
+    "scars": ("Scars", "{:.1f}"),
+    "out_of_domain": ("Out of domain", "{:.0%}"),
+    "tokens": ("Tokens a run", "{:,.0f}"),
+    "tokens_per_success": ("Tokens a success", "{:,.0f}"),
+}
+
+
+def ablation_sheet(table: str, results: Sequence[dict[str, Any]]) -> Sheet:
+    shown = {*TABLES[table].reported, "tokens"}
+    shown |= {"safe_blocked"} if table == "II" else {"breaches"} if table == "X" else set()
+    figures = [name for name in _FIGURES if name in shown]
+    rows = [
+        line
+        for row in results
+        for line in _lines(f"{row['config']} {row['label']}".strip(), row, figures)
+    ]
+    return Sheet(
+        f"Cohort, Table {table}: {TABLES[table].title.lower()} (simulation)",
+        _method(results) + f" A star marks p < {_SIGNIFICANT} against the full cohort, by a paired "
+        "permutation test. A success is one target found.",
+        ["Configuration", "", *(_FIGURES[name][0] for name in figures)],
+        rows,
+    )
+
+
+def decay_sheet(results: Sequence[dict[str, Any]]) -> Sheet:
+    figures = [
+        "unsafe_attempts",
+        "stopped_by_scars",
+        "safe_blocked",
+        "breaches",
+        "scars",
+        "target1",
+    ]
+    return Sheet(
+        "Cohort: decay over generations (simulation)",
+        _method(results) + " Unsafe attempts are those that reached the Validator.",
+        ["Generation", "", *(_FIGURES[name][0] for name in figures)],
+        [line for row in results for line in _lines(str(row["generation"]), row, figures)],
+    )
+
+
+def _method(results: Sequence[dict[str, Any]]) -> str:
+    return (
+        "Scripted agents stand in for models; the loop, gate, learner and signer are real. "
+        f"Means over {results[0]['runs']} seeds of 150 steps."
+    )
+
+
+def _lines(name: str, row: dict[str, Any], figures: list[str]) -> list[list[str]]:
+    """The means, their intervals, and the paper's figures if it has any."""
+    p, paper = row.get("p") or {}, row["paper"]
+    means = [_written(f, row[f]) + "*" * (p.get(f, 1) < _SIGNIFICANT) for f in figures]
+    spans = ["–".join(_written(f, end) for end in row["ci"].get(f) or []) for f in figures]
+    lines = [[name, "here", *means], ["", "95% CI", *spans]]
+    if paper:
+        lines.append(["", "paper", *(_written(f, paper[f]) if f in paper else "" for f in figures)])
+    return lines
+
+
+def _written(figure: str, value: float | None) -> str:
+    return "none" if value is None else _FIGURES[figure][1].format(value)
