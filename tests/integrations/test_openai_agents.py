@@ -17,6 +17,9 @@ from agents import (
     tool_namespace,
 )
 from agents.mcp import MCPServerStdio
+from agents.sandbox import SandboxAgent, SandboxRunConfig
+from agents.sandbox.capabilities import Shell
+from agents.sandbox.sandboxes.unix_local import UnixLocalSandboxClient
 from agents.testing import ScriptedModel, assistant_message, function_call
 from openai.types.responses import (
     ResponseApplyPatchToolCall,
@@ -259,3 +262,29 @@ async def test_ask_for_a_shell_tool(gate):
     assert executor.ran == 0
     state.approve(*state.get_interruptions())
     assert outputs(await run(agent, state)) == ["ran"]
+
+
+async def test_ask_inside_an_agent_used_as_a_tool(gate):
+    model = scripted_model(("ops", {"input": "ship"}))
+    front = protect(Agent("front", model=model, tools=[deployer("us").as_tool("ops", "")]), gate)
+    state = (await run(front)).to_state()
+    state.approve(*state.get_interruptions())
+    await run(front, state)
+    assert [(r["tool"], r["status"]) for r in gate.records] == [
+        ("deploy", "blocked"),
+        ("deploy", "ok"),
+        ("ops", "ok"),
+    ]
+
+
+async def test_the_tools_that_a_sandbox_adds():
+    gate, records = recording_gate(
+        'Constraint no_date { block (exec_command, shell(cmd).program == "date") }'
+    )
+    model = scripted_model(
+        *[("exec_command", {"cmd": cmd, "login": False}) for cmd in ("date", "true", "false")]
+    )
+    agent = protect(SandboxAgent("a", model=model, capabilities=[Shell()]), gate)
+    sandbox = SandboxRunConfig(client=UnixLocalSandboxClient())
+    await run(agent, config=RunConfig(tracing_disabled=True, sandbox=sandbox))
+    assert statuses(records) == ["blocked", "ok", "failure"]

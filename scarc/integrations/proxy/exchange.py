@@ -13,6 +13,7 @@ from mcp.types import (
     REQUEST_TIMEOUT,
     JSONRPCMessage,
     JSONRPCRequest,
+    RequestId,
     jsonrpc_message_adapter,
 )
 from starlette.requests import Request
@@ -57,7 +58,7 @@ class Exchange:
         self.catalogue = catalogue
         self._client = client
         self._method = request.method
-        query = request.url.query
+        query = request.scope["query_string"].decode("latin-1")
         self._url = url.copy_merge_params(query) if query else url
         self._headers = httpx2.Headers(_passed(request.headers.raw))
         self._headers.update({**own_headers, "accept-encoding": "identity"})
@@ -107,19 +108,7 @@ class Exchange:
         headers.update(routing_headers(request.method, params, self.catalogue))
         with suppress(TimeoutError, httpx2.RequestError):
             async with asyncio.timeout(LIST_SECONDS), self._open(request, headers) as answer:
-                reader, body = _Reader(answer), b""
-                async for chunk in answer.aiter_bytes():
-                    body += chunk if answer.is_error else b""
-                    for seen in reader.feed(chunk):
-                        if isinstance(seen, Reply):
-                            return result_of(seen)
-                for seen in reader.end():
-                    if isinstance(seen, Reply) and seen.id == request.id:
-                        return result_of(seen)
-                if answer.is_error:
-                    response = Response(body, answer.status_code)
-                    response.raw_headers += _passed(answer.headers.raw)
-                    raise Refusal(response)
+                return result_of(await _reply_in(answer, request.id))
         raise MCPError(REQUEST_TIMEOUT, "The server did not list its tools.")
 
     async def _pass_back(
@@ -186,6 +175,26 @@ class _Reader:
 
     def end(self) -> Iterator[JSONRPCMessage]:
         return _decoded(b"" if self._events else self._unread)
+
+
+async def _reply_in(answer: httpx2.Response, request_id: RequestId) -> Reply:
+    """Where there is none, the client gets the HTTP error, which may tell it how to log in."""
+    reader = _Reader(answer)
+    if answer.is_error:
+        await answer.aread()
+    if answer.status_code not in (401, 403):
+        async for chunk in answer.aiter_bytes():
+            for seen in reader.feed(chunk):
+                if isinstance(seen, Reply):
+                    return seen
+        for seen in reader.end():
+            if isinstance(seen, Reply) and seen.id == request_id:
+                return seen
+    if not answer.is_error:
+        raise _bad_gateway("did not list its tools")
+    response = Response(answer.content, answer.status_code)
+    response.raw_headers += _passed(answer.headers.raw)
+    raise Refusal(response)
 
 
 def _decoded(data: bytes | bytearray) -> Iterator[JSONRPCMessage]:

@@ -74,6 +74,8 @@ def serve_http(
         timeout_graceful_shutdown=1,
     )
     log.info("Listening on http://%s:%d%s", shown, listening.getsockname()[1], listener.url.path)
+    if host in ("0.0.0.0", "::") and not names:
+        log.warning("Other machines are turned away until --allow-host gives the name they use.")
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listening])
 

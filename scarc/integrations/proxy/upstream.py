@@ -15,6 +15,7 @@ from mcp.shared.message import ClientMessageMetadata, SessionMessage
 from mcp.types import PROTOCOL_VERSION_META_KEY, JSONRPCMessage, JSONRPCResponse
 
 from scarc.errors import InputError
+from scarc.integrations.checkpoint import log
 from scarc.integrations.mcp.catalogue import Catalogue, Params, envelope
 from scarc.integrations.proxy.relay import Incoming, Send
 from scarc.rules.values import Json
@@ -71,9 +72,18 @@ def remote(url: str, headers: Mapping[str, str]) -> Connect:
                 url, http_client=client, max_sse_event_size=None, keep_open_on_network_error=True
             ) as (incoming, outgoing),
         ):
+            client.event_hooks["response"].append(_explain_refusal)
             yield read(), send
 
     return connect
+
+
+async def _explain_refusal(response: httpx2.Response) -> None:
+    """The SDK tells the client only that there was an error."""
+    if response.status_code in (401, 403):
+        log.warning(
+            "The server answered %d. Give it credentials with --header.", response.status_code
+        )
 
 
 def http_client(headers: Mapping[str, str]) -> httpx2.AsyncClient:
