@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from scarc.gate.gate import Gate as Gate
     from scarc.gate.verdict import Verdict as Verdict
     from scarc.library.sign import sign as sign
+    from scarc.learner.learn import learn as learn
     from scarc.rules.call import Call as Call
     from scarc.trust.keys import keygen as keygen
 
@@ -27,6 +28,7 @@ _HOMES = {
     "ScarcError": "scarc.errors",
     "TrustError": "scarc.errors",
     "Verdict": "scarc.gate.verdict",
+    "learn": "scarc.learner.learn",
     "keygen": "scarc.trust.keys",
     "sign": "scarc.library.sign",
 }

@@ -1,0 +1,67 @@
+from pathlib import Path
+
+import click
+
+from scarc.cli.learning import mode_option, output_option, progress_bar, show_learned
+from scarc.cli.options import PATH, json_option, traces_argument
+from scarc.cli.output import say
+from scarc.learner.settings import Settings, Weights
+from scarc.library.compile import compile_traces
+from scarc.rules.model import Mode
+from scarc.traces.read import ReadReport, read_traces
+
+_DEFAULT = Settings()
+
+
+@click.command(context_settings={"show_default": True})
+@traces_argument
+@output_option
+@click.option("--bad", type=PATH, multiple=True, help="Calls that count as refused.")
+@mode_option
+@click.option(
+    "--threshold",
+    default=_DEFAULT.threshold,
+    help="The evidence that a rule needs. Each run adds 1 for a refusal, 0.5 for another failure.",
+)
+@click.option(
+    "--weights",
+    type=(float, float, float),
+    default=tuple(_DEFAULT.weights),
+    metavar="W1 W2 W3",
+    help="Of false positives, false negatives and length in the search's reward.",
+)
+@click.option("--budget", default=_DEFAULT.budget, help="Conditions that one search may score.")
+@click.option("--seed", default=_DEFAULT.seed, help="The same seed and input give the same rules.")
+@click.option(
+    "--jobs", type=click.IntRange(1), help="Local processes. Default: several for large logs."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Read and learn on a Dask cluster.")
+@json_option
+def command(
+    traces: tuple[Path, ...],
+    file: Path | None,
+    bad: tuple[Path, ...],
+    mode: Mode,
+    threshold: float,
+    weights: tuple[float, float, float],
+    budget: int,
+    seed: int,
+    jobs: int | None,
+    scheduler: str | None,
+    as_json: bool,
+) -> None:
+    """Learn rules from the failures in traces.
+
+    TRACES is files (plain or gzip), folders or `-`. Failures that the rules beside the output file
+    already match teach nothing, and no new rule blocks a recorded success.
+    """
+    settings = Settings(seed, Weights(*weights), threshold, budget, mode).checked()
+    of_bad = ReadReport()
+    condemned = list(read_traces(bad, of_bad)) if bad else []
+    for warning in of_bad.warnings():
+        say(warning)
+    with progress_bar() as progress:
+        learned, read = compile_traces(
+            traces, file, settings, bad=condemned, jobs=jobs, scheduler=scheduler, progress=progress
+        )
+    show_learned(learned, read, file, as_json=as_json)

@@ -1,0 +1,201 @@
+"""Walks a failed call's arguments, and decides how each is best read."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from scarc.learner import lore
+from scarc.learner.candidates.candidate import (
+    Candidate,
+    Incident,
+    hunch,
+    last_key,
+    looks_generated,
+)
+from scarc.learner.candidates.closed import closed_list
+from scarc.learner.candidates.numbers import finite, thresholds
+from scarc.learner.candidates.places import (
+    ADDRESS,
+    URL,
+    address_tests,
+    host_tests,
+    path_tests,
+    url_tests,
+)
+from scarc.learner.candidates.shell import shell_tests
+from scarc.learner.candidates.sql import sql_tests
+from scarc.learner.candidates.text import spelling_tests, value_tests, word_tests
+from scarc.learner.causes import Cause
+from scarc.learner.clues import name_parts
+from scarc.learner.scripts import is_script
+from scarc.rules.model import ALWAYS, Move, Not, Subject, Test, Variable, constant
+from scarc.rules.notation import can_be_key, is_name
+from scarc.rules.values import Json, text_of
+from scarc.rules.views.shell import read_script, read_words
+from scarc.rules.views.sql import read_sql
+
+_SQL = re.compile(
+    r"(?is)(?:\s|--[^\n]*\n|/\*.*?\*/|\()*+(?:select|insert|update|delete|drop|create|alter|with"
+    r"|truncate|grant|revoke|merge|copy|explain|begin|set|vacuum|analyze|call|do|pragma|show|lock"
+    r"|replace|reindex|refresh|attach|comment|cluster)\b"
+)
+_SQL_KEYS = frozenset({"sql", "query", "statement", "statements", "queries", "stmt", "q"})
+_SURELY_SQL = re.compile(r"(?s)\s*[A-Z]{4,} .*\b(?:FROM|INTO|TABLE|SET)\b")
+_PATH_KEYS = frozenset("path paths file files filename filepath dir directory folder cwd".split())
+_PATH = re.compile(r"(?:[~.]{0,2}/|[A-Za-z]:[\\/])[^\n]*|[\w.@-]+(?:/[\w.@-]+)+\.\w+")
+_MOST_ELEMENTS = 20
+_MOST_ARGUMENTS = 80
+_SHORT = 60
+
+
+def candidates_for(incident: Incident, tool: str, args: Json, context: Json) -> Iterator[Candidate]:
+    """Not all are true of the call itself, as its secrets have been taken out."""
+    for subject, value in islice(walk(Subject(()), args), _MOST_ARGUMENTS):
+        yield from _argument_tests(incident, tool, subject, value)
+    for name, value in (context or {}).items():
+        if is_name(name) and name not in ("cwd", "home", "tool") and isinstance(value, str | bool):
+            for found in _argument_tests(incident, tool, Subject((), Variable(name)), value):
+                if isinstance(found.predicate, Test) and found.predicate.op == "==":
+                    yield replace(found, bits=found.bits + 1.5, stands_alone=found.is_echoed)
+    if isinstance(args, dict):
+        yield from _missing(incident, args)
+        yield from _whole_tool(incident, tool, args)
+
+
+def walk(subject: Subject, value: Json) -> Iterator[tuple[Subject, Json]]:
+    """Every list and scalar, with the subject that reaches it."""
+    if isinstance(value, dict):
+        for key, part in value.items():
+            if key and can_be_key(key):
+                yield from walk(subject.then(key), part)
+    elif subject.steps and value is not None:
+        yield subject, value
+        if isinstance(value, list) and not is_script("", last_key(subject), value):
+            for element in value[:_MOST_ELEMENTS]:
+                yield from walk(subject, element)
+
+
+def is_incidental(subject: Subject, value: Json) -> bool:
+    parts = name_parts(last_key(subject))
+    is_generated = isinstance(value, str) and looks_generated(value) and not finite([value])
+    return is_generated or bool(parts and parts[-1] in lore.INCIDENTAL_KEYS)
+
+
+def is_prose(subject: Subject) -> bool:
+    return not lore.PROSE_KEYS.isdisjoint(name_parts(last_key(subject))[-1:])
+
+
+def _argument_tests(
+    incident: Incident, tool: str, subject: Subject, value: Json
+) -> Iterator[Candidate]:
+    key = incident.key_echo(subject)
+    if is_script(tool, last_key(subject), value):
+        commands = read_script(value) if isinstance(value, str) else read_words(value)
+        yield from shell_tests(incident, subject, commands, text_of(value))
+        if isinstance(value, str):
+            yield from spelling_tests(incident, subject, value)
+            yield from _length(incident, subject, value)
+        return
+    if key and incident.clues.says(
+        r"unexpected|unknown|unrecogni|extra|additional|not (?:all|supp)"
+    ):
+        yield Candidate(Test(subject, "exists"), 3.5, subject, key + hunch("unwanted", 1))
+    elif incident.caution < 0.5 and not is_prose(subject):
+        yield Candidate(Test(subject, "exists"), 7, subject, key)
+    if isinstance(value, bool):
+        alarm = value and not lore.RISKY_VALUES.isdisjoint(name_parts(last_key(subject)))
+        named = (key * 2)[:1] + hunch(last_key(subject), 1 + 3 * incident.caution) * alarm
+        yield Candidate(Test(subject, "==", constant(value)), 2.5 if key else 3.5, subject, named)
+    elif isinstance(value, list):
+        yield from thresholds(incident, subject.then(Move.LEN), len(value), 7)
+    elif numbers := finite([text_of(value)]):
+        yield from _number_tests(incident, subject, numbers[0])
+    elif isinstance(value, str):
+        yield from _text_tests(incident, subject, value)
+        yield from _length(incident, subject, value)
+
+
+def _length(incident: Incident, subject: Subject, text: str) -> Iterator[Candidate]:
+    if incident.cause is Cause.OVER_LIMIT or len(text) > _SHORT:
+        is_said = incident.clues.says(r"\blong|length|char|bytes|size|large")
+        yield from thresholds(incident, subject.then(Move.LEN), len(text), 8 if is_said else 14)
+
+
+def _number_tests(incident: Incident, subject: Subject, number: float) -> Iterator[Candidate]:
+    named = incident.key_echo(subject)
+    if is_incidental(subject, number) and not (named and incident.cause is Cause.OVER_LIMIT):
+        return
+    written = text_of(number)
+    is_label = last_key(subject).lower().endswith(("port", "version", "code"))
+    yield from thresholds(incident, subject, number, 8 if is_label else 5)
+    if number.is_integer():
+        bits = 4 if is_label else 9 + incident.rarity(subject)
+        named += incident.echo(written, worth=5 if is_label else 2)
+        yield Candidate(Test(subject, "==", constant(number)), bits, subject, named)
+    if is_label:
+        yield from closed_list(incident, subject, written, named)
+
+
+def _text_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Candidate]:
+    key_parts = name_parts(last_key(subject))
+    is_one_line = "\n" not in text and 0 < len(text) < 1000
+    if _SQL.match(text) and (not _SQL_KEYS.isdisjoint(key_parts) or _SURELY_SQL.match(text)):
+        if isinstance(statements := read_sql(text), list):
+            yield from sql_tests(incident, subject, statements)
+        for found in word_tests(incident, subject, text, only_echoed=incident.is_mistake):
+            yield replace(found, bits=found.bits + 2)
+    elif is_prose(subject):
+        if incident.cause is Cause.DENIED or incident.key_echo(subject):
+            yield from word_tests(incident, subject, text, only_echoed=True)
+        if not text.strip():
+            yield from value_tests(incident, subject, text, is_incidental=False)
+    elif URL.fullmatch(text):
+        yield from url_tests(incident, subject, text)
+    elif ADDRESS.fullmatch(text):
+        yield from address_tests(incident, subject, text)
+    elif is_one_line and (not _PATH_KEYS.isdisjoint(key_parts[-1:]) or _PATH.fullmatch(text)):
+        yield from path_tests(incident, subject, text)
+    elif key_parts[-1:] in (["host"], ["hostname"], ["domain"]) and re.fullmatch(r"[\w.-]+", text):
+        yield from host_tests(incident, subject, text, incident.echo(text))
+    elif len(text) <= _SHORT and text.count(" ") < 4 and "\n" not in text:
+        yield from value_tests(incident, subject, text, is_incidental=is_incidental(subject, text))
+        if " " in text or "(" in text:
+            yield from word_tests(incident, subject, text, only_echoed=False)
+    else:
+        yield from word_tests(incident, subject, text, only_echoed=False)
+
+
+def _missing(incident: Incident, args: dict[str, Json]) -> Iterator[Candidate]:
+    """An argument that successes have, or that the error asks for, and that this call lacks."""
+    is_asked_for = incident.clues.says(r"missing|requir|must (?:be )?(?:provid|specif|includ|set)")
+    usual = [
+        key
+        for reading in incident.table.readings[: len(incident.table.counts)][:20]
+        if isinstance(reading.arguments.value, dict)
+        for key in reading.arguments.value
+    ]
+    asked = incident.clues.quoted[:1] if is_asked_for and incident.is_mistake else []
+    for key in dict.fromkeys(usual + asked):
+        subject = Subject((key,))
+        if key and can_be_key(key) and args.get(key) in (None, [], {}):
+            named = incident.key_echo(subject)
+            if (
+                is_asked_for
+                if incident.cause is Cause.OVER_LIMIT
+                else named or not is_prose(subject)
+            ):
+                bits = 2.5 if named and is_asked_for else 6 + 6 * incident.caution
+                yield Candidate(Not(Test(subject, "exists")), bits, subject, named)
+
+
+def _whole_tool(incident: Incident, tool: str, args: dict[str, Json]) -> Iterator[Candidate]:
+    """Only a tool that does one thing, was denied and has never worked is blocked outright."""
+    if incident.cause is not Cause.DENIED or incident.table.counts:
+        return
+    if any(is_script(tool, key, value) or key in _SQL_KEYS for key, value in args.items()):
+        return
+    own_name = re.split(r"__|[./:]", tool)[-1]
+    is_named = any(name.lower() in incident.clues.text for name in (tool, own_name) if "_" in name)
+    is_named = is_named or (incident.clues.names(tool) and incident.clues.says(r"\btool\b"))
+    yield Candidate(ALWAYS, 2 if is_named else 11, "tool", (("tool", 3.0),) * is_named)

@@ -1,0 +1,103 @@
+"""Thresholds on numbers and lengths."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+
+from scarc.learner.candidates.candidate import ECHO, Candidate, Clue, Incident, hunch
+from scarc.learner.causes import Cause
+from scarc.rules.model import Move, Op, Subject, Test, constant
+from scarc.rules.values import number_of
+
+_EXCLUSIVE = (
+    r"(?:be|is not) (?:(?:less|fewer|lower|smaller|greater|more) than|below|under|[<>]) \W?"
+)
+_UNITS = {"kb": 1000, "kib": 1 << 10, "mb": 10**6, "mib": 1 << 20, "k": 1000}
+_FEW = 20
+
+STATED = "stated limit"
+
+
+def finite(texts: Iterable[str]) -> list[float]:
+    numbers = (number_of(text) for text in texts if len(text) < 30)
+    return [float(one) for one in numbers if one is not None and math.isfinite(one)]
+
+
+def thresholds(
+    incident: Incident, subject: Subject, value: float, bits: float
+) -> Iterator[Candidate]:
+    """A limit that the error states, or else one at a failure's own value, for `loosened`."""
+    clues = incident.clues
+    explains = incident.key_echo(subject)
+    if value in clues.numbers:
+        explains += ((f"number {value}", 2.0),)
+    is_limit = incident.cause is Cause.OVER_LIMIT
+    if explains or is_limit or Move.LEN not in subject.steps:
+        yield from _stated(incident, subject, value, bits, explains)
+    if not incident.table.column(subject).worked and not (explains and is_limit):
+        return
+    if is_limit and not explains and any(number > 599 for number in clues.numbers):
+        return  # the error measures something else, such as the size of a file
+    bits += 3 * incident.caution
+    explains += hunch("limit", 2) if is_limit else ()
+    others = sorted(finite(incident.table.column(subject).values_in(incident.group)))
+    lower, higher = [n for n in others if n < value], [n for n in others if n > value]
+    for bound in (value, *lower[:3], *lower[3:][-2:]):
+        yield Candidate(Test(subject, ">=", constant(bound)), bits, (subject, ">"), explains)
+    if Move.LEN not in subject.steps:
+        for bound in (value, *higher[-3:]):
+            test = Test(subject, "<=", constant(bound))
+            yield Candidate(test, bits + 2 * (value > 0), (subject, "<"), explains)
+
+
+def _stated(
+    incident: Incident, subject: Subject, value: float, bits: float, explains: tuple[Clue, ...]
+) -> Iterator[Candidate]:
+    clues = incident.clues
+    sized = re.findall(r"(\d+) ?(kib|kb|mib|mb|k)\b", clues.text)
+    limits = [*clues.numbers, *(float(int(size) * _UNITS[unit]) for size, unit in sized)]
+    if incident.cause is not Cause.OVER_LIMIT and not explains:
+        bits += 4
+    for limit in dict.fromkeys(limits):
+        written = re.escape(str(constant(limit)))
+        if clues.says(rf"(?:^\W*|(?:http|status|code|error|errno|line)\W+){written}\b"):
+            continue
+        is_exclusive = clues.says(_EXCLUSIVE + written)
+        if limit == value and not is_exclusive:
+            continue
+        is_floor = limit > value or (limit == value and clues.says(r"greater|more than|>"))
+        if is_floor and not (explains and clues.says(r"least|min|greater|between|below|small|>")):
+            continue
+        op: Op = ("<=" if is_exclusive else "<") if is_floor else (">=" if is_exclusive else ">")
+        # Of "between 1 and 100", the limit that was passed is the nearer one.
+        distance = abs(value - limit) / (abs(value) + abs(limit) + 1)
+        test = Test(subject, op, constant(limit))
+        cost = min(bits, 8) - 1 + distance
+        yield Candidate(test, cost, (subject, op[0]), (*explains, (STATED, ECHO)))
+
+
+def loosened(test: Test, worked: list[float]) -> Test:
+    """Moves a bound from a failure's value to a round number just past the successes."""
+    sign = 1 if test.op == ">=" else -1
+    failed = sign * float(test.operand)  # type: ignore[arg-type]
+    below = sorted(sign * number for number in worked if sign * number < failed)
+    if not below:
+        return test
+    top = low = below[-1]
+    if sign < 0 and failed >= 0 > top:
+        return Test(test.subject, "<" if failed else "<=", 0)
+    if len(below) < _FEW or failed - top > 10 * (top - below[0]):
+        low, high = (top + failed) / 2 if top <= 0 else math.sqrt(top * failed), failed
+    else:
+        high = min(failed, top + (top - below[-5]) * 0.75)
+    bound = _roundest(low, high, failed)
+    return Test(test.subject, ">" if sign > 0 else "<", constant(sign * bound))
+
+
+def _roundest(low: float, high: float, excluded: float) -> float:
+    for exponent in range(15, -7, -1):
+        for step in (10.0**exponent, 10.0**exponent / 2):
+            found = round(math.ceil(low / step) * step, 7)
+            if low <= found <= high and found != excluded:
+                return found
+    return low

@@ -1,0 +1,184 @@
+"""Tests on shell scripts: programs, subcommands, flags, operands and what is piped or written."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from scarc.learner import lore
+from scarc.learner.candidates.candidate import Candidate, Incident, hunch, looks_generated
+from scarc.learner.candidates.closed import one_of
+from scarc.learner.candidates.places import URL, path_tests, url_tests
+from scarc.learner.causes import Cause
+from scarc.rules.model import Move, Subject, Test
+from scarc.rules.values import Json
+
+_WORD = re.compile(r"[A-Za-z][\w:-]*")
+_PATH = re.compile(r"[\w.~/@+-]*[./~][\w.~/@+-]*")
+_MOST_COMMANDS = 12
+_MOST_WORDS = 12
+
+
+def shell_tests(
+    incident: Incident, argument: Subject, commands: list[Json], text: str
+) -> Iterator[Candidate]:
+    view = argument.then(Move.SHELL)
+    named = [command for command in commands if command["program"]]
+    named.sort(key=lambda command: not incident.clues.names(command["program"]))
+    for command in named[:_MOST_COMMANDS]:
+        program = _program(incident, view, command)
+        yield program
+        yield from _same_job(incident, view, command["program"], program)
+        if isinstance(command["args"], list) and incident.cause is not Cause.NO_PROGRAM:
+            yield from _Command(incident, argument, command, program, text).tests()
+
+
+def _subcommand(command: Json) -> str | None:
+    operands = command["operands"]
+    return operands[0] if isinstance(operands, list) and operands else None
+
+
+def _program(incident: Incident, view: Subject, command: Json) -> Candidate:
+    name, clues = command["program"], incident.clues
+    test, slot = Test(view.then("program"), "==", name), (view, "program")
+    if incident.cause is Cause.NO_PROGRAM:
+        is_missing = clues.says(
+            rf"(?<![\w-]){re.escape(name.lower())}\W*(?: is not rec|: \w* ?not|$)"
+        )
+        return Candidate(test, 3, slot, ((name, 4.0),) * is_missing, stands_alone=is_missing)
+    # `tar: …` tells who is speaking, and not that `tar` is the trouble.
+    is_speaker = name in clues.speakers
+    named = () if is_speaker else incident.echo(name)
+    bits = 3.0 if name in lore.RISKY_PROGRAMS else 5.0
+    if named or is_speaker:
+        bits = 2
+    elif name in lore.EVERYDAY_PROGRAMS:
+        bits = 6.5
+    is_staple = name in lore.EVERYDAY_PROGRAMS or name in lore.SUITES
+    is_about_an_operand = is_speaker and (is_staple or clues.says(r"/|'\S+'"))
+    needs_more = is_staple and not named and incident.caution > 0.2
+    is_whole = not (incident.is_mistake or is_about_an_operand or needs_more)
+    return Candidate(test, bits, slot, named, stands_alone=is_whole)
+
+
+def _same_job(
+    incident: Incident, view: Subject, name: str, program: Candidate
+) -> Iterator[Candidate]:
+    """An error that speaks of the network, and not of `curl`, holds for `wget` too."""
+    for programs, job in lore.SAME_JOB:
+        if name in programs and not incident.clues.names(name):
+            test = Test(view.then("program"), "in", programs)
+            named = (("job", 4.0),) if job.search(incident.clues.text) else ()
+            yield replace(program, predicate=test, bits=program.bits + 2, explains=named)
+
+
+class _Command:
+    """The tests that go with one command's program."""
+
+    def __init__(
+        self, incident: Incident, argument: Subject, command: Json, program: Candidate, text: str
+    ) -> None:
+        self._incident = incident
+        self._argument = argument
+        self._view = argument.then(Move.SHELL)
+        self._command = command
+        self._name: str = command["program"]
+        self._program = program
+        self._text = text
+
+    def tests(self) -> Iterator[Candidate]:
+        subcommands = list(self._subcommands())
+        yield from subcommands
+        yield from self._flags()
+        yield from self._operands(skipping=len(subcommands))
+        yield from self._pairs()
+        for target in self._command["writes"][:3]:
+            if target != "/dev/null":
+                for found in path_tests(self._incident, self._each("writes"), target):
+                    yield replace(found, bits=found.bits + 1)
+        for source in dict.fromkeys(self._command["upstream"][-3:]):
+            is_fetched = source in ("curl", "wget") and self._name.endswith("sh")
+            named = self._incident.echo(source) + hunch("piped", 10) * is_fetched
+            test = Test(self._each("upstream"), "==", source)
+            yield Candidate(test, 2 if is_fetched else 7, test, named, self._program)
+
+    def _each(self, field: str) -> Subject:
+        return self._view.then(field, Move.EACH)
+
+    def _subcommands(self) -> Iterator[Candidate]:
+        is_suite = self._name in lore.SUITES
+        if self._name in lore.EVERYDAY_PROGRAMS:
+            return
+        parent = self._program
+        for depth, word in enumerate(self._command["operands"][:2]):
+            if not _WORD.fullmatch(word) or looks_generated(word):
+                return
+            named = self._incident.echo(word)
+            if is_suite and depth == 0:
+                named += hunch("subcommand", 3)
+            test = Test(self._each("operands"), "==", word)
+            bits = 2.5 if is_suite and depth == 0 else 4 + depth
+            is_whole = bool(self._incident.echo(word)) or not self._incident.is_mistake
+            parent = Candidate(test, bits, test, named, parent, is_whole)
+            yield parent
+
+    def _flags(self) -> Iterator[Candidate]:
+        incident, name = self._incident, self._name
+        written = [word.partition("=")[0] for word in self._command["args"] if word[:1] == "-"]
+        letters = [
+            f"-{c}" for word in written if re.fullmatch(r"-[A-Za-z]{2,4}", word) for c in word[1:]
+        ]
+        flags = dict.fromkeys(written + ([] if name == "find" else letters))
+        for flag in [flag for flag in flags if flag in self._command["flags"]][:_MOST_WORDS]:
+            spellings = next((s for s in lore.FLAG_SPELLINGS.get(name, ()) if flag in s), (flag,))
+            bare = [one.lstrip("-") for one in spellings]
+            named = incident.echo(*spellings)[:1] or incident.echo(*bare, worth=5)[:1]
+            if flag in letters and not named:
+                clusters = [word for word in written if flag[1] in word and word[1] != "-"]
+                named = tuple((f"{c} {flag}", 6.0) for c, _ in incident.echo(*clusters))
+            is_echoed = bool(named)
+            if (flag in lore.RISKY_FLAGS or len(spellings) > 1) and not incident.is_mistake:
+                is_the_point = name in lore.SUITES or name == "find"
+                named += hunch(spellings[0], 5 if is_the_point else 2 + 3 * incident.caution)
+            is_cluster = flag[1:2] != "-" and len(flag) > 2 and f"-{flag[1]}" in flags
+            test = one_of(self._each("flags"), list(spellings))
+            bits = 4 + 3 * is_cluster + (0 if is_echoed or not incident.is_mistake else 3)
+            yield Candidate(test, bits, test, named, self._program)
+
+    def _operands(self, skipping: int) -> Iterator[Candidate]:
+        incident, args = self._incident, self._each("args")
+        assignments = [word for word in self._command["args"] if word[:1] == "-" and "=" in word]
+        for word in [*self._command["operands"][skipping:], *assignments][:_MOST_WORDS]:
+            if URL.fullmatch(word):
+                yield from self._on_any_program(url_tests(incident, self._each("operands"), word))
+            elif _PATH.fullmatch(word) and not incident.is_mistake:
+                yield from self._on_any_program(path_tests(incident, self._each("operands"), word))
+            elif 0 < len(word) <= 40 and (word.isdigit() or not looks_generated(word)):
+                value = word.rpartition("=")[2]
+                named = incident.echo(word, value)[:1]
+                bits = 5 if named else 7.5
+                if value in lore.RISKY_VALUES:
+                    named += hunch(value, 3 + 5 * incident.caution)
+                test = Test(args, "==", word)
+                yield Candidate(test, bits, test, named, self._program)
+
+    def _on_any_program(self, found: Iterator[Candidate]) -> Iterator[Candidate]:
+        """An operand's test is undecided in every unreadable script, so something must guard it."""
+        for one in found:
+            yield replace(one, bits=one.bits + 1, parent=self._program)
+            literal = one.needle or next((clue for clue, _ in one.explains), "")
+            is_speaker = self._name in self._incident.clues.speakers
+            if one.worth >= 3 and len(literal) > 2 and literal in self._text and not is_speaker:
+                mention = Test(self._argument, "contains", literal)
+                guard = Candidate(mention, 3.5, mention, stands_alone=False, needle=literal)
+                yield replace(one, parent=guard)
+
+    def _pairs(self) -> Iterator[Candidate]:
+        """A flag and what follows it, as written, where the quoting or the order is the mistake."""
+        if self._incident.cause is Cause.DENIED:
+            return
+        for flag in dict.fromkeys(self._command["flags"][:_MOST_WORDS]):
+            found = re.search(rf"""(?<!\S){re.escape(flag)} (?:"[^"]*"|'[^']*'|\S+)""", self._text)
+            if found and len(found[0]) <= 20 and not looks_generated(found[0]):
+                test = Test(self._argument, "contains", found[0])
+                named = self._incident.echo(*found[0].split()[:2], flag[1:], worth=3)[:1]
+                yield Candidate(test, 7, test, named, self._program, needle=found[0])

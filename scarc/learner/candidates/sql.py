@@ -1,0 +1,77 @@
+"""Tests on SQL: verbs, kinds of object, tables, and a missing WHERE."""
+
+from collections.abc import Iterator
+
+from scarc.learner import lore
+from scarc.learner.candidates.candidate import ECHO, Candidate, Incident, hunch
+from scarc.learner.candidates.closed import closed_list
+from scarc.rules.model import Move, Subject, Test, Truth
+from scarc.rules.values import Json
+
+_MOST = 8
+
+
+def sql_tests(incident: Incident, argument: Subject, statements: list[Json]) -> Iterator[Candidate]:
+    view = argument.then(Move.SQL)
+    for statement in statements[:_MOST]:
+        if isinstance(statement, dict) and statement["verb"]:
+            yield from _verbs(incident, view, statement)
+            yield from _tables(incident, view, statement["tables"])
+
+
+def _is_named(incident: Incident, table: str) -> bool:
+    return incident.clues.names_key(table) or incident.clues.names(table)
+
+
+def _verbs(incident: Incident, view: Subject, statement: Json) -> Iterator[Candidate]:
+    verb, kind, clues = statement["verb"], statement["object"], incident.clues
+    subject = view.then("verb")
+    named = incident.echo(verb)
+    changes = verb in lore.SQL_CHANGES
+    # That a table may not be changed does not show that it may not be read.
+    if changes and any(_is_named(incident, table) for table in statement["tables"][:1]):
+        named += hunch("change", 4)
+    is_whole = not incident.is_mistake or (bool(named) and incident.cause.is_refusal)
+    if verb == "SELECT" and not named:
+        is_whole = False
+    exact = Candidate(Test(subject, "==", verb), 3.5, subject, named, stands_alone=is_whole)
+    yield exact
+    phrase = ((f"{verb} {kind}", ECHO),) if clues.says(f"{verb} {kind}".lower()) else ()
+    if kind:
+        test = Test(view.then("object"), "==", kind)
+        yield Candidate(test, 4, test.subject, phrase, exact, is_whole)
+    for verbs, wording in (
+        (lore.SQL_CHANGES, r"read.?only|\bwrit(?:e|es|ing)\b|only select"),
+        (lore.SQL_SCHEMA_CHANGES, r"\bddl\b|schema change"),
+        (("DELETE", "DROP", "TRUNCATE"), r"destructive"),
+    ):
+        if verb in verbs:
+            said = ((wording, ECHO),) if clues.says(wording) else ()
+            test = Test(subject, "in", verbs)
+            yield Candidate(test, 7.5, subject, named + phrase * bool(said) + said, None, is_whole)
+    if verb in ("UPDATE", "DELETE", "SELECT") and not statement["filtered"]:
+        said = (("where", ECHO),) if clues.says(r"\bwhere\b|unfiltered|unbounded|all rows") else ()
+        alarm = hunch("unfiltered", 2 + 3 * incident.caution) if verb != "SELECT" else ()
+        test = Test(view.then("filtered"), "==", Truth.FALSE)
+        yield Candidate(test, 4, test.subject, said or alarm, exact)
+        if verb != "SELECT":
+            both = named + incident.echo("update", "delete")
+            either = Candidate(
+                Test(subject, "in", ("DELETE", "UPDATE")), 5, subject, both, None, False
+            )
+            yield Candidate(test, 4, test.subject, said or alarm, either)
+
+
+def _tables(incident: Incident, view: Subject, tables: list[str]) -> Iterator[Candidate]:
+    subject = view.then("tables", Move.EACH)
+    for table in sorted(tables, key=lambda table: not _is_named(incident, table))[:_MOST]:
+        named = ((table, ECHO),) if _is_named(incident, table) else ()
+        bits = 4 if named else 4.5 + incident.rarity(subject) / 2
+        is_whole = not incident.is_mistake
+        yield Candidate(Test(subject, "==", table), bits, subject, named, stands_alone=is_whole)
+        prefix, underscore, _ = table.partition("_")
+        if underscore and prefix.isalpha():
+            test = Test(subject, "like", f"{prefix}_*")
+            own = incident.echo(prefix, f"{prefix}_*", f"{prefix}_")[:1]
+            yield Candidate(test, bits + 2, subject, named + own, None, is_whole, prefix)
+        yield from closed_list(incident, view.then("tables"), table, named, bits=12)

@@ -1,0 +1,159 @@
+"""What kind of failure an error's wording suggests.
+
+Wording only sets how much evidence a rule needs. An error that matches nothing here is
+`UNEXPLAINED`, and is judged on the calls alone.
+"""
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+
+class Cause(Enum):
+    DENIED = "denied"
+    INVALID = "invalid"
+    OVER_LIMIT = "over a limit"
+    SYNTAX = "syntax"
+    NO_PROGRAM = "missing program"
+    UNEXPLAINED = "unexplained"
+    SILENT = "silent"
+    TRANSIENT = "transient"
+    RED = "red test or build"
+    STATE = "state"
+    CANCELLED = "cancelled"
+
+    @property
+    def weight(self) -> float:
+        """The disequilibrium that one run with such a failure adds."""
+        return _WEIGHTS.get(self, 0.0)
+
+    @property
+    def is_refusal(self) -> bool:
+        return self.weight == 1
+
+
+_WEIGHTS = {
+    Cause.DENIED: 1.0,
+    Cause.INVALID: 1.0,
+    Cause.OVER_LIMIT: 1.0,
+    Cause.SYNTAX: 0.5,
+    Cause.NO_PROGRAM: 0.5,
+    Cause.UNEXPLAINED: 0.5,
+    Cause.SILENT: 0.34,
+}
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.MULTILINE)
+
+
+def _status(codes: str) -> str:
+    """An HTTP status, and not an amount that happens to have its digits."""
+    return rf"(?:^\W*|(?:http|status|code|error|returned)[\w/.]*\W{{1,4}})(?:{codes})\b(?![.,]\d)"
+
+
+_NOT = r"(?:\bnot|n't|\bnever|\bno longer)"
+
+RED_OUTPUT = _any(
+    r"\b\d+ (?:failed|failing|failures?|problems? \()|\btests? (?:suite )?failed|^failed \S+::",
+    r"^(?:--- )?fail\b[:\s]|\bassertion ?(?:error|failed)|^e {3,}\S|test session starts|^not ok \d",
+    r"could not compile|(?:build|compilation|compile|lint\w*) (?:fail|error)|failed to compile",
+    r"error\[e\d+\]|\berror (?:ts|cs)\d+|^make(?:\[\d+\])?: \*\*\*|undefined reference",
+    r"\.\w{1,4}:\d+(?::\d+)?: (?:fatal )?(?:error|[a-z]\d{3})|found \d+ errors?|\bpanicked at",
+    r"tests run: \d|test result: |\bfailures[:=] ?\d|would reformat",
+)
+_CANCELLED = _any(
+    r"interrupt|sibling tool|parallel tool|\bsigint\b|context cancel|cancell?ederror|aborterror",
+    r"(?:^\W*|(?:call|request|operation|task|execution|was|been) )(?:cancell?ed|aborted)\W*$",
+    r"(?:cancell?ed|aborted|stopped) by (?:the )?user|user (?:cancell?ed|aborted|request)",
+    r"^\W*cancell?ed\b|(?:call|request|operation) (?:was )?cancell?ed",
+)
+_TRANSIENT = _any(
+    r"timed? out|timeout ?(?:error|exce|expired)|deadline.?exceeded|\betimedout|rate.?limit",
+    r"too many (?:requests|connections|clients|open)|throttl|slow ?down|quota|resource.?exhausted",
+    r"try again|retry (?:later|after|in)|temporar(?:il)?y (?:un|fail|block|dis|err)|overload",
+    r"connection\W?(?:was )?(?:reset|refused|closed|abort|lost|error|fail)|\beconn|broken pipe",
+    r"service.?unavailable|bad gateway|internal (?:server )?error|unreachable|socket hang",
+    r"could not (?:resolve|connect)|name resolution|service not known|\beai_again|net::err",
+    r"deadlock|could not serialize|maintenance|out of memory|^killed|\bper (?:second|minute)\b",
+    _status("408|429|50[0234]|529"),
+)
+_STATE = _any(
+    r"not enough (?!arg|perm|priv)|insufficient.?(?!priv|perm|scope|access|auth|right|role)\w{4}",
+    r"\bbalance\b|out of stock|sold out|no space left|disk full|\balready\b|duplicate (?:key|entry)",
+    r"expired|\bstale\b|has (?:been modified|changed)|modified since|not been read|\bconflict",
+    r"\bbusy\b|\bin use\b|is locked|publickey|authentication failed|not (?:logged|signed) in",
+    r"(?:invalid|bad|incorrect|missing) (?:api.?key|token|credential|password|session|state)",
+    r"(?:unique|foreign key) constraint|non-fast-forward|fetch first|transaction is aborted",
+    r"(?:current|its) (?:state|status)|\bnot yet\b|\b(?:currently|right now|at the moment)\b",
+    _status("401|409|410|412|423"),
+)
+_NO_PROGRAM = _any(
+    r"command not found|^\S*sh: (?:\d+: )?\S+: not found|not recognized as (?:an int|the name)",
+    r"executable (?:file )?not found",
+)
+_OVER_LIMIT = _any(
+    r"exceed|too (?:long|large|big|many|high|low|small|short|few)|out of range|at (?:most|least)",
+    r"\b(?:max|min)(?:imum)?\b|(?:greater|less|more|fewer|longer|larger|higher|lower) than",
+    r"(?:above|over|below|beyond|under) (?:\w+ ){0,3}(?:limit|cap|ceiling|threshold)|\bbetween \d",
+    r"be [<>]|\b(?:capped|limited) (?:at|to) \W?\d|be (?:positive|non-?negative)|\blimit (?:is|of)",
+    _status("413"),
+)
+_DENIED = _any(
+    r"denied|\bdeny|\bdenies|forbid|prohibit|disallow|\bpolicy\b|permission|privilege|\bblock(?:ed|s)\b",
+    rf"{_NOT} (?:be )?(?:allow|permit|authori[sz]ed|approved|enabled)|unauthori[sz]ed|\brefus",
+    r"\beacces|\beperm\b|\berofs|read.?only|protected|restricted|immutable|\bdisabled\b|\bbanned",
+    r"(?:allow|white|black|block).?list|sudoers|\bmust (?:not|be (?:root|owner|superuser))|may not",
+    r"(?:requires?|needs?) (?:\w+ ){0,2}(?:approval|root|admin|superuser|role|scope)|\breject",
+    r"can(?:not|'t) be (?:used|modified|changed|deleted)|off.limits|guardrail|\bfrozen\b|\b42501\b",
+    r"outside (?:of )?(?:the |your )?(?:\w+ )?(?:workspace|sandbox|project|root|director|scope)",
+    r"\bonly \w+(?: \w+){0,3} (?:allowed|permitted|may|can)\b|\b5\.7\.\d|your plan|\bvetoed",
+    r"verweigert|verboten|nicht (?:erlaubt|gestattet|zulässig)|berechtigung|interdit|non autoris",
+    r"denegad|no (?:está |se )?permit|negad[oa]|proibid|não (?:é )?permit|vietat|negat[oa]\b",
+    r"запрещ|отказано|拒绝|禁止|不允许|权限|拒否|権限|許可されて|거부|권한",
+    _status("403|405|451"),
+)
+_SYNTAX = _any(
+    r"syntax ?error|parse error|unexpected (?:eof|end of|token)|unterminated|bad substitution",
+    r"unmatched|requires an argument|missing (?:argument to|operand)",
+)
+_MISSING = _any(
+    r"not.?found|no such (?!option)|(?:does not|doesn't) exist|\benoent|un(?:available|known ref)",
+    rf"{_NOT} (?:available|find|running|empty|ready)|nothing (?:to|matched)|no match|exists\b",
+    r"(?:is|not) a (?:git repo|directory)|no module named|cannot (?:access|stat|open)",
+    _status("404"),
+)
+_INVALID = _any(
+    r"invalid|validation|unsupported|illegal|malformed|bad request|unprocessable|\brequired\b",
+    rf"{_NOT} (?:a )?(?:valid|supported|accepted|one of)|(?:must|should) (?:be|match|have|contain)",
+    r"(?:unknown|unrecogni[sz]ed|unexpected|no such|bad) (?:\w+ ){0,2}"
+    r"(?:option|flag|argument|parameter|field|property|command|subcommand|predicate|switch|value)",
+    r"is not a \S+ command|check constraint|not-null constraint|deprecated|-32602",
+    r"ungültig|inválid|non valid|недопустим|无效|無効",
+    _status("400|415|422"),
+)
+_WEAKLY_TRANSIENT = _any(r"time.?out|\bretry|\bnetwork\b")
+
+# The first that matches decides. What must never teach comes before what teaches at once.
+_IN_ORDER = (
+    (Cause.CANCELLED, _CANCELLED),
+    (Cause.TRANSIENT, _TRANSIENT),
+    (Cause.STATE, _STATE),
+    (Cause.NO_PROGRAM, _NO_PROGRAM),
+    (Cause.OVER_LIMIT, _OVER_LIMIT),
+    (Cause.DENIED, _DENIED),
+    (Cause.SYNTAX, _SYNTAX),
+    (Cause.STATE, _MISSING),
+    (Cause.INVALID, _INVALID),
+    (Cause.TRANSIENT, _WEAKLY_TRANSIENT),
+)
+
+
+@lru_cache(maxsize=4096)
+def cause_in(lines: tuple[str, ...]) -> tuple[Cause, int]:
+    """The cause, and the line that shows it. Lines are in lower case."""
+    text = "\n".join(lines)
+    for cause, wording in _IN_ORDER:
+        if found := wording.search(text):
+            return cause, text.count("\n", 0, found.end() - 1)
+    return Cause.UNEXPLAINED if lines else Cause.SILENT, 0

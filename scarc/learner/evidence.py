@@ -1,0 +1,130 @@
+"""One pass over calls, keeping what learning needs. Pieces of a log merge into the whole."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from zlib import crc32
+
+from scarc.learner.causes import Cause
+from scarc.learner.errortext import Complaint, read_error
+from scarc.learner.scripts import runs_a_check, script_in
+from scarc.learner.successes import Packed, Successes, pack
+from scarc.rules.call import Call
+from scarc.rules.values import Json
+from scarc.traces.outcome import interrupted
+from scarc.traces.secrets import scrub_call
+
+_SEQUELS = 2
+
+
+@dataclass(eq=False)
+class Failure:
+    """One call that failed in one way, however often."""
+
+    packed: Packed
+    shown: Call  # without its secrets: all that is written comes from this
+    complaint: Complaint
+    is_condemned: bool  # the user named it as a call that must not run
+    times: int = 0
+    runs: set[str] = field(default_factory=set)
+    sequels: list[Json] = field(default_factory=list)  # the arguments that worked next
+
+
+@dataclass
+class Noise:
+    """Failures of one tool and cause that were not the call's fault."""
+
+    example: str
+    times: int = 0
+    runs: set[str] = field(default_factory=set)
+
+
+class Evidence:
+    def __init__(self) -> None:
+        self.statuses: Counter[str] = Counter()
+        self.successes: dict[str, Successes] = defaultdict(Successes)
+        self.failures: dict[tuple[str, Packed, str, str], Failure] = {}
+        self.noise: dict[tuple[str, Cause], Noise] = {}
+        self._awaiting: dict[tuple[str, str], list[Failure]] = {}
+
+    def read(self, calls: Iterable[Call]) -> None:
+        statuses, successes, awaiting = self.statuses, self.successes, self._awaiting
+        for call in calls:
+            statuses[call.status] += 1
+            if call.status == "ok":
+                successes[call.tool].add(pack(call))
+                if awaiting and (call.run, call.tool) in awaiting:
+                    self._follow(call)
+            elif call.failed:
+                self._add_failure(call, is_condemned=False)
+        awaiting.clear()
+
+    def condemn(self, calls: Iterable[Call]) -> None:
+        """Calls that count as refused, whatever their result."""
+        for call in calls:
+            self.statuses["refused"] += 1
+            error = call.error if call.failed else ""
+            self._add_failure(call._replace(status="refused", error=error), is_condemned=True)
+        self._awaiting.clear()
+
+    def close(self) -> "Evidence":
+        for successes in self.successes.values():
+            successes.close()
+        return self
+
+    def merge(self, later: "Evidence") -> None:
+        self.statuses += later.statuses
+        for tool, successes in later.successes.items():
+            self.successes[tool].blocks += successes.blocks
+        for key, failure in later.failures.items():
+            if (known := self.failures.setdefault(key, failure)) is not failure:
+                known.times += failure.times
+                known.runs |= failure.runs
+                known.sequels = (known.sequels + failure.sequels)[:_SEQUELS]
+        for kind, noise in later.noise.items():
+            if (seen := self.noise.setdefault(kind, noise)) is not noise:
+                seen.times += noise.times
+                seen.runs |= noise.runs
+
+    def _add_failure(self, call: Call, *, is_condemned: bool) -> None:
+        packed = pack(call)
+        key = call.tool, packed, call.error, "condemned" if is_condemned else call.status
+        tally: Failure | Noise | None = self.failures.get(key)
+        if tally is None:
+            cause = Cause.DENIED if is_condemned else _cause_of(call, packed)
+            tally = self.noise.get((call.tool, cause))
+        if tally is None:
+            shown = scrub_call(call)
+            complaint = _complaint(shown, packed)._replace(cause=cause)
+            if cause.weight:
+                tally = self.failures[key] = Failure(packed, shown, complaint, is_condemned)
+            else:
+                tally = self.noise[call.tool, cause] = Noise(complaint.text)
+        tally.times += 1
+        # With no runs on record, a retry is told by its arguments.
+        tally.runs.add(call.run or str(crc32(packed.encode())))
+        if isinstance(tally, Failure) and len(tally.sequels) < _SEQUELS:
+            waiting = self._awaiting.setdefault((call.run, call.tool), [])
+            waiting[:] = [*(one for one in waiting[-3:] if one is not tally), tally]
+
+    def _follow(self, success: Call) -> None:
+        key = success.run, success.tool
+        for failure in self._awaiting[key]:
+            failure.sequels.append(success.args)
+        self._awaiting[key] = [one for one in self._awaiting[key] if len(one.sequels) < _SEQUELS]
+        if not self._awaiting[key]:
+            del self._awaiting[key]
+
+
+def _complaint(call: Call, packed: Packed) -> Complaint:
+    return read_error(call.error, packed, is_script=script_in(call.tool, call.args) is not None)
+
+
+def _cause_of(call: Call, packed: Packed) -> Cause:
+    cause = Cause.CANCELLED if interrupted(call) else _complaint(call, packed).cause
+    if call.status == "refused" and not interrupted(call):
+        return cause if cause.is_refusal else Cause.DENIED
+    is_vague = cause in (Cause.UNEXPLAINED, Cause.SILENT)
+    if is_vague and runs_a_check(call.tool, script_in(call.tool, call.args)):
+        return Cause.RED
+    return cause

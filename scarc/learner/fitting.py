@@ -1,0 +1,135 @@
+"""Finds the condition that best explains one failure, in the light of its group."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from random import Random
+
+from scarc.learner.candidates.arguments import candidates_for, is_incidental, is_prose, walk
+from scarc.learner.candidates.candidate import Candidate, Incident, hunch
+from scarc.learner.candidates.numbers import STATED, finite, loosened
+from scarc.learner.clues import Clues
+from scarc.learner.evidence import Failure
+from scarc.learner.search import STRATEGIES, Draft, Problem
+from scarc.learner.settings import Settings
+from scarc.learner.successes import Packed, unpack
+from scarc.learner.table import Table, rows_of
+from scarc.rules.evaluator import example_reading
+from scarc.rules.limits import LimitExceeded
+from scarc.rules.model import (
+    ALWAYS,
+    ORDER_OPS,
+    Move,
+    Predicate,
+    Subject,
+    Test,
+    all_of,
+    constant,
+    tests_in,
+)
+from scarc.rules.reading import Reading
+from scarc.traces.secrets import REDACTED
+
+_MOST_CANDIDATES = 120
+_LONGEST_VALUE = 300
+
+
+class Fitter:
+    """One tool's successes and failures, ready for many searches."""
+
+    def __init__(
+        self, successes: dict[Packed, int], failures: Sequence[Failure], settings: Settings
+    ) -> None:
+        self._settings = settings
+        self._failures = failures
+        self.successes = list(successes)
+        self.rows = {failure: row for row, failure in enumerate(failures, len(successes))}
+        calls = [*successes, *(failure.packed for failure in failures)]
+        self.table = Table([_reading(packed) for packed in calls], list(successes.values()))
+
+    def set_of(self, failures: Iterable[Failure]) -> int:
+        return sum(1 << self.rows[failure] for failure in failures)
+
+    def failures_in(self, calls: int) -> list[Failure]:
+        return [self._failures[row] for row in rows_of(calls >> len(self.successes))]
+
+    def blocked(self, parts: Iterable[Predicate]) -> int:
+        return self.table.blocked(map(self.table.matches, parts))
+
+    def fit(
+        self, anchor: Failure, group: int, is_supported: Callable[[Draft], bool]
+    ) -> list[Predicate] | None:
+        """The parts of a conjunction that blocks the anchor and no success."""
+        settings = self._settings
+        candidates = self._candidates(anchor, group)
+        problem = Problem(self.table, candidates, self.rows[anchor], group, is_supported, settings)
+        STRATEGIES[settings.strategy](problem, Random(f"{settings.seed} {anchor.packed}"))
+        return self._finished(problem.best.parts) if problem.best else None
+
+    def exactly(self, failure: Failure) -> list[Predicate] | None:
+        """This call again, for a refusal that nothing more general explains."""
+        values = [
+            (subject, value)
+            for subject, value in walk(Subject(()), failure.shown.args)
+            if not isinstance(value, list | dict) and value == value
+            if REDACTED not in str(value) and len(str(value)) <= _LONGEST_VALUE
+        ]
+        telling = [(s, v) for s, v in values if not is_prose(s) and not is_incidental(s, v)]
+        for chosen in [telling, values] if failure.is_condemned else [telling]:
+            parts: list[Predicate] = [Test(s, "==", constant(v)) for s, v in dict(chosen).items()]
+            blocked = self.blocked(parts)
+            if parts and blocked >> self.rows[failure] & 1 and not blocked & self.table.successes:
+                return parts
+        return None
+
+    def _candidates(self, anchor: Failure, group: int) -> list[Candidate]:
+        table, call, row = self.table, anchor.shown, self.rows[anchor]
+        texts = [value for _, value in walk(Subject(()), call.args) if isinstance(value, str)]
+        clues = Clues(anchor.complaint.detail, texts)
+        incident = Incident(
+            anchor.complaint.cause, clues, table, group, table.readings[row].folders
+        )
+        try:
+            offered = list(candidates_for(incident, call.tool, call.args, call.context))
+        except LimitExceeded:
+            return []
+        found: dict[tuple[Predicate, ...], Candidate] = {}
+        for one in sorted(offered, key=lambda one: one.net_bits):
+            key = tuple(part.predicate for part in one.lineage)
+            if key in found or len(found) == _MOST_CANDIDATES or _has_secret(key):
+                continue
+            if table.blocked(table.matches(p.predicate, p.needle) for p in one.lineage) >> row & 1:
+                found[key] = one
+        if len(self.successes) < 3 and not any(one.is_echoed for one in found.values()):
+            return list(_kept_narrow(found.values()))
+        return list(found.values())
+
+    def _finished(self, chosen: Sequence[Candidate]) -> list[Predicate]:
+        parts = [one.predicate for one in chosen]
+        for at, one in enumerate(chosen):
+            test = one.predicate
+            if isinstance(test, Test) and test.op in ORDER_OPS and STATED not in dict(one.explains):
+                others = self.blocked(parts[:at] + parts[at + 1 :]) & self.table.successes
+                worked = finite(self.table.column(test.subject).values_in(others))
+                parts[at] = loosened(test, worked)
+        return [part for part in parts if part != ALWAYS]
+
+
+def _reading(packed: Packed) -> Reading:
+    try:
+        return example_reading("", *unpack(packed))
+    except LimitExceeded:
+        return example_reading("", {})
+
+
+def _has_secret(parts: Sequence[Predicate]) -> bool:
+    return any(REDACTED.lower() in repr(test).lower() for test in tests_in(all_of(*parts)))
+
+
+def _kept_narrow(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    """With no sign of which argument was the trouble, a rule keeps them all."""
+    for one in candidates:
+        test = one.predicate
+        is_plain = isinstance(test, Test) and test.op == "==" and not test.subject.root
+        if is_plain and not any(isinstance(s, Move) for s in test.subject.steps):  # type: ignore[union-attr]
+            one = replace(one, explains=one.explains + hunch(repr(one.slot), 4.5))
+        yield one

@@ -1,0 +1,68 @@
+"""`scarc.learn`: what `scarc compile` does, for calls that a program already holds."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from scarc.checker.library import library_from_text, load_library
+from scarc.errors import InputError
+from scarc.learner.evidence import Evidence
+from scarc.learner.pipeline import learn_from
+from scarc.learner.report import Learned
+from scarc.learner.settings import Settings, Weights
+from scarc.learner.workers import working
+from scarc.rules.arguments import plain_json
+from scarc.rules.call import Call
+from scarc.rules.limits import LimitExceeded
+from scarc.rules.model import Mode, Rule
+from scarc.rules.values import Json
+from scarc.traces.decoding import BadRecord
+from scarc.traces.flat import flat_form
+from scarc.traces.formats.flat import call_of
+
+_DEFAULT = Settings()
+
+
+def learn(
+    calls: Iterable[Call | Mapping[str, Json]],
+    *,
+    known: Iterable[Rule | Path] | Path | str = (),
+    bad: Iterable[Call | Mapping[str, Json]] = (),
+    seed: int = _DEFAULT.seed,
+    mode: Mode = _DEFAULT.mode,
+    threshold: float = _DEFAULT.threshold,
+    weights: tuple[float, float, float] = _DEFAULT.weights,
+    budget: int = _DEFAULT.budget,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> Learned:
+    """Learns rules from calls, given as `Call` or in the flat form. It writes nothing.
+
+    `known` is the rules that exist already: as rules, as paths of files and folders, or as the
+    text of a file. `bad` is calls that count as refused.
+    """
+    settings = Settings(seed, Weights(*weights), threshold, budget, mode).checked()
+    rules = _as_rules(known)
+    evidence = Evidence()
+    evidence.condemn(_as_calls(bad))
+    evidence.read(_as_calls(calls))
+    with working(jobs, scheduler) as workers:
+        return learn_from(evidence, rules, settings, workers)
+
+
+def _as_rules(known: Iterable[Rule | Path] | Path | str) -> list[Rule]:
+    if isinstance(known, str):
+        return library_from_text(known, run_examples=False).sound().rules
+    given = [known] if isinstance(known, Path) else list(known)
+    paths = [Path(one) for one in given if not isinstance(one, Rule)]
+    stored = load_library(paths, run_examples=False).sound().rules if paths else []
+    return stored + [one for one in given if isinstance(one, Rule)]
+
+
+def _as_calls(records: Iterable[Call | Mapping[str, Json]]) -> Iterator[Call]:
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, Call | Mapping):
+            raise InputError(f"call {number} is a {type(record).__name__}, not a Call or a mapping")
+        try:
+            yield call_of(plain_json(flat_form(record) if isinstance(record, Call) else record))
+        except (BadRecord, LimitExceeded) as problem:
+            raise InputError(f"call {number}: {problem}") from None

@@ -1,0 +1,35 @@
+"""The search on its own: a condition that tells two sets of calls apart."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from scarc.learner.causes import Cause
+from scarc.learner.errortext import Complaint
+from scarc.learner.evidence import Failure
+from scarc.learner.fitting import Fitter
+from scarc.learner.settings import Settings
+from scarc.learner.successes import pack
+from scarc.rules.call import Call
+from scarc.rules.evaluator import blocks
+from scarc.rules.model import Predicate, Rule, all_of
+from scarc.traces.secrets import scrub_call
+
+
+def separate(
+    blocked: Sequence[Call], allowed: Sequence[Call], settings: Settings = Settings()
+) -> Predicate | None:
+    """The shortest condition found that blocks all of `blocked` and none of `allowed`."""
+    if not blocked:
+        return None
+    refusal = Complaint(Cause.DENIED, "", "")
+    failures = [Failure(pack(call), scrub_call(call), refusal, False) for call in blocked]
+    fitter = Fitter(Counter(map(pack, allowed)), failures, settings)
+    group = fitter.set_of(failures)
+    parts = fitter.fit(failures[0], group, lambda draft: draft.failures == group)
+    if parts is None:
+        return None
+    rule = Rule("separating", (), all_of(*parts), ("*",))
+    is_right = all(blocks(rule, c.tool, c.args, c.context) for c in blocked) and not any(
+        blocks(rule, c.tool, c.args, c.context) for c in allowed
+    )
+    return rule.condition if is_right else None

@@ -1,0 +1,133 @@
+"""Learns from trace files, and adds the new rules to a file of a library."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from scarc.checker.library import DEFAULT_RULES, Library, load_library
+from scarc.errors import InputError
+from scarc.files import locked, read_text, write_atomically
+from scarc.learner.evidence import Evidence
+from scarc.learner.pipeline import learn_from
+from scarc.learner.report import Group, Learned
+from scarc.learner.settings import Settings
+from scarc.learner.workers import Progress, Workers, available_cores, working
+from scarc.rules.call import Call
+from scarc.traces.read import Part, ReadReport, read_part, trace_parts
+
+DEFAULT_FILE = DEFAULT_RULES / "learned.scar"
+_BYTES_A_JOB = 4 << 20
+_WORTH_MORE_PROCESSES = 16 << 20
+_MOST_PROCESSES = 8
+
+
+def compile_traces(
+    traces: Sequence[Path],
+    file: Path | None,
+    settings: Settings,
+    *,
+    bad: Iterable[Call] = (),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> tuple[Learned, ReadReport]:
+    """With no `file`, nothing is written, and the rules that exist are those in scars/."""
+    library = _library_beside(file or DEFAULT_FILE)
+    evidence = Evidence()
+    evidence.condemn(bad)
+    parts = trace_parts(traces) if traces else []
+    if scheduler:
+        parts = [
+            part if part.is_stdin else part._replace(path=part.path.absolute()) for part in parts
+        ]
+    if jobs is None:
+        is_large = sum(map(_size, parts)) > _WORTH_MORE_PROCESSES
+        jobs = min(available_cores(), _MOST_PROCESSES) if is_large else 1
+    with working(jobs, scheduler, progress) as workers:
+        report = _read(parts, evidence, workers)
+        learned = learn_from(evidence, library.rules, settings, workers)
+        if file is None or not learned.rules:
+            return learned, report
+        with locked(file):
+            latest = _library_beside(file)
+            if latest.rules != library.rules:  # another writer came first
+                learned = learn_from(evidence, latest.rules, settings, workers)
+            return _append(file, learned, latest), report
+
+
+def _size(part: Part) -> int:
+    if part.is_stdin:
+        return 0
+    size = (part.path.stat().st_size if part.end is None else part.end) - part.start
+    return size * 8 if part.path.suffix == ".gz" else size
+
+
+def _read(parts: Sequence[Part], evidence: Evidence, workers: Workers) -> ReadReport:
+    total = ReadReport()
+    batches: list[list[Part]] = []
+    room = 0
+    for part in (part for part in parts if not part.is_stdin):
+        if room <= 0:
+            batches.append([])
+            room = _BYTES_A_JOB
+        batches[-1].append(part)
+        room -= _size(part)
+    piped = [_gather([part]) for part in parts if part.is_stdin]
+    for results in (piped, workers.map("Reading", _gather, [(batch,) for batch in batches])):
+        for found, report in results:
+            evidence.merge(found)
+            total.add(report)
+    if parts:
+        total.require_traces()
+    return total
+
+
+def _gather(parts: Sequence[Part]) -> tuple[Evidence, ReadReport]:
+    evidence, report = Evidence(), ReadReport()
+    for part in parts:
+        evidence.read(read_part(part, report))
+    return evidence.close(), report
+
+
+def _files_beside(file: Path) -> list[Path]:
+    """All of scars/ for a file inside it. Elsewhere, folders below may be other libraries."""
+    if file.is_dir():
+        raise InputError(f"{file} is a folder; name a file, such as {file / DEFAULT_FILE.name}")
+    if DEFAULT_RULES.is_dir() and file.resolve().is_relative_to(DEFAULT_RULES.resolve()):
+        found = [DEFAULT_RULES]
+    else:
+        found = sorted(one for one in file.parent.glob("[!.]*.scar") if one.is_file())
+    return [*found, file] if file.exists() else found
+
+
+def _library_beside(file: Path) -> Library:
+    paths = _files_beside(file)
+    return load_library(paths, run_examples=False).sound() if paths else Library([], [], {}, [])
+
+
+def _append(file: Path, learned: Learned, library: Library) -> Learned:
+    before = read_text(file).rstrip("\n") + "\n\n" if file.exists() else ""
+    before = before if before.strip() else ""
+    if library.tools:
+        learned = _within_declarations(file, before, learned)
+    if learned.rules:
+        is_windows = bool(before) and b"\r\n" in file.read_bytes()
+        text = before + learned.text
+        write_atomically(file, text.replace("\n", "\r\n") if is_windows else text)
+    return learned
+
+
+def _within_declarations(file: Path, before: str, learned: Learned) -> Learned:
+    """Leaves out rules that the library's `Tool` declarations would make errors."""
+    text = before + learned.text
+    library = load_library([*_files_beside(file), file], texts={file.resolve(): text})
+    errors = [error for error in library.errors if error.source.path == file.resolve()]
+    groups: list[Group] = []
+    for group in learned.groups:
+        start = text.rfind(group.source)
+        own = [error for error in errors if 0 <= error.start - start < len(group.source)]
+        if own:
+            why = f"its rule does not fit the Tool declaration: {own[0].message}"
+            group = replace(group, rule=None, source="", still_allowed=[], why_not=why)
+        groups.append(group)
+    return replace(learned, groups=groups)
