@@ -1,7 +1,8 @@
 """The diagnostics that take a proof: rules that never block, always block, or add nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Protocol, TypeVar
 
 from scarc.checker.diagnostic import Diagnostic, Source
 from scarc.checker.library import DeclaredRule, Library
@@ -9,10 +10,17 @@ from scarc.library.edits import removal
 from scarc.prover.implication import Prover, at_least, implication, stops
 from scarc.rules.call import Call
 from scarc.rules.model import ALWAYS, MODES, Rule
-from scarc.rules.notation import tools_text
 from scarc.syntax.problem import Fix
 
 _NAMES_SHOWN = 5
+
+
+class _HoldsRule(Protocol):
+    @property
+    def rule(self) -> Rule: ...
+
+
+Held = TypeVar("Held", bound=_HoldsRule)
 
 
 def all_diagnostics(library: Library) -> list[Diagnostic]:
@@ -33,15 +41,18 @@ def prover_diagnostics(library: Library, only: Source | None = None) -> Iterator
             left_out.add(id(declared.rule))
             yield _always(declared)
     prover = Prover(one.rule for one in live)
-    for declared in sorted(own[::-1], key=lambda one: strength(one.rule)):
+    for declared in weakest_first(own):
         if id(declared.rule) not in left_out and (found := _finding(declared, prover, left_out)):
             left_out.add(id(declared.rule))
             yield found
 
 
-def strength(rule: Rule) -> tuple[int, str]:
-    """Of rules that cover each other, the weakest is the one to go."""
-    return MODES.index(rule.mode), rule.risk
+def weakest_first(rules: Iterable[Held]) -> list[Held]:
+    """Of rules that cover each other, the weakest is the one to go, and then the latest."""
+    ranked = sorted(
+        rules, key=lambda one: (MODES.index(one.rule.mode), one.rule.risk), reverse=True
+    )
+    return ranked[::-1]
 
 
 def listed_names(names: Sequence[str]) -> str:
@@ -59,7 +70,7 @@ def _always_blocks(rule: Rule) -> bool:
 def _always(declared: DeclaredRule) -> Diagnostic:
     rule = declared.rule
     message = f"`{rule.name}` blocks every call to its tools, whatever the arguments"
-    advice = f"look for an `or` that should be an `and`; if it is meant, write `block ({tools_text(rule)})`"
+    advice = "look for an `or` that should be an `and`; to block them all, leave the condition out"
     return declared.finding("always-blocks", message, advice)
 
 

@@ -186,8 +186,17 @@ class _Builder:
             wanted = list(indexed)
         front = [indexed.get(at, []) for at in range(max([-1, *wanted]) + 1)]
         back = [indexed.get(at, []) for at in range(min([0, *wanted]), 0)]
-        groups = [*front, *elements, *back]
-        return [self._value(group + shared, is_required=True) for group in groups]
+        built = [self._value(one + shared, is_required=True) for one in (*front, *elements, *back)]
+        for at in reversed(range(len(front), len(front) + len(elements))):
+            others = built[:at] + built[at + 1 :]
+            if any(self._will_do(other, elements[at - len(front)]) for other in others):
+                built = others
+        return built
+
+    def _will_do(self, value: Json, needs: list[_Need]) -> bool:
+        return isinstance(value, str) and all(
+            not need.steps and need.demand.is_met(value, self._folders) for need in needs
+        )
 
     def _resized(self, value: Json, sizes: list[Demand], needs: list[_Need]) -> Json:
         size = len(value if isinstance(value, list | dict) else text_of(value or ""))

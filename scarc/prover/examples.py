@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
 from itertools import islice
 from random import Random
 
@@ -13,6 +14,7 @@ from scarc.rules.notation import json_text, tool_text
 from scarc.rules.values import Json
 
 _TRIES_PER_EXAMPLE = 4
+_NEAR_MISSES = 4
 
 
 def blocked_examples(
@@ -55,24 +57,26 @@ def _varied(rule: Rule, rng: Random) -> Rule:
 
 
 def allowed_example(rule: Rule) -> Call | None:
-    """A call to one of its tools that it allows, and that meets as much of it as can be."""
-    prover = Prover([rule])
-    for near in _nearly(rule):
-        call = prover.implication(rule._replace(condition=near), decided=True).call
-        if call is not None:
-            return call
+    """A call to one of its tools that it allows, as like a blocked call as can be found."""
+    prover, parts = Prover([rule]), conjuncts(rule.condition)
+    blocked = Prover(()).implication(rule).call
+    target = call_text(blocked) if blocked else ""
+    for conditions in (_nearly(parts), [ALWAYS]):
+        answers = (prover.implication(rule._replace(condition=c), decided=True) for c in conditions)
+        if calls := [answer.call for answer in answers if answer.call]:
+            return max(
+                calls, key=lambda call: SequenceMatcher(None, call_text(call), target).ratio()
+            )
     return None
 
 
-def _nearly(rule: Rule) -> Iterator[Predicate]:
-    parts = conjuncts(rule.condition)
-    for at in reversed(range(len(parts))):
-        rest = parts[:at] + parts[at + 1 :]
-        yield all_of(
-            *rest, *(Test(one.subject, "exists") for one in islice(tests_in(parts[at]), 1))
-        )
-        yield all_of(*rest)
-    yield ALWAYS
+def _nearly(parts: tuple[Predicate, ...]) -> Iterator[Predicate]:
+    """All parts but one, whose subject is still there."""
+    for at in range(len(parts))[: -_NEAR_MISSES - 1 : -1]:
+        there = (Test(test.subject, "exists") for test in islice(tests_in(parts[at]), 1))
+        yield all_of(*parts[:at], *parts[at + 1 :], *there)
+    if parts:
+        yield all_of(*parts[:-1])
 
 
 def call_text(call: Call) -> str:

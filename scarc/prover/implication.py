@@ -163,6 +163,8 @@ class _Question:
         while True:
             found = self._attempt()
             if isinstance(found, Rule):
+                if _plainly_covers(found, self._rule):
+                    return Answer("proved", (found,))
                 if len(self._avoided) == _RULES_BEFORE_SPLITTING and _pieces(self._rule):
                     return None
                 self._avoid(found)
@@ -182,13 +184,10 @@ class _Question:
         return self._among(other) and all(other is not one for one, _ in self._avoided)
 
     def _avoid(self, other: Rule) -> None:
-        forms = [other, *narrowings(other, self._rule)]
-        rule = self._rule
-        is_on_same_tools = {*rule.tool_patterns} <= {*other.tool_patterns} and all(
-            applies(other, tool) for tool in rule.tools
-        )
+        is_on_same_tools = _has_all_tools(other, self._rule)
         blocks = [
-            holding(one.condition, False) if is_on_same_tools else blocking(one) for one in forms
+            holding(form.condition, False) if is_on_same_tools else blocking(form)
+            for form in (other, *narrowings(other, self._rule))
         ]
         self._avoided.append((other, list(map(negated, blocks))))
 
@@ -228,6 +227,16 @@ class _Question:
                 if next(self._cases(fewer), None) is None:
                     kept = fewer
         return tuple(other for other, _ in kept)
+
+
+def _has_all_tools(other: Rule, rule: Rule) -> bool:
+    has_patterns = set(rule.tool_patterns) <= set(other.tool_patterns)
+    return has_patterns and all(applies(other, tool) for tool in rule.tools)
+
+
+def _plainly_covers(other: Rule, rule: Rule) -> bool:
+    asks_less = set(conjuncts(other.condition)) <= set(conjuncts(rule.condition))
+    return asks_less and _has_all_tools(other, rule)
 
 
 def _pieces(rule: Rule) -> list[Rule]:

@@ -56,7 +56,7 @@ def _lemmas(mentioned: tuple[object, ...]) -> tuple[Formula, ...]:
         found += [lemma for other in cells if other is not cell for lemma in _between(cell, other)]
     for fact in facts:
         if fact.kind == "present" and Move.EACH not in fact.subject.steps:
-            found += [AnyOf((fact, negated(sign))) for sign in _signs_of(fact.subject, cells)]
+            found += [AnyOf((negated(sign), fact)) for sign in _signs_of(fact.subject, cells)]
     return tuple(dict.fromkeys(found))
 
 

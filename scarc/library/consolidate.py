@@ -1,0 +1,208 @@
+"""Rewrites a library into fewer rules, and proves the new text against the old before writing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from scarc.checker.diagnostic import Source
+from scarc.checker.library import DeclaredRule, Library, Memory, load_library, rule_files
+from scarc.errors import ScarcError
+from scarc.files import locked, write_atomically
+from scarc.library.diff import uncovered
+from scarc.library.edits import Edit, edited
+from scarc.library.joining import joined
+from scarc.library.reduction import Entry, merge_siblings, reduce, sibling_families
+from scarc.library.rewriting import edits_for, tests_with_lets
+from scarc.prover.implication import Prover
+from scarc.prover.lattice import DIFFERENCES
+from scarc.rules.call import Call
+from scarc.rules.model import Rule
+from scarc.rules.values import Json
+
+_ATTEMPTS = 4
+
+
+class Outcome(NamedTuple):
+    """What became of one rule. `into` are the rules that now block what it did."""
+
+    rule: str
+    file: str
+    action: str
+    into: list[str]
+    note: str
+
+
+@dataclass(frozen=True)
+class Consolidation:
+    """`texts` are the files that change. The counts leave out the standard library."""
+
+    outcomes: list[Outcome]
+    texts: dict[Path, str]
+
+    @property
+    def before(self) -> int:
+        return len(self.outcomes)
+
+    @property
+    def after(self) -> int:
+        return sum(outcome.action in ("kept", "widened") for outcome in self.outcomes)
+
+    @property
+    def changes_rules(self) -> bool:
+        return any(outcome.action != "kept" for outcome in self.outcomes)
+
+    def as_json(self) -> dict[str, Json]:
+        return {
+            "before": self.before,
+            "after": self.after,
+            "files": [str(path) for path in self.texts],
+            "rules": [outcome._asdict() for outcome in self.outcomes],
+        }
+
+
+def consolidate(
+    paths: Sequence[Path] = (),
+    output: Path | None = None,
+    *,
+    write: bool = True,
+    evidence: Iterable[Call] | None = None,
+) -> Consolidation:
+    """In place, or into `output`. With `evidence`, rules may widen, but over no success in it."""
+    files = rule_files(paths)
+    calls = None if evidence is None else list(evidence)
+    with locked(*files, *([output] if output and write else [])):
+        memory = Memory()
+        library = load_library(files or paths, memory=memory).sound()
+        named: dict[Path | None, Path] = {file.resolve(): file for file in files}
+
+        def reloaded(texts: dict[Path, str]) -> Library:
+            return load_library(files, texts=texts, memory=memory) if texts else library
+
+        entries, edits, new = _proved(library, named, reloaded, calls)
+        # A merged rule takes its first member's place: that file is written before the others.
+        texts = {named[source.path]: _applied(source, edits[source]) for source in edits}
+        old = {named[source.path]: source.text for source in edits}
+        if output is not None:
+            texts = {output: _one_file(new, named, output, memory)}
+        if write:
+            _write(texts, old)
+    return Consolidation([_outcome(one) for one in entries if _is_own(one.declared)], texts)
+
+
+def sibling_merge(library: Library, declared: DeclaredRule) -> dict[Source, list[Edit]]:
+    """Edits that merge a rule with the siblings in its file. Empty if it has none."""
+    entries = _entries(library, {declared.source.path}, ())
+    own = next((entry for entry in entries if entry.declared is declared), None)
+    for difference in DIFFERENCES:
+        for family in sibling_families(entries, difference):
+            if own is None or own not in family:
+                continue
+            trial = [Entry(entry.declared, is_fixed=False) for entry in family]
+            merge_siblings(trial, difference, tests_with_lets(library))
+            if trial[family.index(own)].fate.action != "kept":
+                edits = edits_for(library, trial)
+                return edits if _keeps_meaning(library, declared.source, edits) else {}
+    return {}
+
+
+def _keeps_meaning(library: Library, source: Source, edits: dict[Source, list[Edit]]) -> bool:
+    path = source.path or Path("unsaved.scar").resolve()
+    texts = {one.source.path or path: one.source.text for one in library.modules}
+    memory = Memory({one.source.path or path: one.source.document for one in library.modules})
+    old = load_library([path], texts=texts, memory=memory)
+    new = load_library(
+        [path], texts={**texts, path: _applied(source, edits[source])}, memory=memory
+    )
+    return len(new.errors) <= len(old.errors) and not _unproved(old.rules, new.rules)
+
+
+def _proved(
+    library: Library,
+    named: Container[Path | None],
+    reloaded: Callable[[dict[Path, str]], Library],
+    evidence: list[Call] | None,
+) -> tuple[list[Entry], dict[Source, list[Edit]], Library]:
+    """Rules whose change cannot be proved on the new text are pinned, and the rest tried again."""
+    intact, pinned = tests_with_lets(library), set[str]()
+    for _ in range(_ATTEMPTS):
+        entries = _entries(library, named, pinned)
+        allowance: list[Rule] = []
+        if evidence is not None:
+            from scarc.library.generalize import generalize
+
+            allowance = generalize(entries, evidence, intact)
+        reduce(entries, intact)
+        edits = edits_for(library, entries)
+        new = reloaded({s.path: _applied(s, edits[s]) for s in edits if s.path})
+        failed = _unproved(library.rules, new.rules, allowance) if edits else set()
+        if not failed and not new.errors:
+            return entries, edits, new
+        failed |= {one.rule.name for one in new.declared if _has_error(one, new)}
+        for entry in entries:
+            group = {one.rule.name for one in (entry, *entry.absorbed)}
+            pinned |= group if group & failed else set()
+    raise ScarcError(
+        "could not prove that the shorter library blocks the same calls; nothing was written"
+    )
+
+
+def _entries(
+    library: Library, named: Container[Path | None], pinned: Container[str]
+) -> list[Entry]:
+    """A rule that an `import … except` names must go on being there."""
+    imports = (node for module in library.modules for node in module.imports)
+    excepted = {word.text for node in imports for word in node.excepted}
+    entries = []
+    for one in library.declared:
+        is_held = one.rule.name in pinned or one.rule.name in excepted
+        entries.append(Entry(one, is_held or not _is_own(one) or one.source.path not in named))
+    return entries
+
+
+def _is_own(declared: DeclaredRule) -> bool:
+    return not declared.source.is_standard
+
+
+def _has_error(declared: DeclaredRule, library: Library) -> bool:
+    start, end = declared.offset + declared.node.start, declared.offset + declared.node.end
+    return any(one.source is declared.source and start <= one.start < end for one in library.errors)
+
+
+def _unproved(old: list[Rule], new: list[Rule], allowance: Sequence[Rule] = ()) -> set[str]:
+    """The names of rules that may block a call which the other side does not."""
+    old, new = ([rule for rule in rules if rule.mode != "off"] for rules in (old, new))
+    found = [*uncovered(old, Prover(new)), *uncovered(new, Prover([*old, *allowance]))]
+    return {rule.name for rule, _ in found}
+
+
+def _applied(source: Source, edits: list[Edit]) -> str:
+    text = edited(source.text, edits).rstrip("\n")
+    return text + "\n" * bool(text)
+
+
+def _one_file(library: Library, named: Container[Path | None], output: Path, memory: Memory) -> str:
+    text = joined(library, named, output)
+    alone = load_library([output], texts={output.resolve(): text}, memory=memory)
+    if alone.errors or set(alone.rules) != set(library.rules):
+        raise ScarcError(f"these files would not mean the same in {output}; consolidate in place")
+    return text
+
+
+def _write(texts: dict[Path, str], old: dict[Path, str]) -> None:
+    """Rules move between files, so a failure part of the way puts the earlier files back."""
+    with ExitStack() as undo:
+        for path, text in texts.items():
+            write_atomically(path, text)
+            if path in old:
+                undo.callback(write_atomically, path, old[path])
+        undo.pop_all()
+
+
+def _outcome(entry: Entry) -> Outcome:
+    into = [heir.rule.name for heir in entry.successors()]
+    action, _, note = entry.fate
+    return Outcome(entry.declared.rule.name, entry.declared.source.name, action, into, note)

@@ -1,0 +1,136 @@
+"""Siblings, which are rules that differ in one place, and their least upper bound."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import Literal, NamedTuple, TypeAlias
+
+from scarc.rules.codec import canonical
+from scarc.rules.model import (
+    ORDER_OPS,
+    Move,
+    Or,
+    Predicate,
+    Rule,
+    Subject,
+    Test,
+    Variable,
+    all_of,
+    any_of,
+    conjuncts,
+    tests_in,
+)
+from scarc.rules.values import Json
+
+# What siblings differ in: their tests on one subject, their tools, or what follows a shared guard.
+Difference: TypeAlias = Literal["values", "tools", "tests"]
+
+DIFFERENCES: tuple[Difference, ...] = ("values", "tools", "tests")
+
+_canonical = lru_cache(maxsize=65536)(canonical)
+
+
+def families(rule: Rule, difference: Difference) -> Iterator[object]:
+    """Keys that the rule shares with its siblings."""
+    parts = frozenset(map(_canonical, conjuncts(rule.condition)))
+    if difference == "tools":
+        yield rule.mode, parts
+        return
+    common = rule.mode, frozenset(rule.tools), frozenset(rule.tool_patterns)
+    about: dict[frozenset[Subject], list[Predicate]] = {}
+    for part in map(_canonical, conjuncts(rule.condition)):
+        about.setdefault(frozenset(test.subject for test in tests_in(part)), []).append(part)
+    for subjects, own in about.items():
+        guard = parts.difference(own)
+        if difference == "values":
+            yield common, guard, subjects
+        elif guard:
+            yield common, guard
+
+
+def least_upper_bound(siblings: Sequence[Rule], intact: Container[Test] = ()) -> Rule:
+    """The first, widened to block what any of them does. Tests in `intact` join no list."""
+    each = [{_canonical(part): part for part in conjuncts(one.condition)} for one in siblings]
+    shared = set(each[0]).intersection(*each)
+    rests = [all_of(*(part for key, part in one.items() if key not in shared)) for one in each]
+    parts = [part for key, part in each[0].items() if key in shared]
+    if all(map(conjuncts, rests)):
+        place = next(at for at, key in enumerate(each[0]) if key not in shared)
+        parts.insert(place, _union(rests, intact))
+    return siblings[0]._replace(
+        tools=tuple(dict.fromkeys(chain(*(one.tools for one in siblings)))),
+        tool_patterns=tuple(dict.fromkeys(chain(*(one.tool_patterns for one in siblings)))),
+        condition=all_of(*parts),
+        risk=max(one.risk for one in siblings),
+    )
+
+
+def _union(conditions: Iterable[Predicate], intact: Container[Test]) -> Predicate:
+    kinds: dict[tuple[str, Json], list[Json]] = {}
+    for option in chain(*(one.parts if isinstance(one, Or) else [one] for one in conditions)):
+        if isinstance(option, Test) and _is_equality(option) and option not in intact:
+            values: Json = option.operand if option.op == "in" else [option.operand]
+            kinds.setdefault(("list", option.subject), []).extend(values)
+        elif (found := _range(option)) is not None:
+            kinds.setdefault(("range", next(tests_in(option)).subject), []).append(found)
+        else:
+            kinds["other", option] = []
+    options: list[Predicate] = []
+    for (kind, key), items in kinds.items():
+        if kind == "list":
+            listed = tuple(dict.fromkeys(items))
+            options.append(
+                Test(key, "==", *listed) if len(listed) == 1 else Test(key, "in", listed)
+            )
+        else:
+            options += _joined_ranges(items) if kind == "range" else [key]
+    return any_of(*options)
+
+
+def _is_equality(test: Test) -> bool:
+    return test.op in ("==", "in") and not isinstance(test.operand, Variable)
+
+
+class _Range(NamedTuple):
+    """An end is a number, then -1, 0 or 1 for just below it, at it or just above it."""
+
+    start: tuple[Json, int]
+    end: tuple[Json, int]
+    lower: tuple[Test, ...]
+    upper: tuple[Test, ...]
+
+
+def _range(condition: Predicate) -> _Range | None:
+    parts = conjuncts(condition)
+    tests = [
+        part
+        for part in parts
+        if isinstance(part, Test)
+        and part.op in ORDER_OPS
+        and not isinstance(part.operand, Variable)
+    ]
+    lower, upper = (tuple(test for test in tests if test.op[0] == sign) for sign in "><")
+    if len(tests) < len(parts) or len({test.subject for test in tests}) != 1:
+        return None
+    # With `[*]`, two ends may be met by two elements.
+    if len(lower) > 1 or len(upper) > 1 or (len(tests) > 1 and Move.EACH in tests[0].subject.steps):
+        return None
+    start = (lower[0].operand, int(lower[0].op == ">")) if lower else (-math.inf, 0)
+    end = (upper[0].operand, -int(upper[0].op == "<")) if upper else (math.inf, 0)
+    return _Range(start, end, lower, upper)
+
+
+def _joined_ranges(ranges: list[_Range]) -> list[Predicate]:
+    joined: list[_Range] = []
+    for one in sorted(ranges, key=lambda one: one.start):
+        last = joined[-1] if joined else None
+        touches = last is not None and one.start <= (last.end[0], last.end[1] + 1)
+        # A range with no end at all would be no test, and true of an absent value too.
+        if last is None or not touches or not (last.lower or one.upper):
+            joined.append(one)
+        elif one.end > last.end:
+            joined[-1] = last._replace(end=one.end, upper=one.upper)
+    return [all_of(*one.lower, *one.upper) for one in joined]
