@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from scarc.rules.call import Call
-from scarc.rules.codec import rule_id
 from scarc.rules.model import Rule
 from scarc.trust.entry import Entry, Held
 from scarc.trust.revocation import Revoked
@@ -30,7 +29,7 @@ class Departure(NamedTuple):
 
     entry: Entry
     fate: Fate
-    by: tuple[Rule, ...] = ()
+    by: tuple[Entry, ...] = ()
     call: Call | None = None
 
 
@@ -82,23 +81,29 @@ class Succession:
         if is_protected(rule) and any(other.risk < rule.risk for other in answer.by):
             owed = standing_of(rule)
             answer = self._prover.implication(rule, lambda other: standing_of(other).meets(owed))
-        return Departure(old, "covered" if answer.proved else "lowered", tuple(answer.by))
+        if not answer.proved:
+            return Departure(old, "lowered")
+        return Departure(old, "covered", tuple(self._enforced[other] for other in answer.by))
 
     def revoked(self, departure: Departure) -> Revoked:
         """Its heirs are the rules that cover it, and what is left under its id or its name."""
         old = departure.entry
-        ids = [*map(rule_id, departure.by), old.id, self._named.get(old.rule.name, "")]
-        return revoked(old, [self.entries[key] for key in ids if key in self.entries])
+        left = [self.entries.get(old.id), self._named.get(old.rule.name)]
+        return revoked(old, [*departure.by, *filter(None, left)])
 
     @cached_property
-    def _named(self) -> dict[str, str]:
-        return {entry.rule.name: key for key, entry in self.entries.items() if not entry.held}
+    def _named(self) -> dict[str, Entry]:
+        return {entry.rule.name: entry for entry in self.entries.values() if not entry.held}
+
+    @cached_property
+    def _enforced(self) -> dict[Rule, Entry]:
+        return {entry.rule: entry for entry in self.entries.values() if entry.rule.enforced}
 
     @cached_property
     def _prover(self) -> Prover:
         from scarc.prover.implication import Prover
 
-        return Prover([entry.rule for entry in self.entries.values() if entry.rule.enforced])
+        return Prover(list(self._enforced))
 
 
 def revoked(old: Entry, heirs: Iterable[Entry] = ()) -> Revoked:

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from scarc.collector import collector_paused
 from scarc.errors import InputError, TrustError
 from scarc.files import locked, write_atomically
 from scarc.library.inheritance import FROM_ELSEWHERE, Departure, Fate, Succession
@@ -63,13 +64,15 @@ def sign(
     """
     signer = key if isinstance(key, Signer) else load_signer(key)
     keyring, output = _keyring(trust, adopt, signer), Path(bundle)
-    with locked(output):
-        # Read under the lock, or a revocation could switch a rule off between this and the write.
-        succession = Succession(source_entries(_paths(rules)))
+    with locked(output), collector_paused():
         existing = open_bundle(output, keyring) if os.path.lexists(output) else None
         earlier = open_bundle(parent, keyring) if parent else existing
         others = [open_bundle(path, keyring) for path in _paths(merge)]
         draft = Draft(earlier, signer, keyring, others)
+        # Read under the lock, or a revocation could switch a rule off between this and the write.
+        succession = Succession(
+            source_entries(_paths(rules), earlier.entries.values() if earlier else ())
+        )
         for other in others:
             _take_in(other, succession, draft)
         notes = _inherit(succession, draft, consent if draft.is_admin else None)

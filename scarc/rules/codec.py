@@ -4,10 +4,11 @@ Bundles store this form and revocations name these ids, so neither may change wi
 """
 
 import json
+import marshal
 from hashlib import sha256
 from typing import get_args
 
-from scarc.rules.limits import MAX_DEPTH
+from scarc.rules.limits import MAX_DEPTH, MAX_PATTERN_LENGTH, MAX_TESTS
 from scarc.rules.model import (
     And,
     Either,
@@ -28,11 +29,12 @@ from scarc.rules.model import (
     constant,
 )
 from scarc.rules.values import Json
-from scarc.rules.wellformed import operand_pattern_problem, type_problem
+from scarc.rules.wellformed import PatternChecker, type_problem
 
 _OPS = frozenset(get_args(Op))
 _MOVES = {move.value: move for move in Move}
 _compact = json.JSONEncoder(separators=(",", ":")).encode
+_parse_json = json.JSONDecoder().raw_decode
 
 
 class MalformedRule(ValueError):
@@ -51,12 +53,6 @@ def logic_text(rule: Rule) -> str:
 
 def logic_id(text: str) -> str:
     return sha256(text.encode("ascii")).hexdigest()
-
-
-class LogicReader:
-    def read(self, text: str) -> tuple[tuple[str, ...], tuple[str, ...], Predicate]:
-        tools, patterns, condition = json.loads(text)
-        return tuple(tools), tuple(patterns), decode_predicate(condition)
 
 
 def canonical(predicate: Predicate) -> Predicate:
@@ -106,26 +102,83 @@ def _encode_operand(operand: Operand) -> Json:
     return None if operand is None else constant(operand)
 
 
-def decode_predicate(data: Json, depth: int = 0) -> Predicate:
+def decode_predicate(data: Json) -> Predicate:
     """Raises MalformedRule for anything that the checker would not have let through."""
-    # Joining `when` with the predicates of `block` adds a level to what the author wrote.
-    if depth > MAX_DEPTH + 1:
-        raise MalformedRule(f"a condition is nested past the limit of {MAX_DEPTH} levels")
-    match data:
-        case ["and", *parts]:
-            return And(tuple([decode_predicate(part, depth + 1) for part in parts]))
-        case ["or", *parts]:
-            return Or(tuple([decode_predicate(part, depth + 1) for part in parts]))
-        case ["not", part]:
-            return Not(decode_predicate(part, depth + 1))
-        case [str(op), subject, operand] if op in _OPS:
-            test = Test(_decode_subject(subject, 0), data[0], _decode_operand(operand))
+    return LogicReader().predicate(data)
+
+
+class LogicReader:
+    """Reads what `logic_text` wrote. Rules share tools, subjects and tests, so each is read once.
+
+    Parts are known again by their `marshal` bytes, which are quick to make and tell 1 from true.
+    """
+
+    def __init__(self) -> None:
+        self._tools: dict[bytes, tuple[tuple[str, ...], tuple[str, ...]]] = {}
+        self._subjects: dict[bytes, Subject] = {}
+        self._tests: dict[bytes, Test] = {}
+        self._typed: set[tuple[str, bytes, type]] = set()
+        self._patterns = PatternChecker()
+        self._size = 0
+
+    def read(self, text: str) -> tuple[tuple[str, ...], tuple[str, ...], Predicate]:
+        """The tools, the tool patterns and the condition. Raises MalformedRule."""
+        self._size = 0
+        try:
+            (tools, patterns, condition), end = _parse_json(text, 0)
+            key = marshal.dumps((tools, patterns), 2)
+            names = self._tools.get(key) or self._tools.setdefault(key, _tools(tools, patterns))
+            predicate = self.predicate(condition)
+        except MalformedRule:
+            raise
+        except (ValueError, TypeError, RecursionError):
+            end = -1
+        if end != len(text) or not text.isascii():
+            raise MalformedRule("the logic has an unknown form")
+        if self._size > MAX_TESTS:
+            raise MalformedRule(f"the condition is past the limit of {MAX_TESTS:,} tests")
+        return *names, predicate
+
+    def predicate(self, data: Json, depth: int = 0) -> Predicate:
+        kind = data[0] if type(data) is list and data else None
+        if type(kind) is str and kind in _OPS and len(data) == 3:
+            self._size += 1
+            key = marshal.dumps(data, 2)
+            return self._tests.get(key) or self._tests.setdefault(key, self._test(*data))
+        # Joining `when` with the predicates of `block` adds a level to what the author wrote.
+        if depth > MAX_DEPTH + 1:
+            raise MalformedRule(f"a condition is nested past the limit of {MAX_DEPTH} levels")
+        if kind == "and" or kind == "or":
+            parts = tuple([self.predicate(part, depth + 1) for part in data[1:]])
+            return And(parts) if kind == "and" else Or(parts)
+        if kind == "not" and len(data) == 2:
+            return Not(self.predicate(data[1], depth + 1))
+        raise MalformedRule("a condition has an unknown form")
+
+    def _test(self, op: Op, written: Json, operand: Json) -> Test:
+        key = marshal.dumps(written, 2)
+        subject = self._subjects.get(key)
+        if subject is None:
+            subject = self._subjects[key] = _decode_subject(written, 0)
+        is_plain = type(operand) is str or type(operand) is int
+        test = Test(subject, op, operand if is_plain else _decode_operand(operand))
+        # Whether a string or an integer fits does not depend on its value.
+        if not is_plain or (op, key, type(operand)) not in self._typed:
             if wrong := type_problem(test):
                 raise MalformedRule(wrong[0])
-            if problem := operand_pattern_problem(test):
-                raise MalformedRule(problem)
-            return test
-    raise MalformedRule("a condition has an unknown form")
+            self._typed.add((op, key, type(operand)))
+        if op in ("matches", "like") and (problem := self._patterns.problem(test)):
+            raise MalformedRule(problem)
+        return test
+
+
+def _tools(names: Json, patterns: Json) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    is_sound = type(names) is type(patterns) is list and (names or patterns)
+    if not is_sound or not all(type(name) is str for name in names + patterns):
+        raise MalformedRule("the tools have an unknown form")
+    if any(len(pattern) > MAX_PATTERN_LENGTH for pattern in patterns):
+        raise MalformedRule(f"a tool is past the limit of {MAX_PATTERN_LENGTH:,} characters")
+    return tuple(names), tuple(patterns)
 
 
 def _decode_subject(data: Json, depth: int) -> Subject:

@@ -1,10 +1,11 @@
 """Which tests make sense. The checker and the bundle loader refuse the same ones."""
 
 import math
+from typing import Any
 
 from scarc.rules.comparison import is_path
 from scarc.rules.model import ORDER_OPS, TEXT_OPS, Test, Variable
-from scarc.rules.patterns import pattern_problem
+from scarc.rules.patterns import pattern_problem, re2_options, utf8
 
 
 def type_problem(test: Test) -> tuple[str, str] | None:
@@ -39,3 +40,31 @@ def operand_pattern_problem(test: Test) -> str | None:
     if test.op in ("matches", "like") and isinstance(test.operand, str):
         return pattern_problem(test.operand, is_regex=test.op == "matches")
     return None
+
+
+class PatternChecker:
+    """`operand_pattern_problem` for many tests. It only parses what is too small to fail later."""
+
+    def __init__(self) -> None:
+        self._parsed: Any = None
+
+    def problem(self, test: Test) -> str | None:
+        pattern = test.operand if test.op == "matches" else None
+        if isinstance(pattern, str) and _is_small(pattern) and self._parses(pattern):
+            return None
+        return operand_pattern_problem(test)
+
+    def _parses(self, pattern: str) -> bool:
+        import re2
+
+        self._parsed = self._parsed or re2.Set.SearchSet(re2_options())
+        try:
+            self._parsed.Add(utf8(pattern))
+        except re2.error:
+            return False
+        return True
+
+
+def _is_small(pattern: str) -> bool:
+    """Only a counted repeat or a Unicode class makes a short pattern too large to compile."""
+    return len(pattern) <= 500 and not ("{" in pattern or "\\p" in pattern or "\\P" in pattern)

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from scarc.collector import collector_paused
 from scarc.errors import InputError, TrustError
 from scarc.files import locked
 from scarc.trust.bundle import Bundle, decode_bundle
@@ -13,11 +14,13 @@ from scarc.trust.memory import recall, store
 from scarc.trust.stored import digest_of, read_bytes
 
 
+@collector_paused()
 def open_bundle(path: FilePath, keyring: Keyring) -> Bundle:
     """Verifies a bundle by itself, with no memory."""
     return decode_bundle(read_bytes(path, "bundle"), path, keyring)
 
 
+@collector_paused()
 def admit(
     path: FilePath,
     data: bytes,

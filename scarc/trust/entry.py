@@ -48,7 +48,7 @@ def decode_entries(value: object, keys: list[str], latest: int) -> dict[str, Ent
     if len(rows) > MAX_RULES:
         raise ValueError(f"it is past the limit of {MAX_RULES:,} rules")
     read = LogicReader().read
-    entries = {}
+    entries: dict[str, Entry] = {}
     for name, logic, risk, mode, reason, instead, since, signer, held in rows:
         if not (
             type(name) is type(logic) is type(reason) is type(instead) is str

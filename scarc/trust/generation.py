@@ -3,8 +3,10 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 
 from scarc.errors import TrustError
+from scarc.rules.codec import LogicReader, MalformedRule
 from scarc.rules.limits import MAX_RULES
 from scarc.trust import fields
 from scarc.trust.bundle import Bundle, encode_bundle
@@ -14,6 +16,8 @@ from scarc.trust.history import Action, Event, history_of, pack_history
 from scarc.trust.keyring import Keyring, trust_line
 from scarc.trust.revocation import Revocation, Revoked, Statement, Trials, issue
 from scarc.trust.stored import MAX_BYTES, digest_of
+
+_outside_id = attrgetter("name", "risk", "mode", "reason", "instead")
 
 
 def is_admin(signer: Signer, keyring: Keyring) -> bool:
@@ -70,7 +74,11 @@ class Draft:
         self, entries: Iterable[Entry], action: Action, note: str = ""
     ) -> tuple[Bundle, bytes]:
         before = self.parent.entries if self.parent else {}
-        after = {entry.id: self._credited(entry, before.get(entry.id)) for entry in entries}
+        # Of equals, a verdict names the first: the source's rules, and the oldest of those.
+        places = {key: place for place, key in enumerate(before)}
+        ordered = sorted(entries, key=lambda one: (bool(one.held), places.get(one.id, len(places))))
+        after = {entry.id: self._credited(entry, before.get(entry.id)) for entry in ordered}
+        _check_readable(entry for key, entry in after.items() if key not in before)
         changed = {key: old for key, old in before.items() if _differs(old, after.get(key))}
         events = history_of(self.parent) if self.parent else []
         if changed or len(after) != len(before) or action != "sign" or not self.parent:
@@ -100,12 +108,21 @@ class Draft:
         return Entry(entry.id, entry.logic, entry.rule, since, signer, entry.held)
 
 
+def _check_readable(entries: Iterable[Entry]) -> None:
+    """One rule that a gate cannot read would have it reject them all."""
+    reader = LogicReader()
+    for entry in entries:
+        try:
+            reader.read(entry.logic)
+        except MalformedRule as error:
+            raise TrustError(f"{entry.rule.name} cannot be signed: {error}") from None
+
+
 def _differs(old: Entry, new: Entry | None) -> bool:
     """Of two entries with one id. The order in which a condition is written does not count."""
     if new is None or new.held != old.held:
         return True
-    outside_id = "name", "risk", "mode", "reason", "instead"
-    return any(getattr(old.rule, field) != getattr(new.rule, field) for field in outside_id)
+    return _outside_id(old.rule) != _outside_id(new.rule)
 
 
 def _distinct(*groups: Iterable[str]) -> list[str]:
