@@ -2,7 +2,8 @@
 
 import pytest
 
-from scarc.checker.library import library_from_text, standard_modules
+from scarc.checker.imports import standard_modules
+from scarc.checker.library import library_from_text
 from scarc.rules.evaluator import evaluate
 
 LIBRARY = library_from_text("".join(f'import "{name}"\n' for name in standard_modules()))
