@@ -131,11 +131,12 @@ def _proved(
     for _ in range(_ATTEMPTS):
         entries = _entries(library, named, pinned)
         allowance: list[Rule] = []
-        if evidence is not None:
+        if evidence is None:
+            reduce(entries, intact)
+        else:
             from scarc.library.generalize import generalize
 
             allowance = generalize(entries, evidence, intact)
-        reduce(entries, intact)
         edits = edits_for(library, entries)
         new = reloaded({s.path: _applied(s, edits[s]) for s in edits if s.path})
         failed = _unproved(library.rules, new.rules, allowance) if edits else set()

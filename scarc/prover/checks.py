@@ -47,11 +47,11 @@ class Check:
         self.is_numeric = first is not None and all(
             type(one) in (int, float) for one in self.constants
         )
-        self.base = base_of(self._folded(first)) if on_path and first is not None else None
+        self.base = base_of(self._folded(str(first))) if on_path and self.is_textual else None
 
     @cached_property
     def _judge(self) -> Judge:
-        steps = ("x", *[Move.PATH] * self.on_path, *[Move.LOWER] * self.lowered)
+        steps: Json = ("x", *[Move.PATH] * self.on_path, *[Move.LOWER] * self.lowered)
         return judge_for(Test(Subject(steps), self.op, self.operand))
 
     def outcome(self, value: Json, folders: Folders = EXAMPLE_FOLDERS) -> int:
@@ -60,8 +60,8 @@ class Check:
             return UNDECIDED
         if self.variable:
             return FALSE | TRUE * (value is not None) | UNDECIDED * (self.op in ORDER_OPS)
-        if self.lowered and value is not None:
-            value = text_of(value).lower()
+        if (self.lowered or self.on_path) and value is not None:
+            value = self._folded(text_of(value))
         found = self._judge(value, _reading(folders))
         return TRUE if found is True else FALSE if found is False else UNDECIDED
 
@@ -90,7 +90,9 @@ class Check:
             if folder.startswith("**"):
                 return glob_regex(folder.rstrip("/") + "/**")
             return "^" + escape(folder) + ("" if folder.endswith("/") else "(?:/.*)?$")
-        return {"like": glob_regex, "contains": escape, "matches": str}[self.op](text)
+        if self.op == "matches":
+            return text
+        return glob_regex(text) if self.op == "like" else escape(text)
 
     def rebased(self, folder: str) -> Check:
         """The same check, if its base were this folder."""

@@ -233,6 +233,9 @@ class _Builder:
             return self._scalar(here)
         view = self._rng.choice(wanted) if self._rng else wanted[0]
         text = self._through(view, views[view])
+        if view is Move.SHELL and _any_wanted(here) and self._coin(False):
+            # A list of words is one command to the view, and separate texts to other tests.
+            return [*text.split(" "), self._scalar(here)]
         return self._disguised(view, text, here) if isinstance(text, str) else text
 
     def _object(self, needs: list[_Need]) -> dict[str, Json]:

@@ -18,15 +18,14 @@ from typing import Literal, NamedTuple, TypeAlias
 from scarc.gate.matcher import Matcher
 from scarc.prover.construction import call_in
 from scarc.prover.formula import Formula, TooHard, blocking, holding, negated
-from scarc.prover.relations import narrowings
+from scarc.prover.lattice import options
+from scarc.prover.picks import narrowings
 from scarc.prover.search import Case, possible_cases
 from scarc.rules.call import EXAMPLE_CONTEXT, Call
 from scarc.rules.evaluator import applies, evaluate
 from scarc.rules.model import (
     MODES,
     Mode,
-    Or,
-    Predicate,
     Rule,
     Test,
     all_of,
@@ -242,19 +241,11 @@ def _plainly_covers(other: Rule, rule: Rule) -> bool:
 def _pieces(rule: Rule) -> list[Rule]:
     """Rules that together block just what this one does, split at its longest list of options."""
     parts = conjuncts(rule.condition)
-    options = [_options(part) for part in parts]
-    longest = max(range(len(parts)), key=lambda at: len(options[at]), default=None)
-    if longest is not None and len(options[longest]) > max(len(rule.tools), 1):
+    choices = [options(part) for part in parts]
+    longest = max(range(len(parts)), key=lambda at: len(choices[at]), default=None)
+    if longest is not None and len(choices[longest]) > max(len(rule.tools), 1):
         before, after = parts[:longest], parts[longest + 1 :]
-        return [rule._replace(condition=all_of(*before, one, *after)) for one in options[longest]]
+        return [rule._replace(condition=all_of(*before, one, *after)) for one in choices[longest]]
     by_tool = [rule._replace(tools=(tool,), tool_patterns=()) for tool in rule.tools]
     by_tool += [rule._replace(tools=(), tool_patterns=(one,)) for one in rule.tool_patterns]
     return by_tool if len(by_tool) > 1 else []
-
-
-def _options(part: Predicate) -> list[Predicate]:
-    if isinstance(part, Or):
-        return [option for one in part.parts for option in _options(one)]
-    if isinstance(part, Test) and part.op == "in" and isinstance(part.operand, tuple):
-        return [Test(part.subject, "==", value) for value in part.operand]
-    return [part]

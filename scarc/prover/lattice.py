@@ -68,6 +68,28 @@ def least_upper_bound(siblings: Sequence[Rule], intact: Container[Test] = ()) ->
     )
 
 
+def options(part: Predicate) -> list[Predicate]:
+    """Conditions that, joined by `or`, are this one."""
+    if isinstance(part, Or):
+        return [option for one in part.parts for option in options(one)]
+    if isinstance(part, Test) and part.op == "in" and isinstance(part.operand, tuple):
+        return [Test(part.subject, "==", value) for value in part.operand]
+    return [part]
+
+
+def hull(part: Predicate) -> Predicate | None:
+    """The one range that holds all of some numbers and ranges, with the gaps between them."""
+    ranges = []
+    for option in options(part):
+        if isinstance(option, Test) and option.op == "==" and type(option.operand) in (int, float):
+            option = all_of(option._replace(op=">="), option._replace(op="<="))
+        if (found := _range(option)) is None:
+            return None
+        ranges.append(found)
+    first, last = min(ranges, key=lambda one: one.start), max(ranges, key=lambda one: one.end)
+    return all_of(*first.lower, *last.upper)
+
+
 def _union(conditions: Iterable[Predicate], intact: Container[Test]) -> Predicate:
     kinds: dict[tuple[str, Json], list[Json]] = {}
     for option in chain(*(one.parts if isinstance(one, Or) else [one] for one in conditions)):
@@ -78,16 +100,14 @@ def _union(conditions: Iterable[Predicate], intact: Container[Test]) -> Predicat
             kinds.setdefault(("range", next(tests_in(option)).subject), []).append(found)
         else:
             kinds["other", option] = []
-    options: list[Predicate] = []
+    joined: list[Predicate] = []
     for (kind, key), items in kinds.items():
         if kind == "list":
             listed = tuple(dict.fromkeys(items))
-            options.append(
-                Test(key, "==", *listed) if len(listed) == 1 else Test(key, "in", listed)
-            )
+            joined.append(Test(key, "==", *listed) if len(listed) == 1 else Test(key, "in", listed))
         else:
-            options += _joined_ranges(items) if kind == "range" else [key]
-    return any_of(*options)
+            joined += _joined_ranges(items) if kind == "range" else [key]
+    return any_of(*joined)
 
 
 def _is_equality(test: Test) -> bool:

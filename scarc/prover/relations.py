@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from scarc.prover.checks import EXISTS, FALSE, TRUE, UNDECIDED, Demand, check_for
+from scarc.prover.checks import EXISTS, FALSE, TRUE, UNDECIDED, Check, Demand, check_for
 from scarc.prover.formula import (
+    AllOf,
     AnyOf,
     Cell,
     Claim,
@@ -17,54 +18,94 @@ from scarc.prover.formula import (
     negated,
 )
 from scarc.rules.model import (
-    Either,
     Move,
-    Not,
-    Predicate,
-    Rule,
     Step,
     Subject,
-    Test,
-    all_of,
-    routes,
-    tests_in,
 )
+from scarc.rules.reading import Node, Reading
+from scarc.rules.values import Undecided, text_of
 
 _DEFINES = check_for("in", ("DROP", "CREATE", "ALTER"))
 _EMPTY_TEXT = check_for("in", ("",))
 _ZERO = check_for("in", (0,))
 # These may see a list whole, where other steps go on through each of its elements.
-_WHOLE_LIST_VIEWS = frozenset({Move.LEN, Move.SHELL})
+WHOLE_LIST_VIEWS = frozenset({Move.LEN, Move.SHELL})
 _SCALAR_VIEWS = (Move.PATH, Move.URL, Move.SQL)
 
 
 def lemmas(formulas: Iterable[Formula]) -> tuple[Formula, ...]:
     """Formulas that hold for every call, about the subjects that these ones mention."""
-    found = (leaf for formula in formulas for leaf in leaves(formula))
-    return _lemmas(
-        tuple(dict.fromkeys(one.cell if isinstance(one, Claim) else one[:2] for one in found))
-    )
+    mentioned: dict[Cell | Fact, None] = {}
+    listed: dict[tuple[Cell, Check], None] = {}
+    for leaf in (leaf for formula in formulas for leaf in leaves(formula)):
+        if isinstance(leaf, Fact):
+            mentioned[Fact(leaf.kind, leaf.subject)] = None
+            continue
+        mentioned[leaf.cell] = None
+        check = leaf.demand.check
+        if check.op == "in" and check.is_textual and leaf.demand.is_positive:
+            listed[leaf.cell, check] = None
+    cells = [one for one in mentioned if isinstance(one, Cell)]
+    pairs = ((cell, check, view) for cell, check in listed for view in cells if view is not cell)
+    return (*_lemmas(tuple(mentioned)), *(lemma for pair in pairs for lemma in _viewed(*pair)))
 
 
 @lru_cache(maxsize=4096)
-def _lemmas(mentioned: tuple[object, ...]) -> tuple[Formula, ...]:
+def _lemmas(mentioned: tuple[Cell | Fact, ...]) -> tuple[Formula, ...]:
     cells = [one for one in mentioned if isinstance(one, Cell)]
-    facts = [Fact(*one) for one in mentioned if isinstance(one, tuple)]
     found: list[Formula] = []
     for cell in cells:
         found += _about_one(cell)
         found += [lemma for other in cells if other is not cell for lemma in _between(cell, other)]
-    for fact in facts:
+    for fact in (one for one in mentioned if isinstance(one, Fact)):
         if fact.kind == "present" and Move.EACH not in fact.subject.steps:
             found += [AnyOf((negated(sign), fact)) for sign in _signs_of(fact.subject, cells)]
     return tuple(dict.fromkeys(found))
+
+
+@lru_cache(maxsize=4096)
+def _viewed(cell: Cell, listed: Check, view: Cell) -> list[Formula]:
+    """Where a subject is one of some texts, its views are what they make of those texts."""
+    rest = steps_after(cell.subject, view.subject)
+    if not rest or rest[0] not in _SCALAR_VIEWS or cell.is_set or listed.lowered or listed.on_path:
+        return []
+    alike: dict[Formula, list[str]] = {}
+    for text in listed.constants:
+        if (known := _reading_of(text, rest, view)) is not None:
+            alike.setdefault(known, []).append(text)
+    return [
+        AnyOf((Claim(cell, Demand(check_for("in", tuple(texts)), FALSE | UNDECIDED), "one"), known))
+        for known, texts in alike.items()
+    ]
+
+
+def _reading_of(text: str, steps: tuple[Step, ...], view: Cell) -> Formula | None:
+    if steps == (Move.PATH,) and not text.startswith("**"):
+        return Claim(view, Demand(check_for("in", (text,), on_path=True), TRUE), "one")
+    if any(isinstance(step, Move) and step is not Move.EACH for step in steps[1:]):
+        return None
+    reading, node = Reading("", {}), Node(text, ())
+    found = [] if steps[0] is Move.PATH else list(reading.scalars(node, steps))
+    if steps[0] is Move.PATH or any(isinstance(value, Undecided) for value in found):
+        return None
+    texts = tuple(dict.fromkeys(text_of(value) for value in found if value is not None))
+    is_listed = Claim(view, Demand(check_for("in", texts), TRUE), "every" if view.is_set else "one")
+    known: list[Formula] = [*map(negated, view.doubts)]
+    if None not in found:
+        known.append(is_listed)
+    elif not view.is_set:
+        known.append(AnyOf((negated(_has_value(view)), is_listed)))
+    statements = reading.walk(node, steps[:1], 0)[0].value
+    if steps[1:] == ("tables", Move.EACH) and len(statements) == 1:
+        known += [Claim(view, Demand(check_for("in", (one,)), TRUE), "some") for one in texts]
+    return AllOf(tuple(known))
 
 
 def _has_value(cell: Cell) -> Claim:
     return Claim(cell, Demand(EXISTS, TRUE | UNDECIDED), "some" if cell.is_set else "one")
 
 
-def _after(prefix: Subject, subject: Subject) -> tuple[Step, ...] | None:
+def steps_after(prefix: Subject, subject: Subject) -> tuple[Step, ...] | None:
     size = len(prefix.steps)
     is_below = subject.root == prefix.root and subject.steps[:size] == prefix.steps
     return subject.steps[size:] if is_below else None
@@ -73,10 +114,10 @@ def _after(prefix: Subject, subject: Subject) -> tuple[Step, ...] | None:
 def _signs_of(place: Subject, cells: list[Cell]) -> Iterator[Formula]:
     """What cannot be so unless there is a value at this place."""
     for cell in cells:
-        rest = _after(place, cell.subject)
+        rest = steps_after(place, cell.subject)
         if rest is not None and Move.LEN not in rest:
             yield _has_value(cell)
-            yield from (doubt for doubt in cell.doubts if _after(place, doubt.subject))
+            yield from (doubt for doubt in cell.doubts if steps_after(place, doubt.subject))
 
 
 def _about_one(cell: Cell) -> Iterator[Formula]:
@@ -87,7 +128,7 @@ def _about_one(cell: Cell) -> Iterator[Formula]:
 
 
 def _between(cell: Cell, other: Cell) -> Iterator[Formula]:
-    rest = _after(cell.subject, other.subject)
+    rest = steps_after(cell.subject, other.subject)
     if rest and not cell.is_set and rest[0] in _SCALAR_VIEWS and Move.LEN not in rest:
         for sign in _signs_of(cell.subject, [other]):
             yield AnyOf((negated(sign), _has_value(cell)))
@@ -99,7 +140,7 @@ def _between(cell: Cell, other: Cell) -> Iterator[Formula]:
         yield from (AnyOf((negated(doubt), undecided)) for doubt in own)
     if cell.subject.steps[-1:] == (Move.LEN,) and not cell.is_set:
         measured = Subject(cell.subject.steps[:-1], cell.subject.root)
-        if _after(measured, other.subject) in ((), (Move.EACH,)):
+        if steps_after(measured, other.subject) in ((), (Move.EACH,)):
             has_text = Claim(other, Demand(_EMPTY_TEXT, FALSE), "one")
             is_empty = AnyOf((negated(_has_value(other)), negated(has_text)))
             if other.is_set:
@@ -120,7 +161,7 @@ def is_among(cell: Cell, wider: Cell) -> bool:
     ):
         return False
     own, others = own[fork:], others[fork:]
-    if _WHOLE_LIST_VIEWS.intersection(own + others) or any(isinstance(s, int) for s in others):
+    if WHOLE_LIST_VIEWS.intersection(own + others) or any(isinstance(s, int) for s in others):
         return False
     path = [step for step in own if step is not Move.EACH and not isinstance(step, int)]
     wider_path = [step for step in others if step is not Move.EACH]
@@ -145,87 +186,3 @@ def operands_beside(cell: Cell) -> Cell | None:
     if steps[-2:] != (Move.SHELL, "args") or Move.EACH in steps:
         return None
     return cell_for(Subject((*steps[:-1], "operands", Move.EACH), cell.subject.root))
-
-
-def narrowings(other: Rule, rule: Rule) -> Iterator[Rule]:
-    """Rules that block no more than `other`: it, with a pick aimed at what `rule` looks at."""
-    subjects = {route: None for test in tests_in(rule.condition) for route in routes(test.subject)}
-    if any(route.steps[:1] == (Move.ANY,) for route in _routes_in(other.condition)):
-        for place in dict.fromkeys(filter(None, map(_leading_keys, subjects))):
-            if aimed := _aimed_at(other.condition, place):
-                yield other._replace(condition=aimed)
-                yield from narrowings(other._replace(condition=aimed), rule)
-        return
-    for subject in dict.fromkeys(test.subject for test in tests_in(rule.condition)):
-        if subject.steps.count(Move.EACH) == 1 and (afresh := _afresh(other.condition, subject)):
-            yield other._replace(condition=afresh)
-
-
-def _routes_in(predicate: Predicate) -> list[Subject]:
-    return [route for test in tests_in(predicate) for route in routes(test.subject)]
-
-
-def _leading_keys(subject: Subject) -> tuple[Step, ...]:
-    ends = (at for at, step in enumerate(subject.steps) if not isinstance(step, str))
-    return subject.steps[: next(ends, None)] if subject.root is None else ()
-
-
-def _aimed_at(condition: Predicate, keys: tuple[Step, ...]) -> Predicate | None:
-    """`*` picks an argument that is there, and where it ends it goes on to any scalar inside."""
-    subjects = [test.subject for test in tests_in(condition)]
-    if any(
-        isinstance(one.root, Either) or (one.root and Move.ANY in one.steps) for one in subjects
-    ):
-        return None
-    for steps in (one.steps for one in subjects if len(keys) > 1 and one.root is None):
-        ends_there = set(steps[1:]) <= {Move.LOWER, Move.PATH}
-        if steps[0] == keys[0] or (steps[0] is Move.ANY and not ends_there):
-            return None
-
-    def aimed(test: Test, _: bool) -> Test:
-        steps = test.subject.steps
-        return (
-            test._replace(subject=Subject(keys + steps[1:])) if steps[:1] == (Move.ANY,) else test
-        )
-
-    return all_of(Test(Subject(keys), "exists"), _rewritten(condition, aimed))
-
-
-def _afresh(condition: Predicate, each: Subject) -> Predicate | None:
-    """A list that just one test picks from, with no `not` around it, might as well be searched."""
-    fork = each.steps.index(Move.EACH)
-    picked = Subject(each.steps[:fork] + each.steps[fork + 1 :], each.root)
-    lists = routes(Subject(each.steps[:fork], each.root))
-    if not fork or _WHOLE_LIST_VIEWS.intersection(each.steps[fork:]):
-        return None
-    if any(isinstance(step, int) for step in each.steps[fork:]):
-        return None
-    picking = [
-        test
-        for test in tests_in(condition)
-        if any(_may_pick_from(route, one) for route in routes(test.subject) for one in lists)
-    ]
-    if len(picking) != 1 or picking[0].subject != picked:
-        return None
-    return _rewritten(
-        condition,
-        lambda test, truth: test._replace(subject=each) if truth and test == picking[0] else test,
-    )
-
-
-def _may_pick_from(route: Subject, place: Subject) -> bool:
-    if route.root != place.root or _after(place, route) == (Move.EACH,):
-        return False
-    pairs = zip(route.steps, place.steps, strict=False)
-    first_difference = next((pair for pair in pairs if pair[0] != pair[1]), None)
-    return not (first_difference and all(isinstance(step, str) for step in first_difference))
-
-
-def _rewritten(
-    predicate: Predicate, change: Callable[[Test, bool], Test], truth: bool = True
-) -> Predicate:
-    if isinstance(predicate, Test):
-        return change(predicate, truth)
-    if isinstance(predicate, Not):
-        return Not(_rewritten(predicate.part, change, not truth))
-    return type(predicate)(tuple(_rewritten(part, change, truth) for part in predicate.parts))

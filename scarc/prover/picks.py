@@ -1,0 +1,104 @@
+"""A rule blocks if it does under any pick, so a proof may choose the pick that suits it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from scarc.prover.relations import WHOLE_LIST_VIEWS, steps_after
+from scarc.rules.model import (
+    Either,
+    Move,
+    Not,
+    Predicate,
+    Rule,
+    Step,
+    Subject,
+    Test,
+    all_of,
+    routes,
+    tests_in,
+)
+
+
+def narrowings(other: Rule, rule: Rule) -> Iterator[Rule]:
+    """Rules that block no more than `other`: it, with a pick aimed at what `rule` looks at."""
+    subjects = {route: None for test in tests_in(rule.condition) for route in routes(test.subject)}
+    if any(route.steps[:1] == (Move.ANY,) for route in _routes_in(other.condition)):
+        for place in dict.fromkeys(filter(None, map(_leading_keys, subjects))):
+            if aimed := _aimed_at(other.condition, place):
+                yield other._replace(condition=aimed)
+                yield from narrowings(other._replace(condition=aimed), rule)
+        return
+    for subject in dict.fromkeys(test.subject for test in tests_in(rule.condition)):
+        if subject.steps.count(Move.EACH) == 1 and (afresh := _afresh(other.condition, subject)):
+            yield other._replace(condition=afresh)
+
+
+def _routes_in(predicate: Predicate) -> list[Subject]:
+    return [route for test in tests_in(predicate) for route in routes(test.subject)]
+
+
+def _leading_keys(subject: Subject) -> tuple[Step, ...]:
+    ends = (at for at, step in enumerate(subject.steps) if not isinstance(step, str))
+    return subject.steps[: next(ends, None)] if subject.root is None else ()
+
+
+def _aimed_at(condition: Predicate, keys: tuple[Step, ...]) -> Predicate | None:
+    """`*` picks an argument that is there, and where it ends it goes on to any scalar inside."""
+    subjects = [test.subject for test in tests_in(condition)]
+    if any(
+        isinstance(one.root, Either) or (one.root and Move.ANY in one.steps) for one in subjects
+    ):
+        return None
+    for steps in (one.steps for one in subjects if len(keys) > 1 and one.root is None):
+        ends_there = set(steps[1:]) <= {Move.LOWER, Move.PATH}
+        if steps[0] == keys[0] or (steps[0] is Move.ANY and not ends_there):
+            return None
+
+    def aimed(test: Test, _: bool) -> Test:
+        steps = test.subject.steps
+        return (
+            test._replace(subject=Subject(keys + steps[1:])) if steps[:1] == (Move.ANY,) else test
+        )
+
+    return all_of(Test(Subject(keys), "exists"), _rewritten(condition, aimed))
+
+
+def _afresh(condition: Predicate, each: Subject) -> Predicate | None:
+    """A list that just one test picks from, with no `not` around it, might as well be searched."""
+    fork = each.steps.index(Move.EACH)
+    picked = Subject(each.steps[:fork] + each.steps[fork + 1 :], each.root)
+    lists = routes(Subject(each.steps[:fork], each.root))
+    if not fork or WHOLE_LIST_VIEWS.intersection(each.steps[fork:]):
+        return None
+    if any(isinstance(step, int) for step in each.steps[fork:]):
+        return None
+    picking = [
+        test
+        for test in tests_in(condition)
+        if any(_may_pick_from(route, one) for route in routes(test.subject) for one in lists)
+    ]
+    if len(picking) != 1 or picking[0].subject != picked:
+        return None
+    return _rewritten(
+        condition,
+        lambda test, truth: test._replace(subject=each) if truth and test == picking[0] else test,
+    )
+
+
+def _may_pick_from(route: Subject, place: Subject) -> bool:
+    if route.root != place.root or steps_after(place, route) == (Move.EACH,):
+        return False
+    pairs = zip(route.steps, place.steps, strict=False)
+    first_difference = next((pair for pair in pairs if pair[0] != pair[1]), None)
+    return not (first_difference and all(isinstance(step, str) for step in first_difference))
+
+
+def _rewritten(
+    predicate: Predicate, change: Callable[[Test, bool], Test], truth: bool = True
+) -> Predicate:
+    if isinstance(predicate, Test):
+        return change(predicate, truth)
+    if isinstance(predicate, Not):
+        return Not(_rewritten(predicate.part, change, not truth))
+    return type(predicate)(tuple(_rewritten(part, change, truth) for part in predicate.parts))
