@@ -26,7 +26,7 @@ test: lint
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy scarc
+	$(BIN)/mypy scarc lsp
 	$(BIN)/lint-imports
 
 # The proxy is tested in front of the reference filesystem server.
