@@ -92,10 +92,15 @@ class _Calls:
             attempt = self._checked.pop(ctx, None) or self._gate.begin(ctx, self.arguments(text))
             if self._gate.stops(attempt, ctx, ctx.tool_call_id):
                 return turn_away(attempt)
-            with attempt:
+            try:
                 if self._tool._mcp_server_ref is not None:
                     return await _call_mcp(invoke, ctx, text, attempt)
                 result = await invoke(ctx, text)
+            except BaseException as error:
+                attempt.__exit__(None, error, None)
+                raise
+            # An agent that has paused for approval has no output yet, and will be called again.
+            if not (self._tool._is_agent_tool and result in (None, "")):
                 attempt.finish(*returned(result))
             return result
 
