@@ -96,5 +96,4 @@ def _show_rules(result: Replay) -> None:
             for line in dict.fromkeys(call_line(match.call, _WIDTH) for match in successes):
                 show(f"  {line}")
         if tally.undecided:
-            calls = counted(tally.undecided, "call")
-            show(f"\n{rule.name} could not rule out {calls}: {tally.first_undecided}.")
+            show(f"\n{rule.name}: {tally.doubt()}")

@@ -40,6 +40,10 @@ class Tally:
     examples: dict[Kind, list[Match]] = field(default_factory=dict)
     places: dict[Kind, "array[int]"] = field(default_factory=dict)  # in the order of the calls
 
+    def doubt(self) -> str:
+        calls = counted(self.undecided, "call")
+        return f"It could not be ruled out for {calls} (the first: {self.first_undecided})."
+
 
 @dataclass
 class Replay:

@@ -60,7 +60,8 @@ class Axis:
     def label(self, bar: int) -> str:
         start = (self._first + bar) * self._step
         if not self._is_timed:
-            return f"call {start + 1:,}"
+            end = min(start + self._step, len(self._times))
+            return f"calls {start + 1:,} to {end:,}" if end > start + 1 else f"call {start + 1:,}"
         shape = "%Y-%m-%d" + (" %H:%M" if self._step < _DAY else "")
         shape += ":%S" if self._step < 60 else ""
         return datetime.fromtimestamp(max(start, 0), UTC).strftime(shape)

@@ -111,6 +111,7 @@ def _rule(rule: Rule, tally: Tally, axis: Axis) -> Element:
     inside = element(
         "div",
         element("p", rule.reason) if rule.reason else None,
+        element("p", tally.doubt(), kind="quiet") if tally.undecided else None,
         element("pre", shortened(f"block ({tools_text(rule)}{condition})")),
         *(_calls(tally, kind, *heading) for kind, heading in _HEADINGS.items()),
         kind="inside",
@@ -137,9 +138,10 @@ def _call(match: Match) -> Element:
     preview = "  ".join(_value(value)[:200] for _, value in rows)[:200]
     facts = {"error": call.error, "undecided": match.undecided, "status": call.status}
     facts |= {"run": call.run, "time": call.time}
+    doubt = element("span", "undecided", kind="tag") if match.undecided else None
     return element(
         "details",
-        element("summary", element("b", call.tool), " ", " ".join(preview.split())),
+        element("summary", element("b", call.tool), doubt, " ", " ".join(preview.split())),
         _pairs(rows, "arguments"),
         _pairs([pair for pair in facts.items() if pair[1]], "facts"),
         kind="call",

@@ -122,7 +122,8 @@ class Ledger:
     def answer(self, call_id: str, outcome: Outcome) -> None:
         if self.awaits(call_id) and outcome[0] != "unknown":
             entry = self._release((self.session, call_id))
-            entry.call = entry.call._replace(status=outcome[0], error=outcome[1])
+            time = entry.call.time or self.time  # some logs stamp only results
+            entry.call = entry.call._replace(status=outcome[0], error=outcome[1], time=time)
             if entry.call.run.startswith(self._source):  # what follows a result continues its run
                 self._run, self._run_used, self.run_is_due = entry.call.run, True, False
 

@@ -25,13 +25,20 @@ from scarc.traces.sources import (
     whole_files,
 )
 
-__all__ = ["Part", "ReadReport", "read_part", "read_traces", "trace_files", "trace_parts"]
+__all__ = [
+    "Part",
+    "ReadReport",
+    "read_bytes",
+    "read_part",
+    "read_traces",
+    "trace_files",
+    "trace_parts",
+]
 
 # Sees each record, and names the format of anything besides calls that it took from it.
 OtherContent: TypeAlias = Callable[[Json], str | None]
 
 MAX_LINES_BEFORE_A_TRACE = 100_000
-_LOG_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".log", ".txt", ".out"})
 _UNKNOWN = "not a call or a result"
 
 
@@ -61,7 +68,8 @@ def read_part(part: Part, report: ReadReport, also: OtherContent | None = None) 
     except _NoTrace as error:
         if not part.folder:
             raise InputError(str(error)) from None
-        report.strays.append(str(error))
+        # The first is shown, and one with a log's name is the likeliest to be missed.
+        report.strays.insert(0 if part.is_named_as_log else len(report.strays), str(error))
     else:
         if part.folder:
             report.folders[part.folder] = True
@@ -86,10 +94,11 @@ class _Reading:
         try:
             for call in self._calls():
                 statuses[call.status] += 1
+                if type(call.args) is str:
+                    report.unreadable_arguments += 1
                 yield call
         except TooLarge as limit:
-            kind = InputError if self._log.formats else _NoTrace
-            raise kind(f"cannot read {self._part.name}: {limit}") from None
+            raise InputError(f"cannot read {self._part.name}: {limit}") from None
         if not self._log.formats:
             raise self._no_trace()
         self._add_to(report)
@@ -128,8 +137,7 @@ class _Reading:
         if "\0" in head[:1024]:
             raise _NoTrace(f"{part.name} is not a trace: it is binary, not UTF-8 text")
         # A manual or a program in the folder may quote a call that was never made.
-        is_other_text = part.path.suffix and _LOG_SUFFIXES.isdisjoint(part.path.suffixes)
-        if part.folder and is_other_text and not head.lstrip().startswith(("{", "[")):
+        if part.folder and not part.is_named_as_log and not head.lstrip().startswith(("{", "[")):
             raise _NoTrace(f"{part.name} is not a trace")
         yield from chain([head], chunks)
 

@@ -100,10 +100,8 @@ def record_of(call: Call) -> dict[str, Json]:
 def _plain_arguments(args: Json) -> Json:
     try:
         read = read_arguments(args)
-        if isinstance(read, dict):
-            return read
-        plain = plain_json(args)
-        return plain if isinstance(plain, str) else json.dumps(plain, default=str)
+        plain = plain_json(read if isinstance(read, dict) else args)
+        return plain if isinstance(plain, dict | str) else json.dumps(plain, default=str)
     except LimitExceeded as limit:
         return f"not recorded: {limit}"
 

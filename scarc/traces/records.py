@@ -93,6 +93,10 @@ class Records:
         size = self._window
         while True:
             text = self._ahead(size)
+            if len(text) == size > _LONGEST_LINE_AT_ONCE and _is_unfinished(text):
+                del text
+                size = self._larger(size)
+                continue
             try:
                 value, end = _decode_start(text)
                 break
@@ -160,10 +164,23 @@ class Records:
                 held += len(chunk)
             if pieces:
                 self._text, self._at = "".join([self._text[self._at :], *pieces]), 0
+                pieces.clear()
         return self._text[self._at : self._at + size]
 
     def _larger(self, size: int) -> int:
         if size >= MAX_RECORD_CHARACTERS:
             limit = MAX_RECORD_CHARACTERS >> 20
-            raise TooLarge(f"the record on line {self.line:,} is past the limit of {limit} MiB")
+            raise TooLarge(
+                f"the record on line {self.line:,} is past the limit of {limit} MiB; "
+                "split it into lines, or into the elements of one array"
+            )
         return min(size * 4, MAX_RECORD_CHARACTERS)
+
+
+def _is_unfinished(text: str) -> bool:
+    """Builds nothing, so that a record past the limit never takes more memory than its text."""
+    try:
+        msgspec.json.decode(text, type=msgspec.Raw)
+    except (ValueError, RecursionError) as error:
+        return "truncated" in str(error)
+    return False

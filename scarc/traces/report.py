@@ -18,6 +18,7 @@ class ReadReport:
     skipped: int = 0
     first_skipped: str = ""  # FILE:LINE: why
     without_arguments: int = 0
+    unreadable_arguments: int = 0
     strays: list[str] = field(default_factory=list)  # why each was passed over
     folders: dict[Path, bool] = field(default_factory=dict)  # whether each held a trace
 
@@ -37,6 +38,7 @@ class ReadReport:
         self.skipped += other.skipped
         self.first_skipped = self.first_skipped or other.first_skipped
         self.without_arguments += other.without_arguments
+        self.unreadable_arguments += other.unreadable_arguments
         self.strays += other.strays
         for folder, held in other.folders.items():
             self.folders[folder] = held or self.folders.get(folder, False)
@@ -62,8 +64,13 @@ class ReadReport:
                 f"Skipped {counted(self.without_arguments, 'tool span')} with no arguments "
                 "recorded; turn on content capture in the instrumentation."
             )
+        if self.unreadable_arguments:
+            lines.append(
+                f"The arguments of {counted(self.unreadable_arguments, 'call')} are not a JSON "
+                "object, so every test on them is undecided."
+            )
         if self.strays:
-            which = "" if len(self.strays) == 1 else "the first: "
+            which = "" if len(self.strays) == 1 else "for one, "
             files = counted(len(self.strays), "other file")
             lines.append(f"Passed over {files}; {which}{self.strays[0]}.")
         return lines

@@ -27,7 +27,7 @@ def holds_secret(name: str, value: str) -> bool:
     """A password may be any text. A `token` or `auth` is often a ticker or a method's name."""
     kind = kind_of(name)
     if kind == "password":
-        return value != "" and not (name.lower() == "pwd" and value.startswith(("/", "~")))
+        return value != "" and not (name.lower() == "pwd" and (value[0] in "/~" or " " in value))
     if kind == "token":
         return len(value) >= _SHORTEST_TOKEN and not _is_path(value) and not _is_words(value)
     if kind == "key":
@@ -70,9 +70,10 @@ def is_reference(value: str) -> bool:
 
 
 def _is_path(value: str) -> bool:
-    return value.startswith(("~/", "./", "../")) or (
-        value.startswith("/") and (value.islower() or "." in value)
-    )
+    """Base64 has slashes too, but no dots, and is never all in lower case."""
+    if value.startswith(("~/", "./", "../")) or value.endswith((".pem", ".key", ".json", ".txt")):
+        return " " not in value and "\n" not in value
+    return "/" in value and value.islower() and ":" not in value and " " not in value
 
 
 def _is_words(value: str) -> bool:

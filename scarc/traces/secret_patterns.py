@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from scarc.traces.secret_names import HINTS, holds_secret, is_reference
+from scarc.traces.secret_names import HINTS, holds_secret, is_reference, kind_of
 
 Span = tuple[int, int]
 
@@ -44,13 +44,16 @@ _RANDOM_RUN = r"[A-Za-z0-9]{16,}"
 _NOT_RANDOM = r"[0-9a-f]+|[a-z]{16,30}|[a-z]*+(?:[A-Z]{1,5}[a-z]++)++[A-Z]{0,4}\d{0,3}"
 
 _QUOTED = r"""\\"(?P<e>[^"\\\n]*+)\\"|"(?P<d>(?:[^"\\\n]|\\.)*+)"|'(?P<s>[^'\n]*+)'"""
-_VALUE = rf"""(?:{_QUOTED}|["']?(?P<bare>[^\s"'`;&|<>\\]++))"""
+_BARE = r"""(?:[^\s"'`;&|<>\\]|\\[^\w\s"'])"""
+_VALUE = rf"""(?:{_QUOTED}|["']?(?P<bare>{_BARE}{{1,200}}+))"""
 _SAME_COMMAND = r"[^\n;|&]{0,300}?"
+# `find -name mysql -print` is no password.
+_GLUED_PASSWORD = rf"[\w-]{{0,10}} (?:{_SAME_COMMAND} )?-p(?!(?:rint[f0]?|rune|ath|erm)\b){_VALUE}"
 
 # After a name that holds a secret.
 _ASSIGNED = (
     rf"""(?:\\?["'])?\]?(?P<sign>[ \t]{{0,20}}(?:=>|:=|==?|:)[ \t]{{0,20}}|[ \t]{{1,20}})"""
-    rf"""(?P<scheme>(?i:bearer|basic|token|digest|bot)[ ])?{_VALUE}"""
+    rf"""(?P<scheme>(?<=[:= ])(?:[Bb]earer|[Bb]asic|[Tt]oken|Bot|ApiKey)[ ](?!-))?{_VALUE}"""
 )
 _CODE = r"[A-Za-z_][\w.]*+[(\[].*|[A-Za-z_.]++[,)]++:?|(?:self|this|os|process|config|args)\..*"
 _NOT_A_VALUE = frozenset(
@@ -65,8 +68,8 @@ _IN_CONTEXT = {
     r"((?:(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]++|[\w+/=\s\\…\[\]]|-(?!----))++)",
     "bearer": r"(?i)\bbearer[ ]++(?=[a-z_-]{0,40}+[0-9.]\w|[\w-]{20})([\w.~+/=-]{8,}+)",
     "identified": rf"(?i)\bidentified\s++(?:with\s++\w++\s++)?by\s++(?:{_QUOTED})",
-    "mysql": rf"\bmysql\w{{0,10}} (?:{_SAME_COMMAND} )?-p{_VALUE}",
-    "maria": rf"\bmariadb[\w-]{{0,10}} (?:{_SAME_COMMAND} )?-p{_VALUE}",
+    "mysql": rf"\bmysql{_GLUED_PASSWORD}",
+    "maria": rf"\bmariadb{_GLUED_PASSWORD}",
     "curl": r"\bcurl (?:[^\n;|]|(?<=\\)\n){0,500}?(?<= )(?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])"
     r"""["']?[^\s:'"]{0,200}+:([^\s'"]++)""",
     "login": rf"\b(?:docker|podman|az|oc|helm registry) login (?:{_SAME_COMMAND} )?-p ?{_VALUE}",
@@ -74,6 +77,8 @@ _IN_CONTEXT = {
     "sshpass": rf"\bsshpass -p ?{_VALUE}",
     "cookie": r"(?i)\bcookie: ?([\w.-]{1,100}+=[^\n'\"]++)",
     "/webhooks/": r"discord(?:app)?\.com/api/webhooks/\d++/([\w-]++)",
+    " key": r"(?i)\b(?:api|access|secret|license) key(?: provided| is)?:? [\"']?"
+    r"(?=[a-z_-]{0,40}+\d)([\w+/=-]{8,}+)",
     "password is": rf"(?i)\bpassword is:? (?=[\"']|\S{{0,40}}\d){_VALUE}",
 }
 
@@ -85,12 +90,18 @@ def secret_spans(text: str, lowered: str, named: bool, long_word: bool) -> Itera
         yield from _after_names(text)
     for hint, pattern in _IN_CONTEXT.items():
         if hint in lowered and (hint != "://" or "@" in text):
-            for match in _compiled(pattern).finditer(text):
-                group = match.lastindex or 0
-                if not is_reference(match[group]):
-                    yield match.span(group)
+            yield from _in_context(_compiled(pattern), text)
     if long_word:
         yield from _tokens(text)
+
+
+def _in_context(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
+    done = 0
+    while match := pattern.search(text, done):
+        start, end = _span_of(match)
+        if not is_reference(text[start:end]):
+            yield start, end
+        done = max(end, match.end())
 
 
 def _after_names(text: str) -> Iterator[Span]:
@@ -101,10 +112,18 @@ def _after_names(text: str) -> Iterator[Span]:
             continue
         match = _compiled(_ASSIGNED).match(text, word.end())
         if match and _assigns_secret(name, match, text[max(word.start() - 1, 0) : word.start()]):
-            start, done = match.span(match.lastindex or 0)
-            if match["bare"]:
-                done = start + len(match["bare"].rstrip(",)}]") or match["bare"])
+            start, done = _span_of(match, in_shell=":" not in match["sign"])
             yield start, done
+
+
+def _span_of(match: re.Match[str], in_shell: bool = True) -> Span:
+    """A bare value was matched only far enough to judge it. Outside a shell, `&` is part of it."""
+    start, end = match.span(match.lastindex or 0)
+    if match.lastgroup != "bare":
+        return start, end
+    rest = _compiled(f"{_BARE}*+" if in_shell else r"""[^\s"'`\\]*+""").match(match.string, end)
+    value = match.string[start : rest.end() if rest else end]
+    return start, start + len(value.rstrip(",;)}]") or value)
 
 
 def _is_hinted(name: str) -> bool:
@@ -126,8 +145,12 @@ def _assigns_secret(name: str, match: re.Match[str], before: str) -> bool:
     # Prose, code, YAML and headers all look like this. "/etc/passwd: No such file" is none.
     if before in ("/", ":") or _compiled(_CODE).fullmatch(value) or value[0] in "/:=":
         return False
-    ends_line = match.string[match.end() : match.end() + 1] in ("", "\n", "\r", '"', "'", "\\")
-    return bool(match["scheme"]) or _has_digit(value) or (ends_line and sign[0] == ":")
+    end = match.end() + len(
+        re.split(r"""[\s"'\\]""", match.string[match.end() : match.end() + 200])[0]
+    )
+    ends_line = match.string[end : end + 1] in ("", "\n", "\r", '"', "'", "\\")
+    is_setting = ends_line and sign[0] == ":" and kind_of(name) != "token"
+    return bool(match["scheme"]) or _has_digit(value) or is_setting
 
 
 def _follows_option(name: str, value: str, quoted: bool) -> bool:
@@ -135,6 +158,8 @@ def _follows_option(name: str, value: str, quoted: bool) -> bool:
         return not value.startswith("-")
     if name.lower() == "password":  # SQL's PASSWORD 'x', and .netrc
         return quoted or (_has_digit(value) and not value.isdigit() and "/" not in value)
+    if len(value) >= 20 and _has_digit(value) and value.replace("_", "").isalnum():
+        return True  # as in "the token … has expired"
     return name.lower().endswith(("secret_access_key", "session_token", "authtoken", "requirepass"))
 
 

@@ -21,6 +21,7 @@ PART_BYTES = 16 << 20
 _ALWAYS_UNPACKED = 32 << 20
 _CHUNK = 1 << 18
 _GZIP = 16 + zlib.MAX_WBITS
+_LOG_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".log", ".txt", ".out"})
 _NEVER_TRACES = frozenset({".git", "node_modules", "__pycache__", ".venv"})
 
 
@@ -38,6 +39,10 @@ class Part(NamedTuple):
     @property
     def name(self) -> str:
         return "standard input" if self.is_stdin else str(self.path)
+
+    @property
+    def is_named_as_log(self) -> bool:
+        return not _LOG_SUFFIXES.isdisjoint(self.path.suffixes)
 
     @property
     def is_stdin(self) -> bool:

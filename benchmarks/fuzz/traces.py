@@ -1,0 +1,107 @@
+"""Fuzz target: any bytes are read, or refused with InputError; what is read can be read back."""
+
+import json
+from contextlib import suppress
+
+from scarc.errors import InputError
+from scarc.rules.values import Json
+from scarc.traces.flat import flat_form, json_line
+from scarc.traces.read import ReadReport, read_bytes
+from scarc.traces.secrets import scrub_call
+
+_ARGS = {"command": "PGPASSWORD=hunter22 psql", "n": [1]}
+_TEXT = json.dumps(_ARGS)
+_USE = {"type": "tool_use", "id": "1", "name": "a", "input": _ARGS}
+_RESULT = {"type": "tool_result", "tool_use_id": "1", "content": "no", "is_error": True}
+_ITEM = {"type": "function_call", "call_id": "1", "name": "a", "arguments": _TEXT}
+_OUTPUT = {"type": "function_call_output", "call_id": "1", "output": '{"exit_code": 1}'}
+_PARTS = [{"role": "assistant", "parts": [{"type": "tool_call", "name": "a", "arguments": {}}]}]
+
+
+def target(data: bytes) -> None:
+    with suppress(InputError):
+        calls = list(read_bytes(data, ReadReport()))
+        written = b"".join(json_line(flat_form(call)) for call in calls)
+        again = list(read_bytes(written, ReadReport())) if calls else []
+        assert [call.tool for call in again] == [call.tool for call in calls]
+        for call in calls:
+            scrub_call(call)
+
+
+def seeds() -> list[bytes]:
+    """A log in each format."""
+    return ["\n".join(map(json.dumps, log)).encode() for log in _messages() + _hosts() + _spans()]
+
+
+def _messages() -> list[list[Json]]:
+    call = {"id": "1", "function": {"name": "a", "arguments": repr(_ARGS)}}
+    chat = [
+        {"role": "user", "content": [{"text": "go"}]},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "Error: \x1b[1mno"},
+    ]
+    invalid = [{"id": "1", "name": "a", "args": "{"}]
+    return [
+        [{"tool": "a", "args": _ARGS, "status": "failure", "error": "", "rules": ["r"], "time": 1}],
+        [[{"tool": "a", "args": _ARGS, "context": {"cwd": "/"}}, {"status": "SUCCESS"}]],
+        [{"session_id": "s", "created": 1, "messages": chat}],
+        [{"role": "assistant", "content": [_USE]}, {"role": "user", "content": [_RESULT]}],
+        [{"output": [_ITEM, _OUTPUT, {"type": "mcp_call", "name": "a", "error": "no"}]}],
+        [
+            {"type": "constructor", "id": ["AIMessage"], "kwargs": {"tool_calls": invalid}},
+            {"type": "tool", "content": "no", "tool_call_id": "1", "status": "error"},
+        ],
+        [
+            {"part_kind": "tool-call", "tool_name": "a", "args": _TEXT, "tool_call_id": "1"},
+            {"part_kind": "tool-return", "tool_call_id": "1", "outcome": "denied"},
+        ],
+    ]
+
+
+def _hosts() -> list[list[Json]]:
+    ended = {"type": "mcp_tool_call_end", "call_id": "1", "result": {"Err": "no"}}
+    item = {"id": "2", "type": "command_execution", "exit_code": 1, "status": "failed"}
+    step = {
+        "step_id": 1,
+        "source": "agent",
+        "tool_calls": [{"tool_call_id": "1", "function_name": "a", "arguments": _ARGS}],
+        "observation": {"results": [{"content": "no", "extra": {"is_error": True}}]},
+    }
+    return [
+        [
+            {"type": "assistant", "sessionId": "s", "cwd": "/", "message": {"content": [_USE]}},
+            {"type": "user", "toolDenialKind": "cancelled", "message": {"content": [_RESULT]}},
+        ],
+        [
+            {"type": "session_meta", "payload": {"id": "s", "cwd": "/"}},
+            {"type": "response_item", "timestamp": "2026-01-01", "payload": _ITEM},
+            {"type": "event_msg", "payload": ended},
+            {"type": "item.completed", "item": item},
+        ],
+        [
+            {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "a"}},
+            {"jsonrpc": "2.0", "id": 1, "result": {"content": [], "isError": True}},
+        ],
+        [{"schema_version": "ATIF-v1.6", "session_id": "s", "steps": [step]}],
+    ]
+
+
+def _spans() -> list[list[Json]]:
+    values = {"values": [{"key": "n", "value": {"arrayValue": {"values": [{"intValue": "1"}]}}}]}
+    attributes = [
+        {"key": "gen_ai.tool.name", "value": {"stringValue": "a"}},
+        {"key": "gen_ai.tool.call.arguments", "value": {"kvlistValue": values}},
+    ]
+    event = {"name": "exception", "attributes": {"exception.message": "no"}}
+    span = {"spanId": "1", "attributes": attributes, "status": {"code": 2}, "events": [event]}
+    run = {"id": "1", "run_type": "tool", "name": "a", "inputs": {"input": _TEXT}}
+    return [
+        [{"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}],
+        [{"span_id": "1", "start_time": 1, "attributes": {"gen_ai.output.messages": _PARTS}}],
+        [{"span_id": "1", "attributes": {"gen_ai.completion.0.tool_calls.0.name": "a"}}],
+        [{"span_id": "1", "span_kind": "TOOL", "name": "a", "attributes": {"input.value": "x"}}],
+        [
+            {"run_type": "chain", "child_runs": [run]},
+            {"operation": "patch", "id": "1", "error": "no"},
+        ],
+    ]

@@ -1,0 +1,179 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scarc.rules.call import Call
+from scarc.traces.secrets import has_secret, scrub, scrub_call
+
+# Made up, and joined here so that no scanner takes this file for a leak.
+RANDOM = "q7Zk2LmN9xWv4RtY8bHc3JdF6gPs1AeU5oIy"
+TOKENS = [
+    "ghp_" + RANDOM,
+    "github_pat_11" + RANDOM + "_" + RANDOM,
+    "glpat-" + RANDOM[:20],
+    "AKIA" + RANDOM[:16].upper(),
+    "ASIA" + "QWERTYUIOPASDFGH",
+    "sk-" + RANDOM,
+    "sk-ant-api03-" + RANDOM + "-x_" + RANDOM,
+    "sk-proj-" + RANDOM,
+    "sk_live_" + RANDOM,
+    "xoxb-" + "1234567890-1234567890-" + RANDOM[:24],
+    "SG." + RANDOM[:22] + "." + (RANDOM * 2)[:43],
+    "AIza" + RANDOM[:35],
+    "hf_" + RANDOM[:34],
+    "npm_" + RANDOM,
+    "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiJ4In0." + RANDOM,
+    "0123456789abcdef" * 2 + "-us12",
+]
+PLACES = [
+    "PGPASSWORD={} psql -h db",
+    "export API_TOKEN='{}' && make",
+    'AWS_SECRET_ACCESS_KEY="{}"',
+    "aws configure set aws_secret_access_key {}",
+    "tool --password {} run",
+    "tool --api-key={} run",
+    "mysql -u root -p{} shop",
+    "sshpass -p {} ssh host",
+    "docker login -u me -p {} registry",
+    "redis-cli -h cache -a {} ping",
+    "curl -s -u me:{} https://api.example",
+    "curl -H 'Authorization: Bearer {}' https://api.example",
+    'curl -H "Authorization: Basic {}" https://api.example',
+    "curl -H 'X-Api-Key: {}' https://api.example",
+    "curl -H 'Cookie: {}' https://api.example",
+    "psql postgres://app:{}@db:5432/shop",
+    "redis://:{}@cache",
+    "https://api.example/v1?user=me&access_token={}&page=2",
+    "host=db password={} dbname=shop",
+    "Server=db;Pwd={};Database=shop",
+    "ALTER ROLE app WITH PASSWORD '{}'",
+    "CREATE USER app IDENTIFIED BY '{}'",
+    '{{"user": "me", "password": "{}"}}',
+    'curl -d "{{\\"client_secret\\": \\"{}\\"}}"',
+    "{{'apiKey': '{}'}}",
+    "db:\n  password: {}\n  port: 5432",
+    'connect(user="me", password="{}")',
+    'os.environ["DB_PASS"] = "{}"',
+    "login failed: invalid password '{}' for me",
+    "Invalid API key: {} was refused",
+    "kubectl create secret generic db --from-literal=password={}",
+    "//registry.example/:_authToken={}",
+]
+ORDINARY = [
+    "git checkout 3f786850e387550fdab836ed7e6dc881de23001b",
+    "docker pull app@sha256:" + "9f86d081884c7d65" * 4,
+    "/tmp/123e4567-e89b-12d3-a456-426614174000/AbstractSingletonProxyFactoryBean.java",
+    "toolu_01WWAhL5R6PcKEADr4CKav17 call_xzPtvQpORcksdPaEddvvfA91",
+    "cat /etc/passwd | grep root; passwd alice",
+    "cat: /etc/passwd: Permission denied",
+    "find / -name mysql -print",
+    "mkdir -p secrets && ssh -p 2222 git@host && docker run -u 1000:1000 -p 80:80 app",
+    "PWD=/srv PGPASSWORD=$DB_PASSWORD TOKEN=$(cat token) run --password-file pw.txt",
+    'curl -H "Authorization: Bearer $TOKEN" "http://localhost:8080/@me?page_token=abcdef123456"',
+    "psql --no-password shop; ssh-add --private-key keys/id.pem",
+    "FATAL: password authentication failed for user app",
+    "error: invalid token: expired",
+    "SyntaxError: Unexpected token: identifier",
+    "def login(user: str, password: str):\n    return connect(password=password, token=get_token())",
+    "token = self.token\nif password == other: pass",
+    "SELECT password FROM users WHERE sort_key = 'abcdefghijklmnopqrstuvwxyz'",
+    "git commit -m 'Fix the password reset, and bearer authentication'",
+    "grep -rn 'password' src --max-tokens 100",
+    "task-runner-configuration-for-the-2024-release",
+]
+
+
+@pytest.mark.parametrize("token", TOKENS, ids=lambda token: token[:6])
+def test_token_is_known_by_its_shape(token):
+    assert scrub(f"deploy {token}, then stop") == "deploy REDACTED, then stop"
+    assert scrub(f"https://{token}@git.example/a.git") == "https://REDACTED@git.example/a.git"
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("secret", ["hunter2x", RANDOM + "+Q=="])
+def test_secret_is_known_by_its_place(place, secret):
+    assert scrub(place.format(secret)) == place.format("REDACTED")
+    assert not has_secret(place.format("REDACTED"))
+
+
+@pytest.mark.parametrize("text", ORDINARY)
+def test_ordinary_text_is_left_alone(text):
+    assert scrub(text) == text
+
+
+@pytest.mark.parametrize("end", ["\n-----END OPENSSH PRIVATE " + "KEY-----", ""])
+def test_private_key_even_if_cut_off(end):
+    text = "-----BEGIN OPENSSH PRIVATE " + f"KEY-----\n{RANDOM}\n{RANDOM[::-1]}=={end}"
+    for spelled in (text, json.dumps(text)):
+        assert RANDOM[:8] not in scrub(spelled) and RANDOM[::-1][:8] not in scrub(spelled)
+
+
+def test_error_that_quotes_a_token():
+    assert scrub(f"the token {RANDOM} has expired") == "the token REDACTED has expired"
+
+
+def test_no_end_of_a_password_is_left():
+    assert scrub("password: ab&cd;ef1\nport: 1") == "password: REDACTED\nport: 1"
+    assert scrub(r"DB_PASSWORD=ab\$cd;make") == "DB_PASSWORD=REDACTED;make"
+    assert scrub(f"mysql -p{'x' * 999} shop") == "mysql -pREDACTED shop"
+
+
+def test_members_by_their_names():
+    kept = {
+        "max_tokens": 100,
+        "token": "USDC",
+        "key": "a/b",
+        "secret_name": "db",
+        "use_password": True,
+    }
+    assert scrub(kept) == kept
+    given = {
+        "dbPassword": "a b",
+        "passcode": 1234,
+        "headers": {"Authorization": "Bearer abc"},
+        "env": [{"name": "DB_PASSWORD", "value": "pw"}],
+        "argv": ["tool", "--password", "two words", "a b"],
+        "credentials": {"user": "me", "secret": "s3"},
+    }
+    assert scrub(given) == {
+        "dbPassword": "REDACTED",
+        "passcode": "REDACTED",
+        "headers": {"Authorization": "REDACTED"},
+        "env": [{"name": "DB_PASSWORD", "value": "REDACTED"}],
+        "argv": ["tool", "--password", "REDACTED", "a b"],
+        "credentials": {"user": "me", "secret": "REDACTED"},
+    }
+
+
+def test_error_that_repeats_a_password():
+    call = scrub_call(Call("login", {"password": "swordfish"}, "failure", "swordfish is too weak"))
+    assert call.error == "REDACTED is too weak"
+
+
+def test_default_password_does_not_take_the_user_with_it():
+    assert scrub("PGPASSWORD=postgres psql -U postgres") == "PGPASSWORD=REDACTED psql -U postgres"
+
+
+@given(
+    st.lists(st.sampled_from([*PLACES, *ORDINARY, *"'\"\\\n =:", "password", "\ud800", "İ"])).map(
+        "".join
+    )
+)
+def test_any_text_scrubs_to_text(text):
+    assert (scrub(text) != text) == has_secret(text)
+
+
+def test_ordinary_calls_do_not_import_the_library():
+    program = f"""
+import sys
+from scarc.traces.secrets import scrub
+scrub("make test")
+assert "scarc.traces.secret_patterns" not in sys.modules
+scrub({ORDINARY[:3]!r})
+assert "detect_secrets" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
