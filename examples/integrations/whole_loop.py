@@ -35,8 +35,8 @@ async def main() -> None:
     scarc("keygen")
     scarc("sign")
 
-    program, *arguments = [*SCARC, "proxy", "--record", "calls.jsonl", "--", *SERVER]
-    proxy = StdioServerParameters(command=program, args=arguments, env=dict(os.environ))
+    command = [*SCARC, "proxy", "--record", "calls.jsonl", "--", *SERVER]
+    proxy = StdioServerParameters(command=command[0], args=command[1:], env=dict(os.environ))
     async with Client(proxy) as client:
         print("\nThe agent works, and fails:")
         await run_sql(client, "insert into users values ('drop table')")

@@ -40,9 +40,20 @@ def _filled(value: Json, schemas: list[Json], root: Json, depth: int) -> Json:
     }
     for part in parts:
         for key, schema in _mapping(part.get("properties")).items():
-            if key not in filled and (default := _default(schema, root)) is not None:
+            if (
+                _left_out(key, filled, schema, root)
+                and (default := _default(schema, root)) is not None
+            ):
                 filled[key] = default
     return filled
+
+
+def _left_out(key: str, members: Mapping[str, Json], schema: Json, root: Json) -> bool:
+    """A server that does not refuse a null where none is allowed takes it for an absent value."""
+    if members.get(key, "") is not None:
+        return key not in members
+    kinds = _all_kinds([schema], root)
+    return bool(kinds) and "null" not in kinds
 
 
 def _default(schema: Json, root: Json) -> Json:
@@ -93,8 +104,12 @@ def _fits(value: Json, schema: Json) -> bool:
 
 
 def _wants_container(schemas: list[Json], root: Json) -> bool:
-    kinds = [kind for part in _applicable(schemas, None, root) for kind in _kinds(part)]
+    kinds = _all_kinds(schemas, root)
     return "string" not in kinds and ("array" in kinds or "object" in kinds)
+
+
+def _all_kinds(schemas: list[Json], root: Json) -> list[Json]:
+    return [kind for part in _applicable(schemas, None, root) for kind in _kinds(part)]
 
 
 def _target(schema: Json, root: Json) -> Json:

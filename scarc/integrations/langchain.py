@@ -13,6 +13,7 @@ from langchain_core.utils.pydantic import model_json_schema
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.prebuilt.tool_node import ToolCallRequest, ToolNode
 from langgraph.types import Command
+from pydantic import BaseModel
 
 from scarc.errors import Blocked
 from scarc.gate.attempt import Attempt
@@ -173,8 +174,8 @@ def _arguments(args: Json, tool: BaseTool | None) -> Json:
     if isinstance(shown, dict):
         return with_defaults(args, shown)
     # The full schema has the tool's validators, but may want values that the graph injects.
-    model = validated(args, [tool.args_schema, shown])
-    if model is None:
+    model = tool.args_schema and validated(args, [tool.args_schema, shown])
+    if not isinstance(model, BaseModel):
         return with_defaults(args, model_json_schema(shown))
     return as_json(model) | as_json(dict(model))  # LangChain shows names, and accepts aliases
 

@@ -24,6 +24,8 @@ def branch(kind, default):
         (FORCE, {"force": False}, {"force": False}),
         (FORCE, {"force": None}, {"force": None}),
         (FORCE, "not an object", "not an object"),
+        (holding({"type": "string", "default": "w"}), {"a": None}, {"a": "w"}),
+        (holding({"type": ["string", "null"], "default": "w"}), {"a": None}, {"a": None}),
         (None, {"a": 1}, {"a": 1}),
         (holding(FORCE), {}, {}),
         (holding(FORCE), {"a": {}}, {"a": {"force": True}}),

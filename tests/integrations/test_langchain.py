@@ -3,7 +3,7 @@ from typing import Annotated
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_tool_call
-from langchain_core.tools import StructuredTool, tool
+from langchain_core.tools import BaseTool, StructuredTool, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.prebuilt import InjectedState
 from langgraph.types import Command, interrupt
@@ -97,6 +97,19 @@ def test_a_tool_with_a_json_schema_as_mcp_adapters_make_them():
     schema = {"type": "object", "properties": {"env": {"type": "string", "default": "prod"}}}
     remote = StructuredTool(name="deploy", description="", args_schema=schema, func=lambda: "ran")
     assert "no_prod" in answer(start(build({}, [remote])[0])).text
+
+
+class Schemaless(BaseTool):
+    name: str = "deploy"
+    description: str = ""
+
+    def _run(self, **options):
+        return "ran"
+
+
+def test_a_tool_with_no_schema_hides_no_argument():
+    assert "no_prod" in answer(start(build({"env": "prod"}, [Schemaless()])[0])).text
+    assert answer(start(build({"env": "dev"}, [Schemaless()])[0])).text == "ran"
 
 
 def test_injected_state_stays_out_of_the_record():

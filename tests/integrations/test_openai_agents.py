@@ -176,12 +176,27 @@ async def test_concurrent_runs_of_one_agent_keep_their_own_verdicts(gate):
     assert ["no_prod" in text for text in told] == [True, False, True, False]
 
 
-async def test_an_mcp_servers_tools(gate):
-    calls = [("deploy", {}), ("deploy", {"env": "x"}), ("deploy", {"env": "broken"})]
+@pytest.mark.parametrize("strict", [False, True])
+async def test_an_mcp_servers_tools(gate, strict):
+    calls = [
+        ("deploy", {"env": None} if strict else {}),
+        ("deploy", {"env": "x"}),
+        ("deploy", {"env": "broken"}),
+    ]
     async with MCPServerStdio(
         {"command": SERVER[0], "args": SERVER[1:]}, client_session_timeout_seconds=120
     ) as server:
-        await run(protect(Agent("a", model=scripted_model(*calls), mcp_servers=[server]), gate))
+        await run(
+            protect(
+                Agent(
+                    "a",
+                    model=scripted_model(*calls),
+                    mcp_servers=[server],
+                    mcp_config={"convert_schemas_to_strict": strict},
+                ),
+                gate,
+            )
+        )
     assert statuses(gate.records) == ["blocked", "ok", "failure"]
     assert "no such cluster" in gate.records[2]["error"]
 

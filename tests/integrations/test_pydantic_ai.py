@@ -15,6 +15,7 @@ from pydantic_ai import (
     ToolDefinition,
 )
 from pydantic_ai.capabilities import AbstractCapability, HandleDeferredToolCalls
+from pydantic_ai.models.test import TestModel
 from typing_extensions import TypedDict
 
 from scarc.integrations.pydantic_ai import ScarcCapability
@@ -78,6 +79,14 @@ def test_another_capabilitys_edit_is_checked():
 
     agent, _ = build({"env": "dev"}, others=[ToProd()])
     assert "no_prod" in tool_return(agent.run_sync("go")).content
+
+
+@pytest.mark.asyncio
+async def test_a_streamed_run():
+    agent, records = build({})
+    async with agent.run_stream("go", model=TestModel()) as stream:
+        assert "no_prod" in await stream.get_output()
+    assert statuses(records) == ["blocked"]
 
 
 class Model(BaseModel):
