@@ -1,5 +1,6 @@
 """The `scarc` program."""
 
+import gc
 import sys
 
 _HOSTS = ("claude", "codex", "cursor", "gemini")
@@ -21,6 +22,7 @@ def main() -> None:
 
 def _hook(host: str, options: list[str]) -> None:
     """A hook runs before every tool call, and cannot wait for click to load."""
+    gc.disable()  # the process ends within milliseconds
     try:
         from scarc.integrations.hooks.answer import answer
     except BaseException as error:
