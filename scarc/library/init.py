@@ -54,8 +54,8 @@ def initialise(key: Path | None = None, trust: Path | None = None) -> Iterator[S
 
 
 def _starter_rules() -> Iterator[Step]:
-    modules = load_library().sound().modules if DEFAULT_RULES.exists() else []
-    if os.path.lexists(STARTER_FILE) or any(module.source.is_standard for module in modules):
+    rules = load_library().sound().declared if DEFAULT_RULES.exists() else []
+    if os.path.lexists(STARTER_FILE) or any(rule.source.is_standard for rule in rules):
         yield Step(DEFAULT_RULES, "your rules", False)
     else:
         write_atomically(STARTER_FILE, STARTER_RULES)

@@ -106,7 +106,7 @@ class Hook:
     def _record_result(self, event: Event, call: Call, verdict: Verdict, file: str) -> None:
         from scarc.integrations.hooks.results import outcome_in
 
-        status, error = outcome_in(event, self._host.name, call)
+        status, error = outcome_in(event, self._host.name, call.tool)
         # Cursor also reports this hook's own denial, which is on record already.
         if not (verdict.blocked and status in ("refused", "blocked")):
             _record(call._replace(status=status, error=error, rules=verdict.shadowed), file)
