@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scarc.checker.diagnostic import Source
-from scarc.checker.library import DeclaredRule, Library, Memory, load_library, rule_files
+from scarc.checker.library import DeclaredRule, Library, load_library, rule_files
+from scarc.checker.memory import Memory
 from scarc.errors import ScarcError
 from scarc.files import locked, write_atomically
 from scarc.library.diff import uncovered

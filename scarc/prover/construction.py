@@ -233,9 +233,6 @@ class _Builder:
             return self._scalar(here)
         view = self._rng.choice(wanted) if self._rng else wanted[0]
         text = self._through(view, views[view])
-        if view is Move.SHELL and _any_wanted(here) and self._coin(False):
-            # A list of words is one command to the view, and separate texts to other tests.
-            return [*text.split(" "), self._scalar(here)]
         return self._disguised(view, text, here) if isinstance(text, str) else text
 
     def _object(self, needs: list[_Need]) -> dict[str, Json]:
@@ -277,6 +274,9 @@ class _Builder:
         for field in renderings.NEEDED[view]:
             if field != "tables" or self._coin(True):
                 needs.append(_Need((field,), domain_of(Subject((view, field))), _THERE, "every"))
+        for steps in renderings.INCIDENTAL[view] if self._rng else ():
+            if self._coin(False):
+                needs.append(_Need(steps, Domain("text"), _THERE, "some"))
         fields = self._value(needs, is_required=True)
         if view is Move.SHELL and ("unreadable" in own or _is_undecided(fields)):
             return renderings.unreadable_script(fields)
@@ -284,7 +284,7 @@ class _Builder:
             return renderings.SPOILT[view]
         return renderings.rendered(view, fields, self._coin)
 
-    def _disguised(self, view: Move, text: str, here: list[_Need]) -> str:
+    def _disguised(self, view: Move, text: str, here: list[_Need]) -> Json:
         """The text, changed as little as the tests on it as it stands require."""
         demands = [need.demand for need in here]
         domain = next((need.domain for need in here if need.domain != Domain()), Domain())
@@ -307,6 +307,8 @@ class _Builder:
         if view is Move.PATH and all(one.is_met(".") for one in demands):
             self._context["cwd"] = text
             return "."
+        if view is Move.SHELL:  # a list of words is one command to the view, and texts to the rest
+            return [*text.split(" "), self._scalar(here)]
         return text
 
 

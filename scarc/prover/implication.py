@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from random import Random
 from typing import Literal, NamedTuple, TypeAlias
@@ -26,6 +26,7 @@ from scarc.rules.evaluator import applies, evaluate
 from scarc.rules.model import (
     MODES,
     Mode,
+    Predicate,
     Rule,
     Test,
     all_of,
@@ -37,8 +38,8 @@ Among: TypeAlias = Callable[[Rule], bool]
 
 SECONDS = 3.0  # of processor time, for one question
 
-_CASES = 24  # that are tried for a counterexample
-_CALLS_PER_CASE = 16
+_CASES = 12  # that are tried for a counterexample
+_CALLS_PER_CASE = 24  # for the first, and fewer for each later one
 _RULES_BEFORE_SPLITTING = 8
 _LOOKALIKES = 12
 
@@ -180,7 +181,12 @@ class _Question:
                     return UNKNOWN
 
     def _is_new(self, other: Rule) -> bool:
-        return self._among(other) and all(other is not one for one, _ in self._avoided)
+        may_apply = self._rule.tool_patterns or any(applies(other, t) for t in self._rule.tools)
+        return (
+            bool(may_apply)
+            and self._among(other)
+            and all(other is not one for one, _ in self._avoided)
+        )
 
     def _avoid(self, other: Rule) -> None:
         is_on_same_tools = _has_all_tools(other, self._rule)
@@ -208,11 +214,11 @@ class _Question:
                 return self._prover.first_blocker(call, self._among) or Answer("refuted", call=call)
         return UNKNOWN if is_possible else Answer("proved", self._needed())
 
-    def _calls(self, case: Case, seed: int) -> Iterator[Call]:
+    def _calls(self, case: Case, number: int) -> Iterator[Call]:
         if self._rng is None:
             yield call_in(case)
-        rng = self._rng or Random(seed)
-        for _ in range(_CALLS_PER_CASE):
+        rng = self._rng or Random(number)
+        for _ in range(_CALLS_PER_CASE // (number + 1)):
             if time.thread_time() > self._deadline:
                 raise TooHard
             yield call_in(case, rng)
@@ -234,8 +240,14 @@ def _has_all_tools(other: Rule, rule: Rule) -> bool:
 
 
 def _plainly_covers(other: Rule, rule: Rule) -> bool:
-    asks_less = set(conjuncts(other.condition)) <= set(conjuncts(rule.condition))
-    return asks_less and _has_all_tools(other, rule)
+    own = [_option_set(part) for part in conjuncts(rule.condition)]
+    needed = map(_option_set, conjuncts(other.condition))
+    return all(any(one <= part for one in own) for part in needed) and _has_all_tools(other, rule)
+
+
+@lru_cache(maxsize=4096)
+def _option_set(part: Predicate) -> frozenset[Predicate]:
+    return frozenset(options(part))
 
 
 def _pieces(rule: Rule) -> list[Rule]:

@@ -15,6 +15,7 @@ from scarc.rules.model import (
     Subject,
     Test,
     all_of,
+    conjuncts,
     routes,
     tests_in,
 )
@@ -32,6 +33,12 @@ def narrowings(other: Rule, rule: Rule) -> Iterator[Rule]:
     for subject in dict.fromkeys(test.subject for test in tests_in(rule.condition)):
         if subject.steps.count(Move.EACH) == 1 and (afresh := _afresh(other.condition, subject)):
             yield other._replace(condition=afresh)
+    for route in subjects:
+        script = Subject(_leading_keys(route))
+        is_script = script.steps and Move.SHELL in route.steps[len(script.steps) :][:1]
+        if is_script and (by_program := _by_program(other.condition, script)):
+            yield other._replace(condition=by_program)
+            return
 
 
 def _routes_in(predicate: Predicate) -> list[Subject]:
@@ -84,6 +91,16 @@ def _afresh(condition: Predicate, each: Subject) -> Predicate | None:
         condition,
         lambda test, truth: test._replace(subject=each) if truth and test == picking[0] else test,
     )
+
+
+def _by_program(condition: Predicate, script: Subject) -> Predicate | None:
+    """A list of words may hold a null, but if it has a program then some pick of it exists."""
+    exists, commands = Test(script, "exists"), script.then(Move.SHELL)
+    others = [part for part in conjuncts(condition) if part != exists]
+    picking = [route for route in _routes_in(all_of(*others)) if _may_pick_from(route, script)]
+    if exists not in conjuncts(condition) or any(steps_after(commands, r) is None for r in picking):
+        return None
+    return all_of(Test(commands.then("program"), "exists"), *others)
 
 
 def _may_pick_from(route: Subject, place: Subject) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from scarc.rules.limits import MAX_DEPTH
-from scarc.rules.model import Move
+from scarc.rules.model import Move, Step
 from scarc.rules.values import Json, text_of
 
 # Says whether to do a thing, given what a plain example does.
@@ -16,6 +16,12 @@ Coin: TypeAlias = Callable[[bool], bool]
 
 # The fields that no rendering can do without, and those that it looks odd without.
 NEEDED = {Move.SHELL: ("program",), Move.SQL: ("verb", "tables"), Move.URL: ("scheme", "host")}
+# What a varied example may have besides.
+INCIDENTAL: dict[Move, list[tuple[Step, ...]]] = {
+    Move.SHELL: [("operands", Move.EACH), ("args", 0)],
+    Move.SQL: [],
+    Move.URL: [("path",)],
+}
 SPOILT = {Move.SHELL: "eval " * (MAX_DEPTH + 2), Move.SQL: "SELECT '", Move.URL: "http://["}
 
 _STATEMENTS = {

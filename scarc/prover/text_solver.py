@@ -149,6 +149,7 @@ class _Script:
         self._with_lower = any(one.lowered for one, _ in parsed)
         self._symbols = _symbols(ordered, self._with_lower)
         self._names: dict[str, str] = {}
+        self._classes: dict[tuple[int, bool], str] = {}
         self._lowered = False
         facts = [f"(str.in_re whole (re.* {self._one_of(ANY_CHARACTER)}))"]
         if any(one.part != "whole" for one, _ in parsed):
@@ -226,7 +227,10 @@ class _Script:
 
     def _one_of(self, *sets: Characters) -> str:
         """One character that is in all the sets."""
-        bits = sum({self._bits[one] for one in sets})
+        key = sum({self._bits[one] for one in sets}), self._lowered
+        return self._classes.get(key) or self._classes.setdefault(key, self._class(key[0]))
+
+    def _class(self, bits: int) -> str:
         sides = (one.lowered if self._lowered else one.as_written for one in self._symbols)
         codes = [code for code, side in enumerate(sides, _FIRST_SYMBOL) if side & bits == bits]
         terms = []

@@ -1,0 +1,1 @@
+"""The prover: soundness, unknown answers, consolidation and the growth of a library."""

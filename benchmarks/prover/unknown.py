@@ -1,0 +1,72 @@
+"""How often the prover cannot tell, on the rules that users really have."""
+
+import random
+import statistics
+import time
+from collections import Counter
+from itertools import permutations
+
+import scarc
+from benchmarks.policies import further, standard
+from benchmarks.policies.task import split
+from benchmarks.report import DATA, sizes, table
+from scarc.checker.library import library_from_text, standard_folder
+from scarc.prover.implication import implication
+from scarc.rules.call import Call
+from scarc.rules.evaluator import applies
+from scarc.rules.model import Rule
+from scarc.traces.read import read_traces
+
+
+def learned_rules() -> list[Rule]:
+    """From the hidden policies at 1 and 10 refusals, and from real agents' traces."""
+    rules: list[Rule] = []
+    for task in [*standard.TASKS, *further.TASKS][:: sizes(1, 4)]:
+        trace = split(task, 10, 0)[0]
+        first = next((step for step in trace if task.refused(step[0])), None)
+        for steps in (
+            trace,
+            [step for step in trace if step is first or not task.refused(step[0])],
+        ):
+            calls = [Call(task.tool, a, "failure" if e else "ok", e or "") for a, e in steps]
+            rules += scarc.learn(calls).rules
+    for name in sizes(["airline", "bash", "browser"], ["airline"]):
+        rules += scarc.learn(read_traces([DATA / "traces" / name / "learn"])).rules
+    return list({(rule.tools, rule.condition): rule for rule in rules}.values())
+
+
+def standard_rules() -> list[Rule]:
+    files = sorted(standard_folder().glob("*.scar"))
+    return library_from_text("".join(f'import "std/{file.stem}"\n' for file in files)).rules
+
+
+def share_a_tool(rule: Rule, other: Rule) -> bool:
+    return any(applies(other, t) for t in rule.tools) or any(applies(rule, t) for t in other.tools)
+
+
+def main() -> None:
+    learned, rows = learned_rules(), []
+    std = standard_rules()
+    mixed = [pair for a in learned for b in std for pair in ((a, b), (b, a))]
+    kinds = {
+        f"{len(learned)} learned": list(permutations(learned, 2)),
+        f"{len(std)} standard": list(permutations(std, 2)),
+        "one of each": mixed,
+    }
+    for kind, pairs in kinds.items():
+        pairs = [pair for pair in pairs if share_a_tool(*pair)]
+        pairs = random.Random(0).sample(pairs, min(len(pairs), sizes(800, 100)))
+        answers, times = Counter[str](), []
+        for rule, other in pairs:
+            start = time.process_time()
+            answers[implication(rule, [other]).status] += 1
+            times.append(time.process_time() - start)
+        share, median = answers["unknown"] / len(pairs), statistics.median(times) * 1000
+        counts = len(pairs), answers["proved"], answers["refuted"]
+        rows.append([kind, *counts, f"{share:.1%}", f"{median:.1f} ms"])
+    table(
+        "Prover: unknown answers",
+        "Whether one rule covers another, for pairs that share a tool (others are trivial).",
+        ["Rules", "Pairs", "Proved", "Refuted", "Unknown (target 1%)", "Median time"],
+        rows,
+    )
