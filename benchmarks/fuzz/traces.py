@@ -1,7 +1,6 @@
 """Fuzz target: any bytes are read, or refused with InputError; what is read can be read back."""
 
 import json
-from contextlib import suppress
 
 from scarc.errors import InputError
 from scarc.rules.values import Json
@@ -19,13 +18,15 @@ _PARTS = [{"role": "assistant", "parts": [{"type": "tool_call", "name": "a", "ar
 
 
 def target(data: bytes) -> None:
-    with suppress(InputError):
+    try:
         calls = list(read_bytes(data, ReadReport()))
-        written = b"".join(json_line(flat_form(call)) for call in calls)
-        again = list(read_bytes(written, ReadReport())) if calls else []
-        assert [call.tool for call in again] == [call.tool for call in calls]
-        for call in calls:
-            scrub_call(call)
+    except InputError:
+        return
+    written = b"".join(json_line(flat_form(call)) for call in calls)
+    again = list(read_bytes(written, ReadReport())) if calls else []
+    assert [call.tool for call in again] == [call.tool for call in calls]
+    for call in calls:
+        scrub_call(call)
 
 
 def seeds() -> list[bytes]:

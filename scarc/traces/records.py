@@ -103,7 +103,8 @@ class Records:
             except json.JSONDecodeError as error:
                 unfinished = error.msg.startswith("Unterminated") or error.pos > len(text) - 16
                 if len(text) < size or not unfinished:
-                    return self._drop_line("cut off" if unfinished else "broken JSON")
+                    is_cut = unfinished and not text.rstrip().endswith(("}", "]"))
+                    return self._drop_line("cut off" if is_cut else "broken JSON")
             except RecursionError:
                 return self._drop_line("nested too deeply")
             except ValueError:

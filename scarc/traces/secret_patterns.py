@@ -66,6 +66,7 @@ _IN_CONTEXT = {
     "://": r"://[^\s/:@'\"]{0,200}+:(?!\d+[/?#,])([^\s/'\"]{1,300})@",
     "-----": r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----"
     r"((?:(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]++|[\w+/=\s\\…\[\]]|-(?!----))++)",
+    "[…]": r"\[…\]([\w+/=\s\\]++)-----END [A-Z0-9 ]{0,20}PRIVATE KEY",  # its start was cut out
     "bearer": r"(?i)\bbearer[ ]++(?=[a-z_-]{0,40}+[0-9.]\w|[\w-]{20})([\w.~+/=-]{8,}+)",
     "identified": rf"(?i)\bidentified\s++(?:with\s++\w++\s++)?by\s++(?:{_QUOTED})",
     "mysql": rf"\bmysql{_GLUED_PASSWORD}",

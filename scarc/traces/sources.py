@@ -6,6 +6,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from io import IncrementalNewlineDecoder
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
@@ -129,7 +130,10 @@ def text_chunks(stream: BinaryIO, size: int | None, skip: Callable[[str], None])
     chunks = chain([head], chunks)
     if head.startswith(b"\x1f\x8b"):
         chunks = _unpacked(chunks, skip)
-    return codecs.iterdecode(chunks, "utf-8-sig", "surrogateescape")
+    utf8 = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
+    decode = IncrementalNewlineDecoder(utf8, translate=True).decode
+    yield from filter(None, map(decode, chunks))
+    yield decode(b"", final=True)
 
 
 def _chunks(stream: BinaryIO, size: int | None) -> Iterator[bytes]:

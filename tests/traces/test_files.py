@@ -29,7 +29,7 @@ CLEAN = lines(*RECORDS)
         CLEAN.replace("\n", "\n\ufeff"),
         CLEAN.replace('"ok"', '"OK"').replace('"failure"', '" Failure"'),
         "".join(json.dumps(record, indent=2, ensure_ascii=False) for record in RECORDS),
-        "".join(f"2026-01-01 INFO {json.dumps(record)}\n" for record in RECORDS),
+        "".join(f"2026-01-01 INFO {json.dumps(record)}\r" for record in RECORDS),
         json.dumps(RECORDS),
         json.dumps(RECORDS, indent="\t"),
         json.dumps({"calls": RECORDS}, indent=1),

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scarc.rules.call import Call
+from scarc.traces.flat import shortened
 from scarc.traces.secrets import has_secret, scrub, scrub_call
 
 # Made up, and joined here so that no scanner takes this file for a leak.
@@ -120,6 +121,11 @@ def test_no_end_of_a_password_is_left():
     assert scrub("password: ab&cd;ef1\nport: 1") == "password: REDACTED\nport: 1"
     assert scrub(r"DB_PASSWORD=ab\$cd;make") == "DB_PASSWORD=REDACTED;make"
     assert scrub(f"mysql -p{'x' * 999} shop") == "mysql -pREDACTED shop"
+
+
+def test_private_key_whose_start_was_cut_out():
+    key = "-----BEGIN PRIVATE " + "KEY-----\n" + f"{RANDOM}\n" * 80 + "-----END PRIVATE KEY-----"
+    assert RANDOM not in scrub(shortened("noise\n" * 999 + key))
 
 
 def test_members_by_their_names():

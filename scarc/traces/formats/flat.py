@@ -75,7 +75,7 @@ def call_of(record: Record) -> Call:
 
 def _outcome(record: Record) -> Outcome:
     given = record.get("status")
-    word = "" if given is None else str(given).strip().lower()
+    word = "" if given is None else str(given).strip().rstrip(".").lower()
     status = _STATUSES.get(word) if word else "failure" if record.get("error") else "unknown"
     if status is None:
         raise BadRecord("the status is none of ok, failure, refused, blocked and unknown")

@@ -16,6 +16,7 @@ KEYS = ("spanId", "spanID", "span_id", "context", "context.span_id", "attributes
 
 _NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _CALL_ID = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
+_START = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")
 _RUN = ("gen_ai.conversation.id", "session.id", "mcp.session.id")
 # The conventions' own names first, then those of instrumentations that predate them.
 _ARGUMENTS = (
@@ -41,18 +42,17 @@ _RESULT = (
 
 
 def read(span: Record, log: Log) -> bool:
-    span_id = _id(span, "spanId", "spanID", "span_id")
-    attributes = attributes_of(span)
-    names = [name for name in attributes if name.startswith(("gen_ai.", "openinference.", "ai."))]
-    if not (span_id or names) or "args" in span:
-        return False
-    trace_id = _id(span, "traceId", "traceID", "trace_id")
-    run = text_at(attributes, *_RUN) or trace_id
-    time = time_of(
-        first(span, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")
+    span_id, trace_id = (
+        _id(span, "spanId", "spanID", "span_id"),
+        _id(span, "traceId", "traceID", "trace_id"),
     )
-    kind = text_at(attributes, "openinference.span.kind") or text_at(span, "span_kind")
-    if kind.upper() == "TOOL" or _is_genai_tool(span, attributes):
+    attributes = attributes_of(span)
+    convention = _convention(span, attributes)
+    if not convention:
+        return bool(span_id and attributes)  # HTTP, databases and the like
+    run = text_at(attributes, *_RUN) or trace_id
+    time = time_of(first(span, *_START))
+    if _is_tool(span, attributes):
         tool = log.spans.tool(span_id and trace_id + span_id)
         tool.tool = text_at(attributes, *_NAME) or _name_of(span)
         tool.run, tool.time = run, time
@@ -61,12 +61,15 @@ def read(span: Record, log: Log) -> bool:
         tool.call_id = text_at(attributes, *_CALL_ID) or call_id
     elif messages := messages_in(span, attributes):
         log.find_in_span(messages, run, time)
-    elif not (names or kind):
-        return "attributes" in span or "tags" in span
-    log.formats.add(
-        OPENINFERENCE if "openinference.span.kind" in attributes or (kind and not names) else GENAI
-    )
+    log.formats.add(convention)
     return True
+
+
+def _convention(span: Record, attributes: Record) -> str:
+    if "openinference.span.kind" in attributes or span.get("span_kind") in ("TOOL", "LLM"):
+        return OPENINFERENCE
+    is_genai = any(name.startswith(("gen_ai.", "ai.", "traceloop.")) for name in attributes)
+    return GENAI if is_genai else ""
 
 
 def _id(span: Record, *keys: str) -> str:
@@ -77,9 +80,11 @@ def _name_of(span: Record) -> str:
     return text_at(span, "name", "operationName").removeprefix("execute_tool ")
 
 
-def _is_genai_tool(span: Record, attributes: Record) -> bool:
+def _is_tool(span: Record, attributes: Record) -> bool:
     if _name_of(span) in ("(merged)", "(merged tools)"):
         return False  # Google's ADK sums up parallel calls that have spans of their own
+    if "TOOL" in (text_at(attributes, "openinference.span.kind").upper(), span.get("span_kind")):
+        return True
     operation = attributes.get("gen_ai.operation.name")
     if operation is not None:
         return bool(operation == "execute_tool")
