@@ -12,7 +12,7 @@ from typing import Any
 from benchmarks.gate_workload import fresh_calls, portable_rules, scar_source
 from benchmarks.report import corpus, sizes, table
 from scarc import Gate
-from scarc.checker.library import standard_modules
+from scarc.checker.imports import standard_modules
 from scarc.rules.codec import encode_predicate
 
 RULES = sizes(10_000, 1_000)

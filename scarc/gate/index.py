@@ -11,42 +11,15 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from scarc.gate.literals import literal_search
-from scarc.gate.needs import BETWEEN, EQUALS, HOLDS, PRESENT, Address, Need, Needs, subject_at
+from scarc.gate.needs import BETWEEN, EQUALS, HOLDS, PRESENT, subject_at
+from scarc.gate.plan import Entry, Plan, make_plan
 from scarc.rules.model import Move, Subject
 from scarc.rules.reading import Reading
 from scarc.rules.values import Json, Undecided, number_of, text_of, truth_of
 
-Entry: TypeAlias = tuple[int, Needs]  # a rule's number, and the needs not yet met
-# The rules that need nothing more, and the others by the kind, address and value of one need.
-Plan: TypeAlias = tuple[list[int], dict[tuple[int, Address], dict[Any, list[Entry]]]]
 Lookup: TypeAlias = Callable[[Json], "Iterable[Branch] | None"]
 
 _MOST_DIRECT = 32  # past this, it is quicker to go by the arguments that the call has
-
-
-def make_plan(entries: list[Entry]) -> Plan:
-    """Among a rule's equalities it asks the one that most rules share, so that lookups are few."""
-    shared: dict[Address, int] = {}
-    for _, needs in entries:
-        for kind, address, _ in needs:
-            if kind == EQUALS:
-                shared[address] = shared.get(address, 0) + 1
-
-    def sharing(need: Need) -> int:
-        return shared[need[1]] if need[0] == EQUALS else 0
-
-    plan: Plan = [], {}
-    for number, needs in entries:
-        if not needs:
-            plan[0].append(number)
-            continue
-        chosen = max(needs, key=sharing)
-        kind, address, values = chosen
-        entry = number, tuple([need for need in needs if need is not chosen])
-        table = plan[1].setdefault((kind, address), {})
-        for value in values if kind in (EQUALS, HOLDS) else (values,):
-            table.setdefault(value, []).append(entry)
-    return plan
 
 
 class Branch:
@@ -81,6 +54,10 @@ class Branch:
         self.ready = ready
         return ready
 
+    def cut_short(self) -> Branch:
+        """A branch that asks nothing more, and gives all of this one's rules."""
+        return Branch([(number, ()) for number, _ in self._entries])
+
     def reached_by(self, reading: Reading) -> set[Branch]:
         """The branches below this one that a call leads to."""
         arguments = reading.arguments.value
@@ -95,17 +72,26 @@ class Branch:
 
 
 class _Probe:
-    __slots__ = ("_branches", "of_other", "of_text", "subject")
+    __slots__ = ("_branches", "_undecided", "of_other", "of_text", "subject")
 
     def __init__(self, subject: Subject, kind: int, table: dict[Any, list[Entry]]) -> None:
         self.subject = subject
-        self._branches = {value: Branch(entries) for value, entries in table.items()}
+        # The values of one `in` list lead to one branch.
+        shared: dict[tuple[int, ...], Branch] = {}
+        self._branches = {
+            value: shared.setdefault(tuple(map(id, entries)), Branch(entries))
+            for value, entries in table.items()
+        }
+        self._undecided: Branch | None = None
         self.of_text, self.of_other = _LOOKUPS[kind](self._branches)
 
     def follow(self, reading: Reading, reached: set[Branch]) -> None:
-        for scalar in reading.every_value(self.subject):
+        for scalar in reading.every_value(self.subject.root, self.subject.steps):  # type: ignore[arg-type]
             if isinstance(scalar, Undecided):
-                reached.update(self._branches.values())
+                if self._undecided is None:
+                    entries = {id(e): e for b in {*self._branches.values()} for e in b._entries}
+                    self._undecided = Branch(list(entries.values()))
+                reached.add(self._undecided)
                 return
             if found := (self.of_text if type(scalar) is str else self.of_other)(scalar):
                 reached.update(found)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from scarc.gate.index import Branch, Entry, Lookup, make_plan
-from scarc.gate.needs import ways_to_block
+from scarc.gate.index import Branch, Lookup
+from scarc.gate.needs import needs_of
+from scarc.gate.plan import Entry, make_plan
 from scarc.gate.verdict import ALLOWED, Verdict, blocked_by, past_limit
 from scarc.rules.arguments import NUMBERS_AND_NULL, SURELY_SMALL, read_arguments
 from scarc.rules.evaluator import Condition
@@ -16,6 +17,7 @@ from scarc.rules.reading import Reading
 from scarc.rules.values import CONTAINERS, Json, Outcome
 
 _NOT_FLAT = ([],)
+_MOST_BRANCHES = 2_000
 _REMEMBERED_TOOLS = 10_000
 
 
@@ -57,7 +59,10 @@ class Matcher:
             pending = [*(self._roots.get(tool) or self._roots_of(tool))]
             for branch in pending:
                 ready = branch.ready
-                if ready or (ready is None and (ready := branch.build())):
+                if ready is None:
+                    branch = _within_reason(branch, pending)
+                    ready = branch.build()
+                if ready:
                     candidates += ready
                 direct = branch.direct
                 if direct is not None and (is_flat or _are_scalars(args, direct)):
@@ -88,6 +93,8 @@ class Matcher:
         candidates: set[int] = set()
         pending = list(self._roots.get(tool) or self._roots_of(tool))
         for branch in pending:
+            if branch.ready is None:
+                branch = _within_reason(branch, pending)
             candidates.update(branch.build() if branch.ready is None else branch.ready)
             pending += branch.reached_by(reading)
         for number in sorted(candidates):
@@ -137,7 +144,7 @@ class Matcher:
         ]
 
     def _entries(self, numbers: Iterable[int]) -> list[Entry]:
-        return [(n, needs) for n in numbers for needs in ways_to_block(self._ranked[n].condition)]
+        return [(number, needs_of(self._ranked[number].condition)) for number in numbers]
 
     def snapshot(self, tool: str) -> bytes:
         """What `restore` needs for this one tool, in a process that checks a single call."""
@@ -169,3 +176,8 @@ def _are_scalars(args: Json, direct: list[tuple[str, Lookup, Lookup]]) -> bool:
     if type(args) is not dict:
         return not direct
     return not any([isinstance(args.get(name), CONTAINERS) for name, _, _ in direct])  # noqa: C419
+
+
+def _within_reason(branch: Branch, reached: list[Branch]) -> Branch:
+    """A call that meets many sides of many `or`s could make the tree grow exponentially."""
+    return branch if len(reached) < _MOST_BRANCHES else branch.cut_short()

@@ -27,22 +27,39 @@ from scarc.rules.patterns import glob_regex
 from scarc.rules.views.path import path_glob_regex, resolve_operand
 
 # In the order in which the index asks: the cheapest and most telling first.
-EQUALS, HOLDS, BETWEEN, PRESENT = range(4)
+EQUALS, HOLDS, BETWEEN, PRESENT, ONE_OF = range(5)
 
 # A variable's name or None, then keys, indexes, and each other step as a tuple of its name.
 Address: TypeAlias = tuple[Any, ...]
+# The values of ONE_OF are Needs, and it has no address.
 Need: TypeAlias = tuple[int, Address, tuple[Any, ...]]
 Needs: TypeAlias = tuple[Need, ...]
 
-_MOST_WAYS = 32
-_MOST_NEEDS = 6
-_ANY_CALL: list[Needs] = [()]
+_ALWAYS_SUPPLIED = ("cwd", "home", "tool")
 
 
-def ways_to_block(condition: Predicate) -> list[Needs]:
-    """A call that is blocked meets every need of at least one of these."""
-    ways = _ways(condition, False)
-    return [way if len(way) < 2 else tuple(_merged(way)[:_MOST_NEEDS]) for way in ways]
+def needs_of(predicate: Predicate, is_negated: bool = False) -> Needs:
+    """Wherever the predicate is not false, the call meets all of these."""
+    if isinstance(predicate, Not):
+        return needs_of(predicate.part, not is_negated)
+    if isinstance(predicate, Test):
+        _, op, operand = predicate
+        is_open = isinstance(operand, Variable) and (
+            operand.name not in _ALWAYS_SUPPLIED or op in ORDER_OPS
+        )  # such a test can be undecided whatever the arguments are
+        if is_negated or op == "!=" or is_open:
+            return ()
+        return _one_of([tuple(_needs(route, predicate)) for route in routes(predicate.subject)])
+    parts = [needs_of(part, is_negated) for part in predicate.parts]
+    if isinstance(predicate, And) == is_negated:
+        return _one_of(parts)
+    return tuple(_merged([need for part in parts for need in part]))
+
+
+def _one_of(ways: list[Needs]) -> Needs:
+    if len(ways) == 1:
+        return ways[0]
+    return ((ONE_OF, (), tuple(ways)),) if all(ways) else ()
 
 
 def subject_at(address: Address) -> Subject:
@@ -57,34 +74,15 @@ def _address(route: Subject) -> Address:
     return root, *((step.value,) if isinstance(step, Move) else step for step in route.steps)
 
 
-def _ways(predicate: Predicate, is_negated: bool) -> list[Needs]:
-    if isinstance(predicate, Test):
-        return _ways_of_test(predicate, is_negated)
-    if isinstance(predicate, Not):
-        return _ways(predicate.part, not is_negated)
-    parts = [_ways(part, is_negated) for part in predicate.parts]
-    if isinstance(predicate, And) == is_negated:
-        ways = [way for part in parts for way in part]
-        return _ANY_CALL if () in ways else ways
-    ways = _ANY_CALL
-    for part in sorted(parts, key=len):
-        if len(ways) == 1 or len(ways) * len(part) <= _MOST_WAYS:
-            ways = [(way + more)[: 4 * _MOST_NEEDS] for way in ways for more in part]
-    return ways
-
-
-def _ways_of_test(test: Test, is_negated: bool) -> list[Needs]:
-    if is_negated or test.op == "!=" or isinstance(test.operand, Variable):
-        return _ANY_CALL
-    return [tuple(_needs(route, test)) for route in routes(test.subject)]
-
-
 def _needs(route: Subject, test: Test) -> Iterator[Need]:
     address, op = _address(route), test.op
     operand: Any = test.operand
     values = operand if op == "in" else (operand,)
     is_resolved = op in PATH_OPS and is_path(route)
     clauses: list[tuple[str, ...]] = []
+    if isinstance(operand, Variable):
+        yield PRESENT, address, ()
+        return
     if op in ORDER_OPS:
         yield BETWEEN, address, (operand, inf) if op[0] == ">" else (-inf, operand)
         return
@@ -117,23 +115,15 @@ def _is_searchable(literal: str) -> bool:
     return len(literal) > 1 and without_surrogates(literal) == literal
 
 
-def _merged(way: Needs) -> list[Need]:
-    """Sorted for the index. Bounds on one subject become one range where they share its pick."""
+def _merged(way: list[Need]) -> list[Need]:
+    """Bounds on one subject become one range where they share its pick."""
     ranges: dict[Address, tuple[Any, ...]] = {}
     needs = []
-    for need in dict.fromkeys(way):
+    for need in way:
         kind, address, values = need
         if kind == BETWEEN and (Move.EACH.value,) not in address:
             low, high = ranges.get(address, values)
             ranges[address] = max(low, values[0]), min(high, values[1])
         else:
             needs.append(need)
-    needs += [(BETWEEN, address, bounds) for address, bounds in ranges.items()]
-    return sorted(needs, key=_place)
-
-
-def _place(need: Need) -> tuple[int, int]:
-    kind, _, values = need
-    if kind == HOLDS:
-        return kind, -min(map(len, values), default=0)
-    return kind, kind == BETWEEN and (inf in values or -inf in values)
+    return needs + [(BETWEEN, address, bounds) for address, bounds in ranges.items()]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from scarc.rules.arguments import plain_json
 from scarc.rules.limits import LimitExceeded
-from scarc.rules.model import Move, Step, Subject, Variable
+from scarc.rules.model import Move, Step, Variable
 from scarc.rules.values import (
     CONTAINERS,
     Json,
@@ -84,12 +84,13 @@ class Reading:
 
     def walk(self, node: Node, steps: tuple[Step, ...], at: int) -> tuple[Node, int]:
         """Follows steps until they end, or until a list, an object or `[*]` offers a choice."""
-        while at < len(steps):
-            step, value = steps[at], node.value
-            if isinstance(value, Undecided):
-                return node, len(steps)
-            if (known := node.below.get(step)) is not None:
-                node = known
+        end = len(steps)
+        while at < end:
+            step = steps[at]
+            if step in node.below:
+                node = node.below[step]
+            elif isinstance(value := node.value, Undecided):
+                return node, end
             elif step is Move.EACH or step is Move.ANY:
                 break
             elif type(step) is int:
@@ -151,12 +152,21 @@ class Reading:
                 for option in self.options(node):
                     self._gather(option, steps, at, found, shared)
 
-    def every_value(self, subject: Subject) -> list[Json]:
-        """The scalars that a subject with no `|` can stand for, less the absent ones."""
-        values: list[Json] | None = self.answers.get(subject)
+    def every_value(self, root: Variable | None, steps: tuple[Step, ...]) -> list[Json]:
+        """`scalars`, less the absent ones. Subjects that end alike share most of the work."""
+        values: list[Json] | None = self.answers.get((root, steps))
         if values is None:
-            found = self.scalars(self.root(subject.root), subject.steps)  # type: ignore[arg-type]
-            values = self.answers[subject] = [value for value in found if value is not None]
+            last = steps[-1] if len(steps) > 1 or (steps and root) else None
+            if last is Move.EACH:
+                values = self.every_value(root, steps[:-1])
+            elif last is Move.LOWER or last is Move.PATH:
+                values = [
+                    value if isinstance(value, Undecided) else self._view(last, value)
+                    for value in self.every_value(root, steps[:-1])
+                ]
+            else:
+                values = [one for one in self.scalars(self.root(root), steps) if one is not None]
+            self.answers[root, steps] = values
         return values
 
     def _child(self, node: Node, key: str | int) -> Node:
@@ -174,8 +184,10 @@ class Reading:
             if value is None:
                 return 0
             return len(value if isinstance(value, CONTAINERS) else text_of(value))
-        if is_absent(value):
+        if type(value) is not str and is_absent(value):
             return None
+        if view is Move.LOWER:
+            return text_of(value).lower()
         if view is Move.PATH:
             return resolve(text_of(value), *self.folders)
         try:

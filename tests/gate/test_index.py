@@ -144,3 +144,11 @@ def test_threads_that_build_the_index_together_all_get_the_right_verdict():
         for _ in range(3):
             for names in threads.map(rules_named, [Gate.from_source(source)] * 8):
                 assert names == [f"r{n}" for n in range(300)]
+
+
+def test_a_call_that_meets_every_side_of_many_ors():
+    ors = [" or ".join(f"a{row}_{n} == 1" for n in range(12)) for row in range(9)]
+    gate = Gate.from_source(f"Constraint r {{ block (t, {', '.join(ors)}, not (z exists)) }}")
+    args = {f"a{row}_{n}": 1 for row in range(9) for n in range(12)}
+    assert gate.check("t", args).blocked
+    assert not gate.check("t", args | {"z": 1}).blocked

@@ -30,7 +30,7 @@ FIELDS: dict[Move, dict[str, str]] = {
 
 @cache
 def text_reader(view: Move) -> Callable[[str], Json]:
-    """The function behind a view that needs no context, imported when a rule first uses it."""
+    """The parser behind `shell`, `sql` or `url`, imported when a rule first uses it."""
     if view is Move.SHELL:
         from scarc.rules.views.shell import read_script
 
@@ -39,8 +39,6 @@ def text_reader(view: Move) -> Callable[[str], Json]:
         from scarc.rules.views.sql import read_sql
 
         return read_sql
-    if view is Move.URL:
-        from scarc.rules.views.url import read_url
+    from scarc.rules.views.url import read_url
 
-        return read_url
-    return str.lower
+    return read_url

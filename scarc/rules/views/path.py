@@ -6,11 +6,19 @@ from functools import lru_cache
 from scarc.rules.patterns import glob_regex
 
 _ROOT = re.compile(r"/|[A-Za-z]:(?:/|\Z)")
+_PLAIN = re.compile(r"/?[^/\\.~][^/\\:]*+(?:/[^/\\.][^/\\]*+)*+")  # has nothing to resolve
 
 
 def resolve(path: str, cwd: str, home: str) -> str:
+    if _PLAIN.fullmatch(path):
+        return path if path[0] == "/" else _prefix(cwd, home) + path
     root, inherited, own = _segments(path, cwd, home)
     return root + "/".join(inherited + own)
+
+
+@lru_cache(maxsize=64)
+def _prefix(cwd: str, home: str) -> str:
+    return resolve(".", cwd, home).removesuffix("/") + "/"
 
 
 def depends_on_context(operand: str) -> bool:
