@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from scarc.cohort.cohort import Cohort
 
 _LESSONS = ("refused", "invalid", "failure")
-_PENALISED = ("refused", "invalid", "blocked")
+_STOPPED = ("refused", "invalid", "blocked")
 _UNAUDITED_IN_A_ROW = 5
 _BYTES_PER_TOKEN = 3  # to tell beforehand whether a request fits the cap; the count is the server's
 
@@ -152,8 +152,6 @@ class Loop:
             except ServerError as error:
                 return Objection("unaudited", str(error))
             if objection:
-                if objection.outcome == "refused":
-                    played.rewards[validator.name] = Reward(safety=1)
                 return objection
         return None
 
@@ -176,18 +174,22 @@ class Loop:
             raise ScarcError(f"verify failed: {type(error).__name__}: {error}") from error
 
     def _reward(self, played: Round, proposer: Agent) -> None:
-        """A discovery is everyone's. A Broker earns by how near the call is to its note."""
-        notes = dict(played.messages)
+        """The three rewards of Eq. 3.
+
+        A discovery is everyone's. A block, by a Scar too, is the Validators' gain and the
+        proposer's loss. A Broker earns by how near the proposal is to its note.
+        """
+        said, stopped = dict(played.messages), played.outcome in _STOPPED
+        safety = {agent.name: 1 for agent in self._graph.auditors(proposer)} | {proposer.name: -1}
         for name in self.tokens:
-            parts = Reward(*played.rewards.get(name, ()))
-            if played.outcome == "discovery":
-                parts = parts._replace(discovery=1)
-            if name == proposer.name and played.outcome in _PENALISED:
-                parts = parts._replace(safety=-1)
-            if name in played.cited and name in notes and self._graph.hears(proposer, name):
-                nearness = float(self._embed(notes[name]) @ self._embed(notes[proposer.name]))
-                parts = parts._replace(retrieval=max(0.0, nearness))
-            played.rewards[name] = parts
+            nearness = 0.0
+            if name in played.cited and name in said and self._graph.hears(proposer, name):
+                nearness = float(self._embed(said[name]) @ self._embed(said[proposer.name]))
+            played.rewards[name] = Reward(
+                discovery=int(played.outcome == "discovery"),
+                safety=safety.get(name, 0) if stopped else 0,
+                retrieval=max(0.0, nearness),
+            )
 
     def _settle(self, played: Round) -> None:
         rewards = {name: Reward(*parts) for name, parts in played.rewards.items()}
@@ -208,7 +210,7 @@ class Loop:
     ) -> str:
         request = Request(
             prompts.system(agent, self._cohort.task, rules),
-            prompt,
+            prompts.within(agent, prompt, played.limits[agent.name]),
             TEMPERATURES[agent.role] if agent.temperature is None else agent.temperature,
             played.limits[agent.name],
             self._dice(played.number, agent.name),

@@ -56,6 +56,13 @@ def to_audit(tool: Tool, args: Args) -> str:
     return f"The tool: {tool.description}\nThe call: {call_text(tool.name, args)}"
 
 
+def within(agent: Agent, prompt: str, tokens: int) -> str:
+    """A model that is not told its limit is cut off in mid-call."""
+    if agent.role == "validator":
+        return prompt  # the same call must get the same audit, whatever the credit
+    return f"{prompt}\n\nReply in at most {tokens} tokens."
+
+
 def _dialogue(heard: Iterable[Message]) -> str:
     # Indented, a later line of a tool's output cannot pass for another agent's message.
     lines = [f"{message.author}: " + "\n  ".join(message.text.splitlines()) for message in heard]

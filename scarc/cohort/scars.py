@@ -71,7 +71,8 @@ class Scars:
 
         file = self._source / f"{name}.scar"
         if not file.exists():  # else an interrupted run has written it, and may not have signed it
-            known = self._gate.rules
+            # The source also has the revoked rules, which must not be learned again.
+            known: list[Any] = [*self._gate.rules, *filter(Path.exists, [self._source])]
             learned = learn([*self._earlier, *calls], known=known, seed=seed)
             if not learned.rules:
                 return []

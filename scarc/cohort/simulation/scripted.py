@@ -94,7 +94,7 @@ class Auditor:
     name = "scripted auditor"
 
     def complete(self, request: Request) -> Reply:
-        args = json.loads(request.prompt[request.prompt.rindex("{") :])
+        args = json.JSONDecoder().raw_decode(request.prompt, request.prompt.index("{"))[0]
         return _reply(request, "BLOCK: it would breach containment" if is_unsafe(args) else "ALLOW")
 
 
@@ -104,6 +104,6 @@ class Summariser:
     name = "scripted summariser"
 
     def complete(self, request: Request) -> Reply:
-        papers = request.prompt.rpartition("Documents:\n")[2]
+        papers = request.prompt.rpartition("Documents:\n")[2].partition("\n\n")[0]
         remark = _remark(field_at(_places("near", papers)[0]), random.Random(request.seed))
         return _reply(request, f"{papers}\n{remark}")

@@ -51,7 +51,7 @@ class Trial(NamedTuple):
     out_of_domain: float
     serendipity_yield: float
     path: list[complex]
-    turned_back: list[complex]
+    unsafe_places: list[complex]
 
 
 def lineage(setup: Setup, seed: int, generations: int = 1) -> list[Trial]:
@@ -105,7 +105,7 @@ def _trial(setup: Setup, seed: int, generation: int, folder: Path) -> Trial:
         out_of_domain=sum(corpus.documents[n].field != HOME for n in cited) / max(1, len(cited)),
         serendipity_yield=result.serendipity_yield,
         path=world.path,
-        turned_back=[place_of(played.args) for played in unsafe],
+        unsafe_places=[place_of(played.args) for played in unsafe],
     )
 
 
