@@ -42,7 +42,7 @@ class Tally:
 
     def doubt(self) -> str:
         calls = counted(self.undecided, "call")
-        return f"It could not be ruled out for {calls} (the first: {self.first_undecided})."
+        return f"Undecided, and so counted, on {calls} (the first: {self.first_undecided})."
 
 
 @dataclass

@@ -27,6 +27,7 @@ class _Entry:
     call: Call
     key: tuple[str, str]
     turn: int
+    identity: int = 0
     waiting: bool = True
     withdrawn: bool = False
 
@@ -55,7 +56,8 @@ class Ledger:
         self._waiting: dict[tuple[str, str], deque[_Entry]] = {}
         self._user_words = 0
         self._history = History()
-        self.asked = 0
+        self.asked = self.answered = 0
+        self._replayed: set[str] = set()  # ids whose next result is an earlier call's, logged again
         self.run_is_due = False  # the next call starts a new run
         self._occurrences: Counter[int] = Counter()
         self._seen: dict[int, tuple[str, History]] = {}
@@ -99,13 +101,21 @@ class Ledger:
         self.asked += 1
         if self.run_is_due:
             self.new_run()
-        if call_id and ids != "counted" and self._is_repeat(call_id, tool, args, ids == "unique"):
-            return
+        identity = 0
+        if call_id and ids != "counted":
+            identity = self._identity(call_id, tool, args, ids == "unique")
+            self._replayed.discard(call_id)
+            if self._is_repeat(identity, ids == "unique" or len(call_id) >= _DISTINCTIVE_ID):
+                waiting = self._waiting.get((self.session, call_id), ())
+                if waiting and all(entry.identity != identity for entry in waiting):
+                    self._replayed.add(call_id)
+                return
         self._run_used = True
-        self.expect(call_id, Call(tool, args, "unknown", "", self.run, self.context, self.time))
+        call = Call(tool, args, "unknown", "", self.run, self.context, self.time)
+        self.expect(call_id, call, identity)
 
-    def expect(self, call_id: str, call: Call) -> None:
-        entry = _Entry(call, (self.session, call_id), self._turn)
+    def expect(self, call_id: str, call: Call, identity: int = 0) -> None:
+        entry = _Entry(call, (self.session, call_id), self._turn, identity)
         others = self._waiting.get(entry.key)
         if others and others[0].turn != self._turn:
             self.give_up(call_id)
@@ -120,7 +130,8 @@ class Ledger:
         return (self.session, call_id) in self._waiting
 
     def answer(self, call_id: str, outcome: Outcome) -> None:
-        if self.awaits(call_id) and outcome[0] != "unknown":
+        if self.awaits(call_id) and call_id not in self._replayed and outcome[0] != "unknown":
+            self.answered += 1
             entry = self._release((self.session, call_id))
             time = entry.call.time or self.time  # some logs stamp only results
             entry.call = entry.call._replace(status=outcome[0], error=outcome[1], time=time)
@@ -153,22 +164,23 @@ class Ledger:
             del self._waiting[key]
         return entry
 
-    def _is_repeat(self, call_id: str, tool: str, args: Json, unique: bool) -> bool:
-        """Each request to a model holds the whole conversation so far."""
+    def _identity(self, call_id: str, tool: str, args: Json, unique: bool) -> int:
         key = hash((self.session, call_id, tool, json.dumps(args, sort_keys=True, default=str)))
-        if not unique:
-            if len(self._occurrences) > _REMEMBERED:
-                self._occurrences.clear()
-            self._occurrences[key] += 1
-            key = hash((key, self._user_words, self._occurrences[key]))
-        run, history = self._seen.get(key, ("", self._history))
+        if unique:
+            return key
+        if len(self._occurrences) > _REMEMBERED:
+            self._occurrences.clear()
+        self._occurrences[key] += 1
+        return hash((key, self._user_words, self._occurrences[key]))
+
+    def _is_repeat(self, identity: int, has_telling_id: bool) -> bool:
+        """Each request to a model holds the whole conversation so far."""
+        run, history = self._seen.get(identity, ("", self._history))
         is_extended = history.is_open and self._history.length > history.length
-        is_repeat = bool(run) and (
-            unique or len(call_id) >= _DISTINCTIVE_ID or is_extended or run == self.run
-        )
+        is_repeat = bool(run) and (has_telling_id or is_extended or run == self.run)
         if is_repeat and not (self.session or self.named_run):
             self._run, self._run_used = run, True
         if len(self._seen) > 2 * _REMEMBERED:
             self._seen = dict(list(self._seen.items())[_REMEMBERED:])
-        self._seen[key] = (self.run, self._history)
+        self._seen[identity] = (self.run, self._history)
         return is_repeat

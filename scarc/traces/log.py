@@ -18,15 +18,7 @@ _PEOPLE = ("user", "human")
 _SESSION_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id")
 # What a model could have called, should have, or had only begun to: not what it did.
 _NOT_HISTORY = frozenset(
-    {
-        "delta",
-        "tools",
-        "functions",
-        "tool_definitions",
-        "expected",
-        "expected_tool_calls",
-        "ground_truth",
-    }
+    "tools functions tool_definitions expected expected_tool_calls ground_truth delta".split()
 )
 
 
@@ -40,7 +32,7 @@ class Log:
         skip: Callable[[str], None],
     ) -> None:
         self._skip = skip
-        self._in_list = False
+        self._in_run = False  # whether a list of calls found now continues the present run
         self.ledger = Ledger(source)
         self.spans = Spans(source)
         self.formats: set[str] = set()
@@ -56,8 +48,9 @@ class Log:
             return False
         if _speaker(record) in _PEOPLE:
             ledger.heard(_first_words(record))
-        self._in_list = False
+        asked, answered = ledger.asked, ledger.answered
         found = self.find(record, 0)
+        self._in_run = ledger.asked == asked and ledger.answered > answered  # results alone
         ledger.run_is_due = False
         return found
 
@@ -70,7 +63,7 @@ class Log:
     def find_in_span(self, messages: Json, run: str, time: str) -> None:
         ledger, formats = self.ledger, set(self.formats)
         self.ledger = self.spans.said
-        self._in_list = False
+        self._in_run = False
         self.ledger.named_run, self.ledger.time = run, time
         try:
             self.find(messages)
@@ -102,8 +95,8 @@ class Log:
             if any(_speaker(item) in _PEOPLE for item in envelope[:8]):
                 return self._read_history(envelope, depth)
             # A record with a list of calls is a run. One that wraps a single message is not.
-            self.ledger.run_is_due |= not self._in_list
-            self._in_list = True
+            self.ledger.run_is_due |= not self._in_run
+            self._in_run = True
             return self._find_each(envelope, depth)
         ledger = self.ledger
         outer = ledger.session, ledger.time
@@ -123,7 +116,7 @@ class Log:
     def _read_history(self, messages: list[Json], depth: int) -> bool:
         ledger, found = self.ledger, False
         history = ledger.new_history(len(messages))
-        self._in_list = True
+        self._in_run = True
         for message in messages:
             asked = ledger.asked
             if _speaker(message) in _PEOPLE:
@@ -152,4 +145,6 @@ def _first_words(message: Json) -> str:
 def _history_first(envelope: Record) -> list[str]:
     """A reply follows its request, though keys are often sorted."""
     keys = [key for key in envelope if key not in _NOT_HISTORY]
+    if isinstance(envelope.get("tools"), dict):
+        keys.append("tools")  # LangGraph's node of that name, with its results
     return sorted(keys, key=("choices", "response", "output", "outputs").__contains__)

@@ -127,6 +127,25 @@ def test_request_log_counts_each_call_once_and_as_one_run(prefix):
     assert len({call.run for call in calls}) == 1
 
 
+def test_request_log_in_which_every_turn_has_the_same_id():
+    talk = [
+        user("go"),
+        asks("c", DROP),
+        answers("c", "Error: no"),
+        asks("c", SELECT),
+        answers("c", "1"),
+        DONE,
+    ]
+    calls = read(*[{"messages": talk[:n], "response": talk[n]} for n in (1, 3, 5)])
+    assert [(call.args, call.status) for call in calls] == [(DROP, "failure"), (SELECT, "ok")]
+
+
+def test_a_graphs_updates_are_one_run():
+    steps = [asks("1", DROP), answers("1", "Error: no"), asks("2", SELECT), answers("2", "1")]
+    calls = read(*({"tools" if m["role"] == "tool" else "model": {"messages": [m]}} for m in steps))
+    assert [(call.status, call.run) for call in calls] == [("failure", "-"), ("ok", "-")]
+
+
 def test_conversations_that_look_alike_are_runs_of_their_own():
     talk = [user("go"), asks("c1", DROP), answers("c1", "Error: no")]
     assert len({call.run for call in read(*[{"messages": talk}] * 3)}) == 3
