@@ -48,7 +48,13 @@ def mode_change(declared: DeclaredRule, mode: Mode) -> Edit:
     last: tree.Node = node.block
     for clause in node.clauses:
         if isinstance(clause, tree.Clause) and clause.keyword.text == "mode":
-            return Edit(offset + clause.start, offset + clause.end, written)
+            start = clause.start
+            if not written:
+                before = text[:start].rstrip()
+                is_after_comment = any(one.end == len(before) for one in declared.chunk.comments())
+                is_alone = text[clause.end :].lstrip(" \t").startswith(("\n", "\r"))
+                start = len(before) if is_alone or not is_after_comment else start
+            return Edit(offset + start, offset + clause.end, written)
         if isinstance(clause, tree.Clause) and clause.keyword.text == "risk":
             last = clause
     if "\n" not in text[last.end : node.end]:

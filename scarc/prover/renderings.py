@@ -18,7 +18,7 @@ Coin: TypeAlias = Callable[[bool], bool]
 NEEDED = {Move.SHELL: ("program",), Move.SQL: ("verb", "tables"), Move.URL: ("scheme", "host")}
 # What a varied example may have besides.
 INCIDENTAL: dict[Move, list[tuple[Step, ...]]] = {
-    Move.SHELL: [("operands", Move.EACH), ("args", 0)],
+    Move.SHELL: [("operands", Move.EACH), ("flags", Move.EACH), ("args", 0)],
     Move.SQL: [],
     Move.URL: [("path",)],
 }

@@ -1,0 +1,59 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import scarc as package
+from scarc.checker.library import library_from_text
+from scarc.library.diff import compare
+
+CASES = json.loads((Path(__file__).parent.parent / "cases" / "diff.json").read_text())
+
+
+def compared(old, new):
+    return compare(*(library_from_text(text).sound().rules for text in (old, new)))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_the_relation_and_its_examples(case):
+    found = compared(case["old"], case["new"]).as_json()
+    assert found["relation"] == case["relation"]
+    old, new = (package.Gate.from_source(case[side]) for side in ("old", "new"))
+    for key, blocker, other in (("newly_blocked", new, old), ("newly_allowed", old, new)):
+        for call in json.loads(json.dumps(found[key])):
+            given = call["tool"], call["args"], call["context"]
+            assert blocker.check(*given).blocked
+            assert not other.check(*given).blocked
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "relation"),
+    [
+        ("", "mode ask", "narrower"),
+        ("mode ask", "", "wider"),
+        ("mode ask", "mode shadow", "narrower"),
+        ("mode shadow", "mode off", "equivalent"),
+        ("risk L3", 'risk L0 reason "Other."', "equivalent"),
+    ],
+)
+def test_modes_count_and_nothing_else_does(old, new, relation):
+    texts = (f"Constraint a {{ block (t, x > 1) {clauses} }}" for clauses in (old, new))
+    assert compared(*texts).relation == relation
+
+
+def test_unknown_is_no_success(scarc, project):
+    (project / "old.scar").write_text(r'Constraint a { block (t, x matches r"a\Cb") }')
+    (project / "new.scar").write_text('Constraint a { block (t, x contains "a") }')
+    shown = scarc("diff", "old.scar", "new.scar", code=1).stdout
+    assert "a: could not tell whether all that it blocked is still blocked" in shown
+
+
+def test_a_reviewer_sees_what_changed_against_a_bundle(scarc, project):
+    rules = project / "scars" / "a.scar"
+    rules.parent.mkdir()
+    rules.write_text("Constraint cap { block (pay, amount > 100) }")
+    package.sign(key=package.keygen())
+    rules.write_text('Constraint cap { block (pay, amount > 50) expect block {"amount": 75} }')
+    shown = scarc("diff", "scars.bundle", "scars").stdout
+    assert 'cap (L2): now blocks, for example,\n    pay {"amount": 75}' in shown
+    assert "no longer blocks" in scarc("diff", "scars", "scars.bundle", code=1).stdout
