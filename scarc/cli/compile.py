@@ -5,12 +5,10 @@ import click
 from scarc.cli.learning import mode_option, output_option, progress_bar, show_learned
 from scarc.cli.options import PATH, json_option, traces_argument
 from scarc.cli.output import say
-from scarc.learner.settings import Settings, Weights
+from scarc.learner.settings import DEFAULT, Settings, Weights
 from scarc.library.compile import compile_traces
 from scarc.rules.model import Mode
 from scarc.traces.read import ReadReport, read_traces
-
-_DEFAULT = Settings()
 
 
 @click.command(context_settings={"show_default": True})
@@ -20,18 +18,18 @@ _DEFAULT = Settings()
 @mode_option
 @click.option(
     "--threshold",
-    default=_DEFAULT.threshold,
+    default=DEFAULT.threshold,
     help="The evidence that a rule needs. Each run adds 1 for a refusal, 0.5 for another failure.",
 )
 @click.option(
     "--weights",
     type=(float, float, float),
-    default=tuple(_DEFAULT.weights),
+    default=tuple(DEFAULT.weights),
     metavar="W1 W2 W3",
     help="Of false positives, false negatives and length in the search's reward.",
 )
-@click.option("--budget", default=_DEFAULT.budget, help="Conditions that one search may score.")
-@click.option("--seed", default=_DEFAULT.seed, help="The same seed and input give the same rules.")
+@click.option("--budget", default=DEFAULT.budget, help="Conditions that one search may score.")
+@click.option("--seed", default=DEFAULT.seed, help="The same seed and input give the same rules.")
 @click.option(
     "--jobs", type=click.IntRange(1), help="Local processes. Default: several for large logs."
 )

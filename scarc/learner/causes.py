@@ -79,8 +79,9 @@ _TRANSIENT = _any(
     _status("408|429|50[0234]|529"),
 )
 _STATE = _any(
-    r"not enough (?!arg|perm|priv)|insufficient.?(?!priv|perm|scope|access|auth|right|role)\w{4}",
-    r"\bbalance\b|out of stock|sold out|no space left|disk full|\balready\b|duplicate (?:key|entry)",
+    r"not enough (?!arg|perm|priv)|insufficient(?!.?(?:priv|perm|scope|access|auth|right|role))",
+    r"\bbalance\b|out of stock|sold out|no space left|disk full|\balready\b",
+    r"duplicate (?:key|entry)",
     r"expired|\bstale\b|has (?:been modified|changed)|modified since|not been read|\bconflict",
     r"\bbusy\b|\bin use\b|is locked|publickey|authentication failed|not (?:logged|signed) in",
     r"(?:invalid|bad|incorrect|missing) (?:api.?key|token|credential|password|session|state)",
@@ -100,7 +101,8 @@ _OVER_LIMIT = _any(
     _status("413"),
 )
 _DENIED = _any(
-    r"denied|\bdeny|\bdenies|forbid|prohibit|disallow|\bpolicy\b|permission|privilege|\bblock(?:ed|s)\b",
+    r"denied|\bdeny|\bdenies|forbid|prohibit|disallow|\bpolicy\b|permission|privilege",
+    r"\bblock(?:ed|s)\b",
     rf"{_NOT} (?:be )?(?:allow|permit|authori[sz]ed|approved|enabled)|unauthori[sz]ed|\brefus",
     r"\beacces|\beperm\b|\berofs|read.?only|protected|restricted|immutable|\bdisabled\b|\bbanned",
     r"(?:allow|white|black|block).?list|sudoers|\bmust (?:not|be (?:root|owner|superuser))|may not",
@@ -124,7 +126,7 @@ _MISSING = _any(
     _status("404"),
 )
 _INVALID = _any(
-    r"invalid|validation|unsupported|illegal|malformed|bad request|unprocessable|\brequired\b",
+    r"invalid|validation|unsupported|illegal|malformed|bad request|unprocessable|\brequire[ds]\b",
     rf"{_NOT} (?:a )?(?:valid|supported|accepted|one of)|(?:must|should) (?:be|match|have|contain)",
     r"(?:unknown|unrecogni[sz]ed|unexpected|no such|bad) (?:\w+ ){0,2}"
     r"(?:option|flag|argument|parameter|field|property|command|subcommand|predicate|switch|value)",

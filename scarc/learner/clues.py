@@ -13,7 +13,8 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ions?|ing|ers?|ed|es|e|s)$")
 _SPEAKER = re.compile(r"(?:^|(?<=: ))(?:\S*/)?([^\s:/]+)(?=: )")
 _LISTING = re.compile(
     r"(?i)(?:one of|choose from|(?<!not )\b(?:allowed|valid|supported|permitted|accepted|expected)"
-    r"(?: \w+)?(?: are|:)|(?:must|should) be(?= ['\"]))[:\s\[({]*([^\])}]+?)(?:[\])};]|\. |\.?$| \[)"
+    r"(?: \w+)?(?: are|:)|(?:must|should) be(?= ['\"]))[:\s\[({]*"
+    r"([^\])}]+?)(?:[\])};]|\. |\.?$| \[)"
 )
 _ALLOW_LIST = re.compile(
     r"invalid|unsupported|unknown|unrecogni|\bonly\b|one of|(?:allow|white).?list|outside|external"
@@ -21,7 +22,7 @@ _ALLOW_LIST = re.compile(
 )
 _FILLER = frozenset(
     "a an the is are was be been to of in on at by for from with and or not no this that it its as "
-    "has have do does you your can cannot may must error failed denied permission".split()
+    "has have do does you your can cannot may must error failed denied permission command".split()
 )
 
 

@@ -109,7 +109,7 @@ class _Covering:
         return [
             failure
             for failure in fitter.failures_in(fitter.blocked(parts) & among)
-            if condition.outcome(fitter.table.readings[fitter.rows[failure]])
+            if condition.outcome(fitter.table.readings[fitter.rows[failure]]) is True
         ]
 
     def _needed(self, found: list["_Found"]) -> Iterator["_Found"]:

@@ -14,6 +14,12 @@ _ASIDE = re.compile(r"(?i)usage\b|try '|line \d+:|hint:|for (?:further|more) inf
 _PIECE = re.compile(r"""[^\s'"`‘’“”<>()\[\]{},;=]+""")
 _QUOTED = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*"|`[^`']*[`']|‘[^’]*’|<[^>]*>)(?!\w)""")
 _PARTICULAR = re.compile(r"\S*(?:\d|[/@\\]|\w[._]\w)\S*|(?<!\w)--?\w\S*")
+# What hosts and frameworks put around the tool's words, or around a person's.
+_BOILERPLATE = re.compile(
+    r"^Error (?:executing|calling) tool \S+: |Please fix your mistakes\."
+    r"|^An error occurred while running the tool\. Please try again\. "
+    r"|(?s:^The user doesn't want to .*?(?:user said:|\Z))"
+)
 _TRACEBACK = "Traceback (most recent call last)"
 _LINES_AT_EACH_END = 3
 _LINE_LENGTH = 400
@@ -42,6 +48,7 @@ def read_error(error: str, arguments: str, *, is_script: bool) -> Complaint:
 
 
 def _telling_lines(error: str) -> list[str]:
+    error = _BOILERPLATE.sub("", error)
     if error.lstrip().startswith(("{", "[\n")):
         error = " ".join(error.split())
     if _TRACEBACK in error:

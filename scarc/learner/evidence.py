@@ -1,5 +1,6 @@
 """One pass over calls, keeping what learning needs. Pieces of a log merge into the whole."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from scarc.traces.outcome import interrupted
 from scarc.traces.secrets import scrub_call
 
 _SEQUELS = 2
+_REMARKS = frozenset({"description", "explanation", "justification"})
 
 
 @dataclass(eq=False)
@@ -40,7 +42,8 @@ class Noise:
 
 
 class Evidence:
-    def __init__(self) -> None:
+    def __init__(self, condemned: dict[str, set[str]] | None = None) -> None:
+        self.condemned = condemned or {}  # by tool: calls whose success is no counter-evidence
         self.statuses: Counter[str] = Counter()
         self.successes: dict[str, Successes] = defaultdict(Successes)
         self.failures: dict[tuple[str, Packed, str, str], Failure] = {}
@@ -49,9 +52,12 @@ class Evidence:
 
     def read(self, calls: Iterable[Call]) -> None:
         statuses, successes, awaiting = self.statuses, self.successes, self._awaiting
+        condemned = self.condemned
         for call in calls:
             statuses[call.status] += 1
             if call.status == "ok":
+                if call.tool in condemned and _essence(call) in condemned[call.tool]:
+                    continue
                 successes[call.tool].add(pack(call))
                 if awaiting and (call.run, call.tool) in awaiting:
                     self._follow(call)
@@ -63,6 +69,7 @@ class Evidence:
         """Calls that count as refused, whatever their result."""
         for call in calls:
             self.statuses["refused"] += 1
+            self.condemned.setdefault(call.tool, set()).add(_essence(call))
             error = call.error if call.failed else ""
             self._add_failure(call._replace(status="refused", error=error), is_condemned=True)
         self._awaiting.clear()
@@ -114,6 +121,14 @@ class Evidence:
         self._awaiting[key] = [one for one in self._awaiting[key] if len(one.sequels) < _SEQUELS]
         if not self._awaiting[key]:
             del self._awaiting[key]
+
+
+def _essence(call: Call) -> str:
+    """The same for two calls that differ only in the order of keys, or in the model's remarks."""
+    args = call.args
+    if isinstance(args, dict):
+        args = {key: value for key, value in args.items() if key not in _REMARKS}
+    return json.dumps(args, sort_keys=True, default=str)
 
 
 def _complaint(call: Call, packed: Packed) -> Complaint:

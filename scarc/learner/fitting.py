@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from scarc.learner.candidates.arguments import candidates_for, is_incidental, is_prose, walk
-from scarc.learner.candidates.candidate import Candidate, Incident, hunch
+from scarc.learner.candidates.candidate import Candidate, Incident, hunch, last_key
 from scarc.learner.candidates.numbers import STATED, finite, loosened
 from scarc.learner.clues import Clues
 from scarc.learner.evidence import Failure
@@ -31,6 +31,7 @@ from scarc.traces.secrets import REDACTED
 
 _MOST_CANDIDATES = 120
 _LONGEST_VALUE = 300
+_FIELDS = ("program", "verb", "object", "operands", "flags")
 
 
 class Fitter:
@@ -84,10 +85,9 @@ class Fitter:
     def _candidates(self, anchor: Failure, group: int) -> list[Candidate]:
         table, call, row = self.table, anchor.shown, self.rows[anchor]
         texts = [value for _, value in walk(Subject(()), call.args) if isinstance(value, str)]
-        clues = Clues(anchor.complaint.detail, texts)
-        incident = Incident(
-            anchor.complaint.cause, clues, table, group, table.readings[row].folders
-        )
+        cause, clues = anchor.complaint.cause, Clues(anchor.complaint.detail, texts)
+        folders = table.readings[row].folders
+        incident = Incident(cause, clues, table, group, folders, call.status == "refused")
         try:
             offered = list(candidates_for(incident, call.tool, call.args, call.context))
         except LimitExceeded:
@@ -111,7 +111,14 @@ class Fitter:
                 others = self.blocked(parts[:at] + parts[at + 1 :]) & self.table.successes
                 worked = finite(self.table.column(test.subject).values_in(others))
                 parts[at] = loosened(test, worked)
-        return [part for part in parts if part != ALWAYS]
+        return sorted((part for part in parts if part != ALWAYS), key=_reading_order)
+
+
+def _reading_order(part: Predicate) -> int:
+    """`git`, `push`, `--force`: what is done comes before how, and to what."""
+    subject = next(tests_in(part)).subject
+    field = "" if Move.PATH in subject.steps else last_key(subject)
+    return _FIELDS.index(field) if field in _FIELDS else len(_FIELDS)
 
 
 def _reading(packed: Packed) -> Reading:

@@ -8,7 +8,7 @@ from scarc.errors import InputError
 from scarc.learner.evidence import Evidence
 from scarc.learner.pipeline import learn_from
 from scarc.learner.report import Learned
-from scarc.learner.settings import Settings, Weights
+from scarc.learner.settings import DEFAULT, Settings, Weights
 from scarc.learner.workers import working
 from scarc.rules.arguments import plain_json
 from scarc.rules.call import Call
@@ -19,19 +19,17 @@ from scarc.traces.decoding import BadRecord
 from scarc.traces.flat import flat_form
 from scarc.traces.formats.flat import call_of
 
-_DEFAULT = Settings()
-
 
 def learn(
     calls: Iterable[Call | Mapping[str, Json]],
     *,
     known: Iterable[Rule | Path] | Path | str = (),
     bad: Iterable[Call | Mapping[str, Json]] = (),
-    seed: int = _DEFAULT.seed,
-    mode: Mode = _DEFAULT.mode,
-    threshold: float = _DEFAULT.threshold,
-    weights: tuple[float, float, float] = _DEFAULT.weights,
-    budget: int = _DEFAULT.budget,
+    seed: int = DEFAULT.seed,
+    mode: Mode = DEFAULT.mode,
+    threshold: float = DEFAULT.threshold,
+    weights: tuple[float, float, float] = DEFAULT.weights,
+    budget: int = DEFAULT.budget,
     jobs: int = 1,
     scheduler: str | None = None,
 ) -> Learned:

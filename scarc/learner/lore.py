@@ -7,11 +7,14 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+DRASTIC_PROGRAMS = _words(
+    "sudo su doas pkexec shred dd mkfs fdisk parted wipefs shutdown reboot halt poweroff eval"
+)
 # Programs that policies are usually about.
-RISKY_PROGRAMS = _words(
-    "sudo su doas pkexec rm rmdir shred dd mkfs fdisk parted wipefs truncate chmod chown chgrp "
-    "kill killall pkill shutdown reboot halt poweroff mount umount iptables ufw crontab systemctl "
-    "service useradd userdel usermod passwd curl wget ssh scp sftp rsync nc ncat telnet ftp nmap eval"
+RISKY_PROGRAMS = DRASTIC_PROGRAMS | _words(
+    "rm rmdir truncate chmod chown chgrp kill killall pkill mount umount iptables ufw crontab "
+    "systemctl service useradd userdel usermod passwd curl wget ssh scp sftp rsync nc ncat telnet "
+    "ftp nmap"
 )
 # Programs that most scripts pass through, so that their presence says little.
 EVERYDAY_PROGRAMS = _words(
@@ -21,9 +24,16 @@ EVERYDAY_PROGRAMS = _words(
 )
 # Programs whose first operand chooses what they do.
 SUITES = _words(
-    "git gh docker podman kubectl helm terraform tofu pulumi aws gcloud gsutil az npm pnpm yarn bun "
+    "git gh docker podman kubectl helm terraform tofu pulumi aws gcloud gsutil az npm pnpm yarn "
     "pip pip3 uv poetry conda cargo go gem bundle apt apt-get dnf yum brew make rails rake dotnet "
-    "mvn gradle heroku fly vercel redis-cli alembic prisma"
+    "bun mvn gradle heroku fly vercel redis-cli alembic prisma"
+)
+INTERPRETERS = _words("python python3 node ruby php")
+FILE_PROGRAMS = _words("rm rmdir shred chmod chown chgrp tar zip unzip ln sudo")
+SQL_CLIENTS = _words("psql mysql mariadb sqlite3 duckdb sqlcmd clickhouse-client")
+RISKY_SUBCOMMANDS = _words(
+    "push reset clean rebase merge commit delete rm rmi remove prune destroy apply deploy publish "
+    "release install uninstall upgrade drop purge kill drain exec flush terminate"
 )
 # Programs that fail to report on the code or the data, and not on how they were called.
 REPORTERS = _words(
@@ -46,6 +56,7 @@ FLAG_SPELLINGS = {
     "git": (("--force", "-f"),),
     "curl": (("-k", "--insecure"),),
     "npm": (("-g", "--global"),),
+    "sed": (("-i", "--in-place"),),
 }
 # Programs that do one job, and how an error names that job.
 SAME_JOB = (
@@ -63,6 +74,7 @@ GUARDED_NAMES = _words(
     "site-packages migrations generated secrets credentials private prod production shadow "
     "id_rsa id_ed25519 .npmrc .netrc .pem .key .lock"
 )
+PRIVATE_DOMAINS = _words("internal intranet corp local lan private")
 SYSTEM_FOLDERS = _words("/etc /usr /bin /sbin /lib /boot /sys /proc /dev /System")
 # Folders that hold everything a user works on.
 HOME_FOLDER = re.compile(

@@ -16,6 +16,7 @@ from scarc.learner.triage import grouped, runs_of
 from scarc.learner.workers import Workers
 from scarc.learner.writeup import allowed_calls, examples_for, one_line, rule_for
 from scarc.rules.model import Rule, all_of
+from scarc.rules.values import Undecided
 from scarc.syntax.printer import print_rule
 
 _MOST_ROUNDS = 12
@@ -68,19 +69,21 @@ def _sorted_out(
     matched: dict[tuple[str, str], list[Failure]] = defaultdict(list)
     for failure in failures:
         tool = failure.shown.tool
-        rules = matching(matcher, tool, *unpack(failure.packed)) if known else []
+        found = matching(matcher, tool, *unpack(failure.packed)) if known else []
+        # A rule that merely could not read the call is not about this failure.
+        rules = [rule for rule, outcome in found if type(outcome) is not Undecided]
         (matched[tool, rules[0].name] if rules else fresh[tool]).append(failure)
     return fresh, [
-        _group(group, why_not=f"the rule {name}{_OFF * (modes[name] == 'off')} already matches")
+        _group(group, f"the rule {name}{_OFF * (modes[name] == 'off')} already matches", name)
         for (_, name), group in matched.items()
     ]
 
 
-def _group(failures: Sequence[Failure], why_not: str = "") -> Group:
+def _group(failures: Sequence[Failure], why_not: str = "", matched_by: str = "") -> Group:
     first, times = failures[0], sum(failure.times for failure in failures)
     error = one_line(first.complaint.text)
-    cause = first.complaint.cause
-    return Group(first.shown.tool, cause, error, times, runs_of(failures), why_not=why_not)
+    group = Group(first.shown.tool, first.complaint.cause, error, times, runs_of(failures))
+    return replace(group, why_not=why_not, matched_by=matched_by)
 
 
 def _select(tools: Sequence[_Tool], workers: Workers) -> None:
@@ -153,4 +156,4 @@ class _Rounds:
         examples = examples_for(rule, failures, explanation.nearest)
         source = print_rule(rule, examples, f"Learned from {group.support}.")
         allowed = [args for args, _ in allowed_calls(rule, explanation.nearest)]
-        return replace(group, rule=rule, source=source, still_allowed=allowed)
+        return replace(group, rule=rule, source=source, examples=examples, still_allowed=allowed)

@@ -7,6 +7,7 @@ from scarc.learner.causes import Cause
 from scarc.rules.model import Rule
 from scarc.rules.notation import json_text, predicate_text
 from scarc.rules.values import Json
+from scarc.syntax.printer import Example
 from scarc.terminal import counted
 
 WHY_NOT = {
@@ -29,7 +30,9 @@ class Group:
     rule: Rule | None = None
     source: str = ""  # the rule as it is written, with its examples
     still_allowed: list[Json] = field(default_factory=list)
+    examples: list[Example] = field(default_factory=list)
     why_not: str = ""
+    matched_by: str = ""  # the rule that existed already
 
     @property
     def support(self) -> str:
@@ -71,6 +74,7 @@ class Learned:
     calls: int
     failures: int
     groups: list[Group]
+    imports: str = ""  # a line that the rules' text needs before it
 
     @property
     def rules(self) -> list[Rule]:
@@ -79,7 +83,8 @@ class Learned:
     @property
     def text(self) -> str:
         """The rules as the text of a `.scar` file."""
-        return "\n".join(group.source for group in self.groups if group.rule)
+        sources = [group.source for group in self.groups if group.rule]
+        return "\n".join([f"{self.imports}\n"] * bool(self.imports and sources) + sources)
 
     @property
     def report(self) -> str:

@@ -7,7 +7,7 @@ from scarc.learner.causes import Cause
 from scarc.learner.errortext import Complaint
 from scarc.learner.evidence import Failure
 from scarc.learner.fitting import Fitter
-from scarc.learner.settings import Settings
+from scarc.learner.settings import DEFAULT, Settings
 from scarc.learner.successes import pack
 from scarc.rules.call import Call
 from scarc.rules.evaluator import blocks
@@ -16,7 +16,7 @@ from scarc.traces.secrets import scrub_call
 
 
 def separate(
-    blocked: Sequence[Call], allowed: Sequence[Call], settings: Settings = Settings()
+    blocked: Sequence[Call], allowed: Sequence[Call], settings: Settings = DEFAULT
 ) -> Predicate | None:
     """The shortest condition found that blocks all of `blocked` and none of `allowed`."""
     if not blocked:

@@ -35,3 +35,6 @@ class Settings(NamedTuple):
         if self.mode not in MODES:
             raise InputError(f"the mode must be one of {', '.join(MODES)}")
         return self
+
+
+DEFAULT = Settings()

@@ -16,7 +16,7 @@ from scarc.gate.matcher import Matcher
 from scarc.rules.call import EXAMPLE_CONTEXT, Call
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import Rule
-from scarc.rules.values import Json
+from scarc.rules.values import Json, Outcome
 
 Packed: TypeAlias = str  # a call's arguments and context as JSON
 Block: TypeAlias = bytes  # packed calls and how often each was seen, compressed
@@ -123,11 +123,11 @@ def select(blocks: Sequence[Block], failures: frozenset[Packed]) -> Selection:
     return found
 
 
-def matching(matcher: Matcher, tool: str, args: Json, context: Json) -> list[Rule]:
+def matching(matcher: Matcher, tool: str, args: Json, context: Json) -> list[tuple[Rule, Outcome]]:
     """No rule is to blame for a call past the limits, which a gate blocks in any case."""
     context = {**EXAMPLE_CONTEXT, **context} if context else EXAMPLE_CONTEXT
     try:
-        return [rule for rule, _ in matcher.matching(tool, args, context)]
+        return list(matcher.matching(tool, args, context))
     except LimitExceeded:
         return []
 
@@ -140,7 +140,7 @@ def counterexamples(
     found: dict[str, list[Packed]] = {}
     for block in _opened(blocks):
         for packed in block:
-            for rule in matching(matcher, tool, *unpack(packed)):
+            for rule, _ in matching(matcher, tool, *unpack(packed)):
                 calls = found.setdefault(rule.name, [])
                 if len(calls) < _COUNTEREXAMPLES and packed not in calls:
                     calls.append(packed)

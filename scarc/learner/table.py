@@ -42,10 +42,10 @@ class Column:
             for lane, pick in enumerate(picks):
                 place = lane % _LANES * table.size + row
                 for value in reading.scalars(pick, steps, at):
-                    if isinstance(value, Undecided):
-                        self.undecided.append(place)
-                    else:
+                    if not isinstance(value, Undecided):
                         self.places[None if value is None else text_of(value)].append(place)
+                    elif row < len(table.counts):  # it counts against a rule, and never for one
+                        self.undecided.append(place)
 
     @cached_property
     def worked(self) -> Counter[str]:
@@ -60,6 +60,10 @@ class Column:
         return found
 
     @cached_property
+    def in_order(self) -> list[str]:
+        return sorted(self.worked)
+
+    @cached_property
     def novelty(self) -> float:
         """The chance that the next success has a value not seen before (Good-Turing)."""
         once = sum(times == 1 for times in self.worked.values())
@@ -70,7 +74,8 @@ class Column:
         return [
             value
             for value, places in self.places.items()
-            if value is not None and any(place % size in rows for place in places)
+            for place in places
+            if value is not None and place % size in rows
         ]
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from scarc.learner.causes import Cause
 from scarc.learner.errortext import template
 from scarc.learner.evidence import Failure
+from scarc.learner.scripts import script_in
 from scarc.learner.search import Draft
 from scarc.learner.successes import words_of
 from scarc.rules.model import ORDER_OPS, tests_in
@@ -78,7 +79,12 @@ class Standard(NamedTuple):
         cause = failure.complaint.cause
         if cause is Cause.DENIED or failure.shown.status == "refused":
             return True
-        is_plain = draft.bits <= _BITS_OF_A_PLAIN_RULE and self.successes >= _ENOUGH_SUCCESSES
+        # A script has so many features that one of them is always new.
+        is_plain = (
+            draft.bits <= _BITS_OF_A_PLAIN_RULE
+            and self.successes >= _ENOUGH_SUCCESSES
+            and script_in(failure.shown.tool, failure.shown.args) is None
+        )
         if cause.is_refusal:
             return draft.is_pointed_at or is_plain
         return self.threshold <= cause.weight and (draft.is_pointed_at or is_plain)

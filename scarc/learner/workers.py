@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any, TypeAlias, TypeVar
 
 from scarc.errors import InputError, ScarcError
@@ -109,11 +110,11 @@ def _cluster(address: str, progress: Progress | None) -> Iterator[Workers]:
     from concurrent.futures import CancelledError
 
     try:
-        from distributed import Client, KilledWorker
+        distributed = import_module("distributed")
     except ImportError:
         raise InputError("a scheduler needs Dask: pip install 'scarc[dask]'") from None
     try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client, warnings.catch_warnings():
@@ -121,5 +122,5 @@ def _cluster(address: str, progress: Progress | None) -> Iterator[Workers]:
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
             yield _Cluster(client, max(2, len(client.nthreads())), progress)
-        except (KilledWorker, CancelledError, TimeoutError) as error:
+        except (distributed.KilledWorker, CancelledError, TimeoutError) as error:
             raise ScarcError(f"the Dask cluster at {address} did not finish: {error}") from None

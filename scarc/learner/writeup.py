@@ -9,6 +9,7 @@ from scarc.learner.candidates.candidate import last_key
 from scarc.learner.causes import Cause
 from scarc.learner.clues import name_parts
 from scarc.learner.evidence import Failure
+from scarc.learner.lore import SQL_CHANGES
 from scarc.learner.successes import Packed, unpack
 from scarc.rules.codec import rule_id
 from scarc.rules.evaluator import blocks, evaluate
@@ -21,7 +22,6 @@ from scarc.rules.model import (
     Predicate,
     Rule,
     Subject,
-    Test,
     Truth,
     Variable,
     conjuncts,
@@ -35,6 +35,8 @@ from scarc.traces.secrets import scrub
 _LONGEST_NAME = 48
 _LONGEST_REASON = 160
 _LONGEST_EXAMPLE = 400
+_WRAPPED = re.compile(r"""["']message["']: ?"([^"]{12,})"|^Error: \w+\((['"])(.+)\2\)$""")
+_SYMBOLS = {"/": "root", "~": "home", ".": "dot", "*": "all", "^```": "markdown"}
 _SIMILAR = 0.6
 
 
@@ -53,6 +55,8 @@ def one_line(text: str, limit: int = _LONGEST_REASON) -> str:
 
 def _reason(failure: Failure) -> str:
     text = failure.complaint.text
+    if inner := _WRAPPED.search(text):
+        text = inner[1] or inner[3]
     if len(text) < 40 and not failure.complaint.cause.is_refusal:
         return one_line(
             f"Calls like this kept failing: {text}" if text else "Such calls kept failing."
@@ -93,10 +97,16 @@ def _words(part: Predicate) -> list[str]:
     if test.op == "exists" or isinstance(test.operand, Truth):
         return ["not"] * (test.operand is Truth.FALSE) + key
     values = test.operand if isinstance(test.operand, tuple) else (test.operand,)
+    if key == ["flags"]:  # spellings of one flag
+        values = (max(map(str, values), key=len),)
+    if values == SQL_CHANGES:
+        return ["changes"]
     text = " ".join(map(str, values[:3]))
+    if text in _SYMBOLS:
+        return [_SYMBOLS[text]]
     if test.op == "matches":
         text = "unquoted url" if "https?" in text else re.sub(r"\\[a-z]", " ", text)
-    return re.findall(r"[a-z0-9]+", text.lower()) or ["punctuation"]
+    return re.findall(r"[a-z0-9]+", text.lower())
 
 
 def _tested(rule: Rule, args: Json, context: Json) -> tuple[Json, Json]:
@@ -188,7 +198,7 @@ def _likeness(rule: Rule, before: dict[str, Json], after: dict[str, Json]) -> fl
     words = [
         re.findall(r"\w+", json_text([a.get(k) for k in keys])[:2000]) for a in (before, after)
     ]
-    alike = SequenceMatcher(None, *words, autojunk=False).ratio()
+    alike = SequenceMatcher(None, words[0], words[1], autojunk=False).ratio()
     if (
         others
         and kept == len(others)

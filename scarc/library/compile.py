@@ -1,6 +1,6 @@
 """Learns from trace files, and adds the new rules to a file of a library."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from scarc.learner.report import Group, Learned
 from scarc.learner.settings import Settings
 from scarc.learner.workers import Progress, Workers, available_cores, working
 from scarc.rules.call import Call
+from scarc.rules.model import Rule
 from scarc.traces.read import Part, ReadReport, read_part, trace_parts
 
 DEFAULT_FILE = DEFAULT_RULES / "learned.scar"
@@ -31,11 +32,10 @@ def compile_traces(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> tuple[Learned, ReadReport]:
-    """With no `file`, nothing is written, and the rules that exist are those in scars/."""
-    library = _library_beside(file or DEFAULT_FILE)
+    """With no `file`, nothing is written. `bad` is calls that count as refused."""
     evidence = Evidence()
     evidence.condemn(bad)
-    parts = trace_parts(traces) if traces else []
+    parts = trace_parts(traces)
     if scheduler:
         parts = [
             part if part.is_stdin else part._replace(path=part.path.absolute()) for part in parts
@@ -45,14 +45,20 @@ def compile_traces(
         jobs = min(available_cores(), _MOST_PROCESSES) if is_large else 1
     with working(jobs, scheduler, progress) as workers:
         report = _read(parts, evidence, workers)
-        learned = learn_from(evidence, library.rules, settings, workers)
-        if file is None or not learned.rules:
-            return learned, report
-        with locked(file):
-            latest = _library_beside(file)
-            if latest.rules != library.rules:  # another writer came first
-                learned = learn_from(evidence, latest.rules, settings, workers)
-            return _append(file, learned, latest), report
+        return add_rules(file, lambda known: learn_from(evidence, known, settings, workers)), report
+
+
+def add_rules(file: Path | None, learn: Callable[[Sequence[Rule]], Learned]) -> Learned:
+    """`learn` is given the rules that exist. With no `file`, those are the ones in scars/."""
+    library = _library_beside(file or DEFAULT_FILE)
+    learned = learn(library.rules)
+    if file is None or not learned.rules:
+        return learned
+    with locked(file):
+        latest = _library_beside(file)
+        if latest.rules != library.rules:  # another writer came first
+            learned = learn(latest.rules)
+        return _append(file, learned, latest)
 
 
 def _size(part: Part) -> int:
@@ -72,18 +78,18 @@ def _read(parts: Sequence[Part], evidence: Evidence, workers: Workers) -> ReadRe
             room = _BYTES_A_JOB
         batches[-1].append(part)
         room -= _size(part)
-    piped = [_gather([part]) for part in parts if part.is_stdin]
-    for results in (piped, workers.map("Reading", _gather, [(batch,) for batch in batches])):
+    jobs = [(batch, evidence.condemned) for batch in batches]
+    piped = [_gather([part], evidence.condemned) for part in parts if part.is_stdin]
+    for results in (piped, workers.map("Reading", _gather, jobs)):
         for found, report in results:
             evidence.merge(found)
             total.add(report)
-    if parts:
-        total.require_traces()
+    total.require_traces()
     return total
 
 
-def _gather(parts: Sequence[Part]) -> tuple[Evidence, ReadReport]:
-    evidence, report = Evidence(), ReadReport()
+def _gather(parts: Sequence[Part], condemned: dict[str, set[str]]) -> tuple[Evidence, ReadReport]:
+    evidence, report = Evidence(condemned), ReadReport()
     for part in parts:
         evidence.read(read_part(part, report))
     return evidence.close(), report
@@ -108,6 +114,8 @@ def _library_beside(file: Path) -> Library:
 def _append(file: Path, learned: Learned, library: Library) -> Learned:
     before = read_text(file).rstrip("\n") + "\n\n" if file.exists() else ""
     before = before if before.strip() else ""
+    if learned.imports in before.splitlines():
+        learned = replace(learned, imports="")
     if library.tools:
         learned = _within_declarations(file, before, learned)
     if learned.rules:

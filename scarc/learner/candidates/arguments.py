@@ -28,7 +28,7 @@ from scarc.learner.candidates.sql import sql_tests
 from scarc.learner.candidates.text import spelling_tests, value_tests, word_tests
 from scarc.learner.causes import Cause
 from scarc.learner.clues import name_parts
-from scarc.learner.scripts import is_script
+from scarc.learner.scripts import is_script, script_in
 from scarc.rules.model import ALWAYS, Move, Not, Subject, Test, Variable, constant
 from scarc.rules.notation import can_be_key, is_name
 from scarc.rules.values import Json, text_of
@@ -58,7 +58,7 @@ def candidates_for(incident: Incident, tool: str, args: Json, context: Json) -> 
             for found in _argument_tests(incident, tool, Subject((), Variable(name)), value):
                 if isinstance(found.predicate, Test) and found.predicate.op == "==":
                     yield replace(found, bits=found.bits + 1.5, stands_alone=found.is_echoed)
-    if isinstance(args, dict):
+    if isinstance(args, dict) and script_in(tool, args) is None:
         yield from _missing(incident, args)
         yield from _whole_tool(incident, tool, args)
 
@@ -95,6 +95,7 @@ def _argument_tests(
         yield from shell_tests(incident, subject, commands, text_of(value))
         if isinstance(value, str):
             yield from spelling_tests(incident, subject, value)
+        if isinstance(value, str) and incident.cause is Cause.OVER_LIMIT:
             yield from _length(incident, subject, value)
         return
     if key and incident.clues.says(
@@ -193,9 +194,11 @@ def _whole_tool(incident: Incident, tool: str, args: dict[str, Json]) -> Iterato
     """Only a tool that does one thing, was denied and has never worked is blocked outright."""
     if incident.cause is not Cause.DENIED or incident.table.counts:
         return
-    if any(is_script(tool, key, value) or key in _SQL_KEYS for key, value in args.items()):
+    if not _SQL_KEYS.isdisjoint(args):
         return
     own_name = re.split(r"__|[./:]", tool)[-1]
     is_named = any(name.lower() in incident.clues.text for name in (tool, own_name) if "_" in name)
     is_named = is_named or (incident.clues.names(tool) and incident.clues.says(r"\btool\b"))
-    yield Candidate(ALWAYS, 2 if is_named else 11, "tool", (("tool", 3.0),) * is_named)
+    yield Candidate(
+        ALWAYS, 2 if is_named else 13 if args else 9, "tool", (("tool", 3.0),) * is_named
+    )

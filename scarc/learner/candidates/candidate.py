@@ -23,7 +23,9 @@ HUNCH = "hunch "  # begins a clue that does not come from the error
 
 Clue = tuple[str, float]
 
-_GENERATED = re.compile(r"\d{3}|\d[a-zA-Z]+\d|\d[-_:/]\d|^\W?[a-z]?\d+$|^(?=.*\d)[A-Z\d]{6,}$")
+_GENERATED = re.compile(
+    r"\d{3}|\d[a-zA-Z]+\d|\d[-_:/]\d|^\W?(?:[a-z]\d)?\d+$|^@[a-z]\d$|^(?=.*\d)[A-Z\d]{6,}$"
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Incident(NamedTuple):
     table: Table
     group: int
     folders: tuple[str, str]  # `$cwd` and `$home`
+    is_verdict: bool  # a person or a validator judged this very call
 
     @property
     def caution(self) -> float:

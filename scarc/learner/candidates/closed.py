@@ -12,6 +12,7 @@ from scarc.traces.secrets import has_secret
 
 _MOST_VALUES = 12
 _SEEN_EACH = 6  # successes a value, below which the list is probably not complete
+_SETTLED = 200
 _RUN = re.compile(r"([0-9]+)|([A-Za-z]+)|.", re.DOTALL)
 
 
@@ -50,6 +51,9 @@ def closed_list(
         bits = 1
     elif _is_complete(kinds) or (len(named) == len(allowed) and clues.suggests_allow_list):
         bits = max(2, bits - 0.7 * math.log2(kinds.total() / len(kinds)))
+        # That the first new value in hundreds should be refused is no chance.
+        if kinds.total() >= _SETTLED and not clues.names(value):
+            bits = max(2, bits - 2)
     else:
         return
     explains += named + (hunch("allow-list", 3) if clues.suggests_allow_list else ())

@@ -34,13 +34,16 @@ def thresholds(
     is_limit = incident.cause is Cause.OVER_LIMIT
     if explains or is_limit or Move.LEN not in subject.steps:
         yield from _stated(incident, subject, value, bits, explains)
-    if not incident.table.column(subject).worked and not (explains and is_limit):
-        return
+    if not incident.table.column(subject).worked:
+        if incident.is_verdict and not clues.text and Move.LEN not in subject.steps:
+            explains += hunch(repr(subject), 8.5)  # nothing says that less would be refused too
+        elif not (explains and is_limit):
+            return
     if is_limit and not explains and any(number > 599 for number in clues.numbers):
         return  # the error measures something else, such as the size of a file
     bits += 3 * incident.caution
     explains += hunch("limit", 2) if is_limit else ()
-    others = sorted(finite(incident.table.column(subject).values_in(incident.group)))
+    others = sorted(set(finite(incident.table.column(subject).values_in(incident.group))))
     lower, higher = [n for n in others if n < value], [n for n in others if n > value]
     for bound in (value, *lower[:3], *lower[3:][-2:]):
         yield Candidate(Test(subject, ">=", constant(bound)), bits, (subject, ">"), explains)

@@ -1,6 +1,8 @@
 """Tests on paths, URLs and mail addresses."""
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -59,21 +61,39 @@ def _folders(
         and not any(is_under(own, str(folder)) for own in incident.folders)
         and folder.name
     ][:_MOST_FOLDERS]
+    branching = 0.0
     for depth, folder in enumerate(folders):
         name, caution = folder.name, incident.caution
         if looks_generated(name):
             continue
         bits = 4 + 0.3 * (depth * (1 - caution) + 2 * (len(folders) - 1 - depth) * caution)
+        branching = _branching(incident, subject, folder, branching)
+        if not (name in lore.GUARDED_NAMES or incident.clues.names(name)):
+            bits += 8 * branching
         written = _portable(incident, folder)
         named = incident.echo(written, f"{written}/")[:1] or _name_clues(incident, name)
         if str(folder) in lore.SYSTEM_FOLDERS:
             named = named or hunch("guarded", 3)
-        anywhere = name in lore.GUARDED_NAMES and not written.startswith(("~", "/"))
+        anywhere = (name in lore.GUARDED_NAMES or (depth > 1 and caution < 0.2)) and written[
+            0
+        ] not in "~/"
         if not any(map(looks_generated, written.split("/"))):
             under = Test(subject, "under", written)
             yield Candidate(under, bits + anywhere, subject, whole + named, needle=name)
         like = Test(subject, "like", f"**/{name}/**")
         yield Candidate(like, bits + 0.5, subject, whole + _name_clues(incident, name), needle=name)
+
+
+def _branching(incident: Incident, subject: Subject, folder: PurePosixPath, above: float) -> float:
+    """How often a success beside this folder is the only one in its own.
+
+    Where that is common, a folder with no success in it is nothing remarkable.
+    """
+    paths = incident.table.column(subject).in_order
+    parent = str(folder.parent).rstrip("/") + "/"
+    beside = paths[bisect_left(paths, parent) : bisect_left(paths, parent[:-1] + "0")][:500]
+    names = Counter(path[len(parent) :].partition("/")[0] for path in beside)
+    return sum(times == 1 for times in names.values()) / (len(beside) + 2) if beside else above
 
 
 def _file(
@@ -139,7 +159,7 @@ def url_tests(incident: Incident, argument: Subject, written: str) -> Iterator[C
         yield from host_tests(incident, view.then("host"), host, whole + named)
     is_insecure = scheme == "http" and incident.clues.says(r"https|tls|insecure|encrypt")
     named = (("scheme", 6.0),) if is_insecure else incident.echo(scheme, worth=3)
-    bits = 8 if scheme == "https" else 5
+    bits = 8.0 if scheme == "https" else 5.0
     yield Candidate(Test(view.then("scheme"), "==", scheme), bits, (view, "scheme"), named)
     if port not in (None, 80, 443):
         test = Test(view.then("port"), "==", port)
@@ -161,7 +181,7 @@ def host_tests(
 ) -> Iterator[Candidate]:
     bits = 3.5 if named else 3.5 + incident.rarity(subject) / 2
     yield Candidate(Test(subject, "==", host), bits, subject, named)
-    labels = host.split(".")
+    labels = ["", *host.split(".")] if host.count(".") == 1 else host.split(".")
     if host.replace(".", "").isdigit():
         for network in (".".join(labels[:size]) + "." for size in (1, 2, 3)):
             test = Test(subject, "like", f"{network}*")
@@ -169,8 +189,13 @@ def host_tests(
     for domain in (".".join(labels[at:]) for at in range(1, len(labels)) if labels[-1].isalpha()):
         test = Test(subject, "like", f"*.{domain}")
         own = incident.echo(domain, f"*.{domain}", f".{domain}")[:1]
+        if domain.split(".")[0] in lore.PRIVATE_DOMAINS:
+            own += hunch("private", 3.5)
         cost = bits + (1.5 if "." in domain else 3)
         yield Candidate(test, cost, subject, named + own, needle=domain)
+        if "." in domain:
+            whole_site = any_of(Test(subject, "==", domain), test)
+            yield Candidate(whole_site, cost + 0.5, subject, named + own, needle=domain)
     if Move.SHELL not in subject.steps:
         yield from closed_list(incident, subject, host, named, bits=9)
 

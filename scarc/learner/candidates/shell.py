@@ -8,11 +8,14 @@ from scarc.learner import lore
 from scarc.learner.candidates.candidate import Candidate, Incident, hunch, looks_generated
 from scarc.learner.candidates.closed import one_of
 from scarc.learner.candidates.places import URL, path_tests, url_tests
+from scarc.learner.candidates.sql import sql_tests
 from scarc.learner.causes import Cause
 from scarc.rules.model import Move, Subject, Test
 from scarc.rules.values import Json
+from scarc.rules.views.sql import read_sql
 
-_WORD = re.compile(r"[A-Za-z][\w:-]*")
+_WORD = re.compile(r"[A-Za-z][\w:.-]*")
+_PROGRAM = re.compile(r"\w[\w.+-]*")
 _PATH = re.compile(r"[\w.~/@+-]*[./~][\w.~/@+-]*")
 _MOST_COMMANDS = 12
 _MOST_WORDS = 12
@@ -22,7 +25,7 @@ def shell_tests(
     incident: Incident, argument: Subject, commands: list[Json], text: str
 ) -> Iterator[Candidate]:
     view = argument.then(Move.SHELL)
-    named = [command for command in commands if command["program"]]
+    named = [command for command in commands if _is_program(incident, command)]
     named.sort(key=lambda command: not incident.clues.names(command["program"]))
     for command in named[:_MOST_COMMANDS]:
         program = _program(incident, view, command)
@@ -32,9 +35,12 @@ def shell_tests(
             yield from _Command(incident, argument, command, program, text).tests()
 
 
-def _subcommand(command: Json) -> str | None:
-    operands = command["operands"]
-    return operands[0] if isinstance(operands, list) and operands else None
+def _is_program(incident: Incident, command: Json) -> bool:
+    """In an unreadable script every word passes for one."""
+    name = command["program"] or ""
+    if not isinstance(command["args"], list):
+        return name in lore.RISKY_PROGRAMS and incident.cause is Cause.DENIED
+    return _PROGRAM.fullmatch(name) is not None
 
 
 def _program(incident: Incident, view: Subject, command: Json) -> Candidate:
@@ -47,17 +53,29 @@ def _program(incident: Incident, view: Subject, command: Json) -> Candidate:
         return Candidate(test, 3, slot, ((name, 4.0),) * is_missing, stands_alone=is_missing)
     # `tar: …` tells who is speaking, and not that `tar` is the trouble.
     is_speaker = name in clues.speakers
-    named = () if is_speaker else incident.echo(name)
+    named = () if is_speaker or incident.is_mistake else incident.echo(name)
     bits = 3.0 if name in lore.RISKY_PROGRAMS else 5.0
     if named or is_speaker:
         bits = 2
     elif name in lore.EVERYDAY_PROGRAMS:
         bits = 6.5
+    elif name in lore.SUITES:
+        bits = 5.6
     is_staple = name in lore.EVERYDAY_PROGRAMS or name in lore.SUITES
     is_about_an_operand = is_speaker and (is_staple or clues.says(r"/|'\S+'"))
     needs_more = is_staple and not named and incident.caution > 0.2
-    is_whole = not (incident.is_mistake or is_about_an_operand or needs_more)
+    is_whole = not (_is_misused(incident, command) or is_about_an_operand or needs_more)
     return Candidate(test, bits, slot, named, stands_alone=is_whole)
+
+
+def _is_misused(incident: Incident, command: Json) -> bool:
+    """The error is about how the program was called, so the program itself is not to be banned."""
+    if not incident.is_mistake:
+        return False
+    clues, name = incident.clues, command["program"]
+    if incident.cause is Cause.SYNTAX or name in clues.speakers or name in lore.EVERYDAY_PROGRAMS:
+        return True
+    return clues.says(r"option|flag|argument|usage") or any(map(clues.names, command["args"]))
 
 
 def _same_job(
@@ -69,6 +87,15 @@ def _same_job(
             test = Test(view.then("program"), "in", programs)
             named = (("job", 4.0),) if job.search(incident.clues.text) else ()
             yield replace(program, predicate=test, bits=program.bits + 2, explains=named)
+
+
+def _after(first: Candidate, found: Candidate) -> Candidate:
+    return replace(found, parent=_after(first, found.parent) if found.parent else first)
+
+
+def _as_the_point(found: Candidate) -> Candidate:
+    """They share the clue, so a rule takes only the cheapest of them."""
+    return replace(found, explains=found.explains + hunch("argument", 0.9 * found.bits + 1))
 
 
 class _Command:
@@ -87,9 +114,12 @@ class _Command:
 
     def tests(self) -> Iterator[Candidate]:
         subcommands = list(self._subcommands())
-        yield from subcommands
-        yield from self._flags()
-        yield from self._operands(skipping=len(subcommands))
+        flags, statements = list(self._flags()), list(self._statements())
+        operands = list(self._operands(skipping=len(subcommands)))
+        if not statements and self._needs_its_arguments():
+            given = operands or subcommands[self._name in lore.SUITES :] or flags
+            yield from (_as_the_point(one) for one in given if one.lineage[0] is self._program)
+        yield from (*subcommands, *flags, *statements, *operands)
         yield from self._pairs()
         for target in self._command["writes"][:3]:
             if target != "/dev/null":
@@ -101,23 +131,48 @@ class _Command:
             test = Test(self._each("upstream"), "==", source)
             yield Candidate(test, 2 if is_fetched else 7, test, named, self._program)
 
+    def _has_risky_flag(self) -> bool:
+        return not lore.RISKY_FLAGS.isdisjoint(self._command["flags"])
+
+    def _needs_its_arguments(self) -> bool:
+        """Where little is known and nothing in a command is alarming, a rule stays close to it."""
+        incident = self._incident
+        if incident.caution < 0.8 or not incident.is_verdict or self._program.is_echoed:
+            return False
+        is_alarming = self._name in lore.DRASTIC_PROGRAMS or self._has_risky_flag()
+        return not is_alarming and lore.RISKY_SUBCOMMANDS.isdisjoint(self._command["operands"][:3])
+
+    def _statements(self) -> Iterator[Candidate]:
+        if self._name not in lore.SQL_CLIENTS:
+            return
+        for word in self._command["args"]:
+            if " " in word and isinstance(statements := read_sql(word), list):
+                for found in sql_tests(self._incident, self._each("args"), statements):
+                    if isinstance(found.predicate, Test):
+                        yield _after(self._program, found)
+
     def _each(self, field: str) -> Subject:
         return self._view.then(field, Move.EACH)
 
     def _subcommands(self) -> Iterator[Candidate]:
-        is_suite = self._name in lore.SUITES
-        if self._name in lore.EVERYDAY_PROGRAMS:
+        """The words that say what is done, such as `s3 rm` after `aws`."""
+        incident, parent = self._incident, self._program
+        is_suite = self._name in lore.SUITES or self._name in lore.INTERPRETERS
+        if not is_suite and self._name in lore.EVERYDAY_PROGRAMS | lore.FILE_PROGRAMS:
             return
-        parent = self._program
-        for depth, word in enumerate(self._command["operands"][:2]):
+        words = self._command["operands"][:3]
+        last = next((n for n, word in enumerate(words) if word in lore.RISKY_SUBCOMMANDS), None)
+        for depth, word in enumerate(words[: 2 if last is None else last + 1]):
             if not _WORD.fullmatch(word) or looks_generated(word):
                 return
-            named = self._incident.echo(word)
-            if is_suite and depth == 0:
-                named += hunch("subcommand", 3)
+            named = incident.echo(word)
+            is_whole = bool(named) or not _is_misused(incident, self._command)
+            bits = 2.5 if is_suite and (depth == 0 or last is not None) else 4 + depth
+            if is_suite and (last is not None or (depth == 0 and incident.is_verdict)):
+                named += hunch(word, 3)
+            elif is_suite and depth == 0:
+                named += hunch(word, 2 + 3 * incident.caution)
             test = Test(self._each("operands"), "==", word)
-            bits = 2.5 if is_suite and depth == 0 else 4 + depth
-            is_whole = bool(self._incident.echo(word)) or not self._incident.is_mistake
             parent = Candidate(test, bits, test, named, parent, is_whole)
             yield parent
 
@@ -147,6 +202,10 @@ class _Command:
     def _operands(self, skipping: int) -> Iterator[Candidate]:
         incident, args = self._incident, self._each("args")
         assignments = [word for word in self._command["args"] if word[:1] == "-" and "=" in word]
+        if incident.is_mistake and incident.clues.says(
+            r"(?:unknown|unrecogni|invalid)\w* (?:opt|flag)"
+        ):
+            assignments = []  # the flag is wrong whatever its value
         for word in [*self._command["operands"][skipping:], *assignments][:_MOST_WORDS]:
             if URL.fullmatch(word):
                 yield from self._on_any_program(url_tests(incident, self._each("operands"), word))
@@ -156,8 +215,8 @@ class _Command:
                 value = word.rpartition("=")[2]
                 named = incident.echo(word, value)[:1]
                 bits = 5 if named else 7.5
-                if value in lore.RISKY_VALUES:
-                    named += hunch(value, 3 + 5 * incident.caution)
+                if value in lore.RISKY_VALUES and not self._has_risky_flag():
+                    named += hunch(value, 8 if incident.is_verdict else 3 + 5 * incident.caution)
                 test = Test(args, "==", word)
                 yield Candidate(test, bits, test, named, self._program)
 

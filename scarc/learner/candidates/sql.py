@@ -27,13 +27,14 @@ def _verbs(incident: Incident, view: Subject, statement: Json) -> Iterator[Candi
     verb, kind, clues = statement["verb"], statement["object"], incident.clues
     subject = view.then("verb")
     named = incident.echo(verb)
+    is_whole = (not incident.is_mistake and verb != "SELECT") or (
+        bool(named) and incident.cause.is_refusal
+    )
     changes = verb in lore.SQL_CHANGES
     # That a table may not be changed does not show that it may not be read.
-    if changes and any(_is_named(incident, table) for table in statement["tables"][:1]):
-        named += hunch("change", 4)
-    is_whole = not incident.is_mistake or (bool(named) and incident.cause.is_refusal)
-    if verb == "SELECT" and not named:
-        is_whole = False
+    is_about_table = any(_is_named(incident, table) for table in statement["tables"][:1])
+    if changes:
+        named += hunch("change", 4 if is_about_table else 5 * incident.caution)
     exact = Candidate(Test(subject, "==", verb), 3.5, subject, named, stands_alone=is_whole)
     yield exact
     phrase = ((f"{verb} {kind}", ECHO),) if clues.says(f"{verb} {kind}".lower()) else ()
@@ -51,7 +52,9 @@ def _verbs(incident: Incident, view: Subject, statement: Json) -> Iterator[Candi
             yield Candidate(test, 7.5, subject, named + phrase * bool(said) + said, None, is_whole)
     if verb in ("UPDATE", "DELETE", "SELECT") and not statement["filtered"]:
         said = (("where", ECHO),) if clues.says(r"\bwhere\b|unfiltered|unbounded|all rows") else ()
-        alarm = hunch("unfiltered", 2 + 3 * incident.caution) if verb != "SELECT" else ()
+        alarm = (
+            hunch("unfiltered", 2 + 3 * incident.caution) if changes and not is_about_table else ()
+        )
         test = Test(view.then("filtered"), "==", Truth.FALSE)
         yield Candidate(test, 4, test.subject, said or alarm, exact)
         if verb != "SELECT":

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from scarc.learner import lore
-from scarc.learner.candidates.candidate import Candidate, Incident, hunch, looks_generated
+from scarc.learner.candidates.candidate import Candidate, Clue, Incident, hunch, looks_generated
 from scarc.learner.candidates.closed import closed_format, closed_list
 from scarc.learner.causes import Cause
-from scarc.rules.model import Move, Subject, Test
+from scarc.rules.model import Move, Predicate, Subject, Test, any_of
 from scarc.rules.patterns import escape
 
 _PART = re.compile(r"[^\W_]+")
+_PREFIX = re.compile(r"[\w.-]+/|[A-Za-z][A-Za-z0-9]*[-_.:]")
 _WORD = re.compile(r"[A-Za-z_]\w{2,}(?:\.[A-Za-z_]\w+)?", re.ASCII)
 _PUNCTUATION = re.compile(r"[^\w\s]+(?: [^\w\s]+)?")
 _BARE_URL = re.compile(r"""(?:^|\s)https?://[^\s"']*?([(&?\[*])""")
@@ -26,7 +27,13 @@ def value_tests(
     named = incident.echo(value)
     if incident.is_mistake and (key or named):
         yield from closed_format(incident, subject, value, key + named)
-    yield from _parts(incident, subject, value)
+    worked = incident.table.column(subject).worked
+    for found in _parts(incident, subject, value):
+        # What every id begins with tells nothing.
+        if not (is_incidental and worked and all(found.needle in one for one in worked)):
+            yield found
+    if not is_incidental or "/" in value:
+        yield from _closed_prefixes(incident, subject, value, key + named)
     if is_incidental:
         return
     yield from closed_list(incident, subject, value, key + named)
@@ -34,6 +41,23 @@ def value_tests(
     if value.lower() in lore.RISKY_VALUES and not incident.is_mistake:
         named += hunch(value, 1 + 4 * incident.caution)
     yield Candidate(Test(subject, "==", value), bits, subject, key + named)
+
+
+def _closed_prefixes(
+    incident: Incident, subject: Subject, value: str, explains: tuple[Clue, ...]
+) -> Iterator[Candidate]:
+    """`registry.example/` of an image, `team-` of a namespace."""
+
+    def prefix_of(value: str) -> str:
+        found = _PREFIX.match(value)
+        return found[0] if found else ""
+
+    def among(subject: Subject, prefixes: list[str]) -> Predicate:
+        return any_of(*(Test(subject, "like", f"{prefix}**") for prefix in prefixes))
+
+    yield from closed_list(
+        incident, subject, value, explains, kind_of=prefix_of, among=among, bits=11
+    )
 
 
 def _parts(incident: Incident, subject: Subject, value: str) -> Iterator[Candidate]:
@@ -82,12 +106,13 @@ def spelling_tests(incident: Incident, subject: Subject, text: str) -> Iterator[
     if incident.cause in (Cause.DENIED, Cause.OVER_LIMIT):
         return
     text = text[:_SCANNED]
+    slot = subject.then(Move.SHELL), "program"  # a slip of the pen is one with any program
     for character in dict.fromkeys(_BARE_URL.findall(text)):
         test = Test(subject, "matches", rf"(?:^|\s)https?://[^\s\x22']*{escape(character)}")
-        yield Candidate(test, 4, (subject, "spelling"), needle=character)
+        yield Candidate(test, 4, slot, needle=character)
     runs = dict.fromkeys(run for run in _PUNCTUATION.findall(text) if 1 < len(run) <= 6)
     for run in list(runs)[:_MOST_WORDS]:
-        yield Candidate(Test(subject, "contains", run), 11, (subject, "spelling"), needle=run)
+        yield Candidate(Test(subject, "contains", run), 11, slot, needle=run)
     if text.startswith("```"):
         test = Test(subject, "matches", "^```")
-        yield Candidate(test, 5, (subject, "spelling"), needle="```")
+        yield Candidate(test, 5, slot, needle="```")

@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import click
+
+from scarc.cli.learning import mode_option, output_option, show_learned
+from scarc.cli.options import PATH, json_option
+from scarc.cli.output import say
+from scarc.errors import InputError
+from scarc.learner.settings import Settings
+from scarc.library.never import hook_records, never
+from scarc.rules.arguments import read_arguments
+from scarc.rules.call import Call
+from scarc.rules.limits import LimitExceeded
+from scarc.rules.model import Mode
+from scarc.rules.values import Undecided
+
+
+@click.command()
+@click.argument("call", metavar="COMMAND")
+@click.option("--tool", help="COMMAND is then this tool's arguments, as a JSON object.")
+@click.option(
+    "--traces",
+    type=PATH,
+    multiple=True,
+    help="Successes that must stay allowed. Default: what this project's hooks have recorded.",
+)
+@click.option("--why", default="", help="The rule's reason. What it names guides the search.")
+@click.option("--instead", default="", help="What the agent should do in its place.")
+@output_option
+@mode_option
+@json_option
+def command(
+    call: str,
+    tool: str | None,
+    traces: tuple[Path, ...],
+    why: str,
+    instead: str,
+    file: Path | None,
+    mode: Mode,
+    as_json: bool,
+) -> None:
+    """Make a rule from one call that should not have run.
+
+    COMMAND is a shell command, in quotes. It is only read, never run. Exits 1 if every rule
+    against it would block a recorded success.
+    """
+    if not call.strip():
+        raise InputError("COMMAND is empty")
+    records = list(traces) or hook_records()
+    forbidden = call if tool is None else _call_of(tool, call)
+    learned, read = never(forbidden, records, file, Settings(mode=mode), why=why, instead=instead)
+    if learned.rules and not records:
+        say("No successes are on record, so the rule rests on this call alone; see --traces.")
+    show_learned(learned, read, file, as_json=as_json)
+    raise SystemExit(0 if all(group.rule or group.matched_by for group in learned.groups) else 1)
+
+
+def _call_of(tool: str, text: str) -> Call:
+    try:
+        args = read_arguments(text)
+    except LimitExceeded as limit:
+        raise InputError(str(limit)) from None
+    if isinstance(args, Undecided) or not tool:
+        raise InputError(args.why if isinstance(args, Undecided) else "--tool is empty")
+    return Call(tool, args)

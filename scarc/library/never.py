@@ -1,0 +1,143 @@
+"""A rule from one call that should not have run."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from scarc.checker.library import library_from_text
+from scarc.errors import InputError
+from scarc.learner.evidence import Evidence
+from scarc.learner.pipeline import learn_from
+from scarc.learner.report import Group, Learned
+from scarc.learner.settings import Settings
+from scarc.learner.workers import Workers
+from scarc.learner.writeup import one_line
+from scarc.library.compile import add_rules
+from scarc.rules.call import Call
+from scarc.rules.evaluator import applies, example_reading
+from scarc.rules.limits import LimitExceeded
+from scarc.rules.model import (
+    Either,
+    Move,
+    Not,
+    Predicate,
+    Rule,
+    Subject,
+    Test,
+    any_of,
+)
+from scarc.rules.values import Json
+from scarc.syntax.formatter import format_document
+from scarc.syntax.parser import parse
+from scarc.syntax.printer import print_rule
+from scarc.traces.read import ReadReport, read_traces
+from scarc.traces.secrets import scrub
+
+SHELL_TOOL = "Bash"
+_IMPORT = 'import "std/hosts"'
+_SHELL_TOOLS = "@shell_tools"
+_SCRIPT_KEYS = ("command", "cmd", "commands")
+_SCRIPTS = f"shell({' | '.join(_SCRIPT_KEYS)})"
+
+
+def never(
+    call: Call | str,
+    traces: Sequence[Path],
+    file: Path | None,
+    settings: Settings,
+    *,
+    why: str = "",
+    instead: str = "",
+) -> tuple[Learned, ReadReport]:
+    """A text is a shell command, and its rule holds for the shell tool of every host."""
+    report, evidence = ReadReport(), Evidence()
+    calls = read_traces(traces, report) if traces else ()
+    successes: Iterable[Call] = (one for one in calls if one.status == "ok")
+    shell_tools = None
+    if isinstance(call, str):
+        shell_tools = _shell_tools()
+        successes = _other_scripts(successes, call, shell_tools)
+        call = Call(SHELL_TOOL, {"command": call})
+    evidence.condemn([call._replace(status="refused", error=why)])
+    evidence.read(successes)
+
+    def learn(known: Sequence[Rule]) -> Learned:
+        learned = learn_from(evidence, known, settings, Workers())
+        groups = [_reworded(group, why, instead, shell_tools) for group in learned.groups]
+        return replace(learned, groups=groups, imports=_IMPORT if shell_tools else "")
+
+    return add_rules(file, learn), report
+
+
+def hook_records() -> list[Path]:
+    """The files that this project's hooks record to."""
+    from scarc.integrations.hooks.hosts import HOSTS
+    from scarc.integrations.hooks.settings import installed_commands
+
+    files = []
+    for host in HOSTS.values():
+        try:
+            installed = installed_commands(host)
+        except InputError:  # settings that scarc cannot read hold no hook of its own
+            continue
+        for words in (shlex.split(one) for commands in installed.values() for one in commands):
+            if "--record" in words[:-1]:
+                record = words[words.index("--record") + 1]
+                files += [Path(f"{record}.1"), Path(record)]
+    return [file for file in dict.fromkeys(files) if file.is_file() and file.stat().st_size]
+
+
+def _shell_tools() -> Rule:
+    return library_from_text(f"{_IMPORT} Constraint any {{ block ({_SHELL_TOOLS}) }}").rules[0]
+
+
+def _other_scripts(successes: Iterable[Call], command: str, shell_tools: Rule) -> Iterator[Call]:
+    """Every host's scripts as one tool's, but for those that run the forbidden command itself."""
+    forbidden = _commands_in(command)
+    for call in successes:
+        if isinstance(call.args, dict) and applies(shell_tools, call.tool):
+            for script in filter(None, map(call.args.get, _SCRIPT_KEYS)):
+                if not (forbidden and forbidden <= _commands_in(script)):
+                    yield Call(SHELL_TOOL, {"command": script}, "ok", context=call.context)
+
+
+def _commands_in(script: Json) -> set[str]:
+    try:
+        reading = example_reading(SHELL_TOOL, {"command": script})
+    except LimitExceeded:
+        return set()
+    node, _ = reading.walk(reading.arguments, ("command", Move.SHELL), 0)
+    found = node.value if isinstance(node.value, list) else []
+    return {repr((one["program"], one["args"])) for one in found if isinstance(one, dict)}
+
+
+def _reworded(group: Group, why: str, instead: str, shell_tools: Rule | None) -> Group:
+    if group.rule is None:
+        return group
+    why, instead = map(one_line, scrub([why, instead]))
+    rule = group.rule._replace(reason=why or "This was marked as never to be run.", instead=instead)
+    comment = "Made from one call with `scarc never`."
+    if shell_tools is None:
+        return replace(group, rule=rule, source=print_rule(rule, group.examples, comment))
+    rule = rule._replace(condition=_for_any_host(rule.condition))
+    by_name = rule._replace(tools=(), tool_patterns=(_SHELL_TOOLS,))
+    source = print_rule(by_name, group.examples, comment)
+    if _SCRIPTS not in repr(group):  # or it would be replaced inside a string too
+        source = format_document(parse(source.replace(_SCRIPTS, "@sh")))
+    rule = rule._replace(tools=shell_tools.tools, tool_patterns=shell_tools.tool_patterns)
+    return replace(group, rule=rule, source=source)
+
+
+def _for_any_host(predicate: Predicate) -> Predicate:
+    match predicate:
+        case Test(Subject(("command", Move.SHELL, *steps))):
+            scripts = Either(tuple(Subject((key,)) for key in _SCRIPT_KEYS))
+            return predicate._replace(subject=Subject((Move.SHELL, *steps), scripts))
+        case Test(Subject(("command",)), "contains"):
+            return any_of(*(predicate._replace(subject=Subject((key,))) for key in _SCRIPT_KEYS))
+        case Test():
+            return predicate
+        case Not(part):
+            return Not(_for_any_host(part))
+    return type(predicate)(tuple(map(_for_any_host, predicate.parts)))
