@@ -71,7 +71,7 @@ def _revocation(revocation: dict[str, Any]) -> list[str]:
         f"{revocation['generation']}  {revocation['time']}  "
         f"by {signer_text(revocation['signers'][0])}: {revocation['why']}",
         *(f"also signed by {signer_text(signer)}" for signer in revocation["signers"][1:]),
-        "{safe} safe trials on {distinct} distinct calls, {recorded} recorded".format(**trials)
+        "safe trials: {safe}; distinct calls: {distinct}; recorded: {recorded}".format(**trials)
         if trials
         else "",
         *(f"- {rule['name']}  {rule['id'][:12]}" for rule in revocation["rules"]),

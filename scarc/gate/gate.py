@@ -24,6 +24,8 @@ Context: TypeAlias = Mapping[str, Json]
 ContextSource: TypeAlias = Context | Callable[[], Context] | None
 RecordTarget: TypeAlias = str | os.PathLike[str] | Callable[[dict[str, Json]], object] | None
 
+_reloading = allocate_lock()  # not on the gate, which frameworks copy
+
 
 class Gate:
     """Checks tool calls against rules. Safe across threads."""
@@ -32,7 +34,6 @@ class Gate:
         self._matcher = Matcher(rules)
         self.generation: int | None = None
         self._follower: Follower | None = None
-        self._reloading = allocate_lock()
         self._record: Callable[[Call], None] | None = None
         if record is not None:
             from scarc.traces.recorder import Recorder
@@ -70,7 +71,7 @@ class Gate:
         """
         if self._follower is None:
             raise TrustError("this gate was not loaded from a bundle, so it cannot reload")
-        with self._reloading:
+        with _reloading:
             verified = self._follower.advance()
             if verified is not None:
                 # One assignment: a check on another thread sees the old rules or the new.

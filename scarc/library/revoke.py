@@ -101,8 +101,12 @@ def rollback(generation: int, request: Request) -> Signed:
 
 def rule_text(entry: Entry) -> str:
     rule = entry.rule
-    logic = f"{tools_text(rule)}: {predicate_text(rule.condition)}"
+    logic = f"{_cut(tools_text(rule), 60)}: {_cut(predicate_text(rule.condition), 240)}"
     return f"{rule.name} ({rule.risk}, id {entry.id[:12]})\n    {logic}"
+
+
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else text[:width] + "…"
 
 
 def _revoked_note(entry: Entry, trials: Trials | None) -> str:
@@ -173,7 +177,7 @@ class _Change:
 
     def switch_off(self, entry: Entry) -> None:
         if self._switches:
-            self._switches.switch_off(entry, self.draft.generation)
+            self._switches.switch_off(entry)
 
     def restored(self, entry: Entry) -> Entry:
         """Marked as held unless the source has it, so that the next `sign` does not miss it."""

@@ -20,7 +20,7 @@ from scarc.trust.generation import Draft
 from scarc.trust.keyring import Keyring, Trusted, read_keyring
 from scarc.trust.keys import load_signer
 from scarc.trust.locations import DEFAULT_BUNDLE, FilePath
-from scarc.trust.standing import is_protected
+from scarc.trust.standing import is_protected, standing_of
 
 # An admin's answer about departures of one fate: why they are revoked, or None to keep them.
 Consent: TypeAlias = Callable[[Sequence[Departure]], str | None]
@@ -102,15 +102,18 @@ def _keyring(trust: FilePath | None, adopt: FilePath | None, signer: Signer) -> 
 
 def _take_in(other: Bundle, succession: Succession, draft: Draft) -> None:
     """The union, less what was revoked after `other` was signed: an old copy revives nothing."""
-    since_revoked = {
-        (revoked.id, by_admin)
-        for statement, by_admin in draft.statements()
-        if other.lineage in statement.lineages and statement.generation > other.generation
-        for revoked in statement.rules
-    }
+    withdrawn: set[str] = set()
+    for statement, by_admin in draft.statements():
+        if statement.generation > other.generation and {*other.lineages} <= {*statement.lineages}:
+            withdrawn.update(
+                revoked.id
+                for revoked in statement.rules
+                if (entry := other.entries.get(revoked.id))
+                and revoked.standing.meets(standing_of(entry.rule))
+                and (by_admin or not is_protected(entry.rule))
+            )
     for entry in other.entries.values():
-        by_trials = (entry.id, False) in since_revoked and not is_protected(entry.rule)
-        if not (by_trials or (entry.id, True) in since_revoked or succession.holds(entry)):
+        if entry.id not in withdrawn and not succession.holds(entry):
             succession.keep(entry, "merged")
 
 

@@ -29,12 +29,12 @@ class Switches:
         self._edits: dict[Source, list[Edit]] = defaultdict(list)
         self._excepted: dict[tuple[Source, int, tree.Import], list[str]] = defaultdict(list)
         self._tombstones: list[str] = []
-        self._names = {declared.rule.name for declared in self._library.declared}
+        self._names = {rule.name for rule in self._library.rules if rule.mode != "off"}
         self._by_id: dict[str, list[DeclaredRule]] = defaultdict(list)
         for declared in self._library.declared:
             self._by_id[rule_id(declared.rule)].append(declared)
 
-    def switch_off(self, entry: Entry, generation: int) -> None:
+    def switch_off(self, entry: Entry) -> None:
         rule, found = entry.rule, self._declared(entry)
         if any(is_as_strong(declared.rule.mode, rule.mode) for declared in found):
             for declared in found:
@@ -45,18 +45,22 @@ class Switches:
             self.notes.append(f"The source has an edited {rule.name}, which `scarc sign` will add.")
         elif not found and rule.enforced:
             # With nothing in the source to say so, `compile` would learn the rule again.
-            name = f"{rule.name}_revoked_{generation}_{entry.id[:6]}"
+            name = f"{rule.name}_revoked_{entry.id[:8]}"
             self._tombstones.append(print_rule(rule._replace(name=name, mode="off")))
 
     def restore(self, entry: Entry) -> bool:
         """Gives the source's rule this one's mode, and tells whether it then stands for it."""
-        rule, found = entry.rule, self._declared(entry)
-        named = [declared for declared in found if declared.rule.name == rule.name] or found
-        if not any(declared.rule.mode == rule.mode for declared in found):
-            named = [declared for declared in named if declared.source.path in self._own][:1]
-            for declared in named:
+        rule, risks = entry.rule, []
+        for declared in self._declared(entry):
+            written = declared.rule
+            if written.name == rule.name and declared.source.path in self._own:
                 self._set(declared, rule.mode)
-        return any(not is_protected(rule) or one.rule.risk >= rule.risk for one in named)
+            elif written.mode != rule.mode:
+                if not is_as_strong(rule.mode, written.mode):
+                    self._set(declared, "off")
+                continue
+            risks.append(written.risk)
+        return any(not is_protected(rule) or risk >= rule.risk for risk in risks)
 
     def _declared(self, entry: Entry) -> list[DeclaredRule]:
         if entry.id not in self._by_id:
@@ -101,8 +105,7 @@ class Switches:
         file = (folder / _TOMBSTONES).resolve()
         heading = "// Revoked rules. `mode off` keeps `scarc compile` from learning them again.\n"
         before = texts.get(file) or (read_text(file) if file.exists() else heading)
-        fresh = [text for text in self._tombstones if text not in before]
-        marked = texts | {file: "\n".join([before, *fresh])}
+        marked = texts | {file: "\n".join([before, *self._tombstones])}
         # Another library's rule may not fit the `Tool` declarations of this one.
         if load_library([*self._source, file], texts=marked, run_examples=False).errors:
             return texts

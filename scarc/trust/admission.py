@@ -36,27 +36,29 @@ def admit(
         # Its key may have been rotated out since. A baseline can only add demands.
         earlier = decode_bundle(read_bytes(baseline, "baseline"), baseline, keyring, bundle.keys)
         memory = memory_of(earlier)
-    memory = accept_from(path, memory, bundle, keyring)
-    if remember:
-        _remember(path, bundle, keyring)
+    if not remember:
+        return bundle, _accept(path, memory, bundle, keyring)
+    try:
+        with locked(Path(memory_path(path))):
+            # Another process may have accepted a newer bundle since this one was read.
+            if digest_of(latest := read_bytes(path, "bundle")) != bundle.digest:
+                bundle = decode_bundle(latest, path, keyring)
+            memory = _accept(path, memory, bundle, keyring)
+            stored = recall(path)
+            if (following := _accept(path, stored, bundle, keyring)) != stored:
+                store(path, following)
+    except TrustError:
+        raise
+    except (InputError, OSError) as error:
+        raise TrustError(f"the gate cannot keep its memory: {error}") from None
     return bundle, memory
 
 
-def accept_from(path: FilePath, memory: Memory | None, bundle: Bundle, keyring: Keyring) -> Memory:
+def _accept(path: FilePath, memory: Memory | None, bundle: Bundle, keyring: Keyring) -> Memory:
     try:
         return accept(memory, bundle, keyring.admins)
     except TrustError as refusal:
         raise TrustError(f"{path} is refused: {refusal}") from None
-
-
-def _remember(path: FilePath, bundle: Bundle, keyring: Keyring) -> None:
-    try:
-        with locked(Path(memory_path(path))):
-            earlier = recall(path)
-            if (memory := accept_from(path, earlier, bundle, keyring)) != earlier:
-                store(path, memory)
-    except (InputError, OSError) as error:
-        raise TrustError(f"the gate cannot keep its memory: {error}") from None
 
 
 class Follower:

@@ -69,7 +69,7 @@ def accept(memory: Memory | None, bundle: Bundle, admins: Collection[str]) -> Me
             f"one by a trusted admin, for this lineage, later than generation {memory.generation}"
         )
     # Prevents carrying rules into another lineage in order to use its revocations on them.
-    if memory.protected.keys() & following.protected.keys():
+    if memory.protected:
         return following._replace(lineages=memory.lineages | following.lineages)
     return following
 
