@@ -57,6 +57,11 @@ class Diagnostic:
         return cls(source, code, start + offset, end + offset, message, advice, severity, fix)
 
     @property
+    def problem(self) -> Problem:
+        """Without its source, and still counted from the start of the file."""
+        return Problem(*(getattr(self, name) for name in Problem._fields))
+
+    @property
     def file(self) -> str:
         return self.source.name
 

@@ -6,6 +6,7 @@ Lark's own contextual lexer does the same at twice the cost, and cannot take JSO
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from lark.lexer import TerminalDef
@@ -14,10 +15,9 @@ from scarc.rules.limits import MAX_DEPTH
 from scarc.syntax import tree
 from scarc.syntax.problem import Problem, Stop
 
-KEYWORDS = {
-    word.upper(): word
-    for word in "import let Tool Constraint when block allow risk mode reason instead expect".split()
-} | {"_AND": "and", "_OR": "or", "_EXCEPT": "except", "_WITH": "with"}
+_IN_TREE = "import let Tool Constraint when block allow risk mode reason instead expect".split()
+_DROPPED = "and or except with".split()  # lark leaves out terminals whose names begin with `_`
+KEYWORDS = {word.upper(): word for word in _IN_TREE} | {f"_{w.upper()}": w for w in _DROPPED}
 WORD_OPERATORS = ("contains", "matches", "like", "under", "in", "exists")
 
 # Text in which a bracket or a keyword is none. The one group is a comment.
@@ -48,12 +48,12 @@ def without_comments(text: str) -> str:
 
 def object_text(text: str, start: int, end: int) -> str:
     """The JSON object that begins at `start`, without comments. Raises Stop."""
+    with suppress(json.JSONDecodeError, RecursionError):
+        if (object_end := _decode(text, start)[1]) <= end:
+            return text[start:object_end]
     try:
-        try:
-            return text[start : _decode(text, start)[1]]
-        except json.JSONDecodeError:
-            rest = without_comments(text[start:end]).rstrip()
-            return rest[: _decode(rest)[1]]
+        rest = without_comments(text[start:end]).rstrip()
+        return rest[: _decode(rest)[1]]
     except json.JSONDecodeError as error:
         at = start + min(error.pos, len(error.doc) - 1)
         message = f"this example is not JSON: {error.msg.removesuffix(' at').lower()}"

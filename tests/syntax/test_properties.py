@@ -60,6 +60,7 @@ def test_parsing_after_edits_is_parsing_afresh(data):
 
 
 def test_the_fuzz_target_passes_its_seeds():
-    assert len(seeds := fuzz.seeds()) > 50
+    seeds = fuzz.seeds()
+    assert len(seeds) > 50
     for seed in seeds:
         fuzz.target(seed)

@@ -1,0 +1,81 @@
+"""A line of Markdown on each word of the language, for hovers and completions."""
+
+KEYWORDS = {
+    "import": "Brings in a file's lets, tools and rules. `std/…` is the standard library.",
+    "except": "Leaves these rules of the imported file out.",
+    "let": "Names a value, a list, a subject or a test in parentheses.",
+    "Tool": "Declares a tool's arguments, for checking only: it never changes what is blocked.",
+    "Constraint": "A rule. It blocks a call to one of its tools unless its condition is false.",
+    "when": "A part of the condition, joined to those in `block` by `and`.",
+    "block": "The tools that the rule applies to, then tests that must all hold.",
+    "allow": "The rule must let this call through.",
+    "risk": "From L0 to L3; L2 if left out. Only an admin can revoke an L2 or L3 rule.",
+    "mode": "`ask`, `shadow` or `off`. A rule with no mode blocks.",
+    "reason": "Why the call is blocked. The agent is told.",
+    "instead": "What to do in its place. The agent is told.",
+    "expect": "A test of this rule alone, whatever its mode.",
+    "with": "The example's context: the values of its `$names`.",
+    "and": "False if either side is; else undecided if either is.",
+    "or": "True if either side is; else undecided if either is.",
+    "not": "The opposite. Of undecided, it is undecided.",
+}
+
+OPERATORS = {
+    "==": 'Equal. The text `"5"` equals the number 5. False for an absent value.',
+    "!=": "True wherever `==` is false, so also for an absent value.",
+    ">": "Greater. Undecided for text that spells no number, and then the rule blocks.",
+    ">=": "At least. Undecided for text that spells no number, and then the rule blocks.",
+    "<": "Less. Undecided for text that spells no number, and then the rule blocks.",
+    "<=": "At most. Undecided for text that spells no number, and then the rule blocks.",
+    "in": "Equal to one of a list's values.",
+    "exists": "Present, and neither `null`, `[]` nor `{}`.",
+    "contains": "Holds this text, in the same letter case.",
+    "matches": "Holds a match of this RE2 pattern. `.` matches a newline too.",
+    "like": "A glob over the whole text. `?` and `*` stop at `/`, and `**` crosses it.",
+    "under": "Is this path, or inside it. Its subject is a `path` view.",
+}
+
+SETTINGS = {
+    "L0": "An operator can revoke the rule after 100 safe trials.",
+    "L1": "An operator can revoke the rule after 100 safe trials.",
+    "L2": "Only an admin can revoke the rule.",
+    "L3": "Only an admin can revoke the rule.",
+    "ask": "Blocks, unless the host can ask a person.",
+    "shadow": "Is recorded, and blocks nothing.",
+    "off": "Is not enforced, and keeps the learner from making the same rule again.",
+}
+
+VIEWS = {
+    "lower": "The text in lower case.",
+    "len": "The characters of a text, the elements of a list, or the keys of an object.",
+    "path": "The path with `.`, `..` and `~` resolved. A relative one is joined to `$cwd`.",
+    "url": "The parts of an address, as a browser reads them.",
+    "shell": "Every simple command that a script would run, behind `sudo` and `sh -c` too.",
+    "sql": "The statements in a text. Strings and comments are data.",
+}
+
+VIEW_FIELDS = {
+    "scheme": "`https` where the address names none.",
+    "host": "In lower case, with no user and no final dot.",
+    "port": "The scheme's own where the address names none.",
+    "path": "The address's path.",
+    "query": "The address's query.",
+    "program": "The program's base name.",
+    "args": "The words after the program, without their quotes.",
+    "flags": "The args that begin with a dash. `-rf` gives `-rf`, `-r` and `-f`.",
+    "operands": "The args that are neither flags nor `--`.",
+    "writes": "The files that `>` and its like name.",
+    "stdin": "A here-document's text.",
+    "upstream": "The programs before this one in its pipeline.",
+    "verb": "`SELECT`, `DROP` and so on, in upper case, looking past `WITH`.",
+    "object": "`TABLE`, `INDEX` and so on, for CREATE, ALTER and DROP.",
+    "tables": "In lower case, without schema or quotes.",
+    "filtered": "Whether the statement has a WHERE of its own.",
+}
+
+VARIABLES = {
+    "cwd": "The working folder. In examples it is `/project`.",
+    "home": "The home folder. In examples it is `/home/user`.",
+    "tool": "The tool's name.",
+}
+HOST_VARIABLE = "From the host's context. If the host leaves it out, a test on it is undecided."

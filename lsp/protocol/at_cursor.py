@@ -1,0 +1,167 @@
+"""Requests about one place in a file."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from scarc.errors import ScarcError
+from scarc.library.edits import Edit
+
+from ..features import actions, navigation
+from ..features.completion import completions
+from ..features.file import File
+from ..features.hover import hover, with_examples
+from .diagnostics import diagnostic
+from .documents import path_of
+from .server import Server, handles
+
+_Kind = types.CompletionItemKind
+_KINDS = {
+    "keyword": _Kind.Keyword,
+    "operator": _Kind.Operator,
+    "tool": _Kind.Class,
+    "field": _Kind.Field,
+    "choice": _Kind.EnumMember,
+    "view": _Kind.Function,
+    "let": _Kind.Variable,
+    "variable": _Kind.Constant,
+    "file": _Kind.File,
+    "rule": _Kind.Reference,
+}
+
+
+def _markdown(text: str) -> types.MarkupContent:
+    return types.MarkupContent(types.MarkupKind.Markdown, text)
+
+
+@handles(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=list('.@$"(')))
+def _completion(ls: Server, params: types.CompletionParams) -> list[types.CompletionItem] | None:
+    if not (found := ls.file(params.text_document)):
+        return None
+    file, text = found
+    span, options = completions(file, text.offset(params.position))
+    replaced, is_quoted = text.range(span), text.value.startswith(('"', "`"), *span)
+    return [
+        types.CompletionItem(
+            label=one.label,
+            kind=_KINDS[one.kind],
+            detail=one.detail or None,
+            documentation=_markdown(one.about) if one.about else None,
+            sort_text=f"{place:05}",
+            filter_text=one.text if is_quoted else one.label,
+            text_edit=types.TextEdit(replaced, one.text),
+        )
+        for place, one in enumerate(options)
+    ]
+
+
+@handles(types.TEXT_DOCUMENT_HOVER)
+async def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
+    if not (found := ls.file(params.text_document)):
+        return None
+    file, text = found
+    if not (shown := hover(file, text.offset(params.position))):
+        return None
+    examples = await ls.assistant.examples(shown.rule) if shown.rule else []
+    return types.Hover(_markdown(with_examples(shown.text, examples)), text.range(shown.span))
+
+
+def _symbol(
+    ls: Server, params: types.DefinitionParams | types.ReferenceParams
+) -> navigation.Symbol | None:
+    found = ls.file(params.text_document)
+    return navigation.symbol_at(found[0], found[1].offset(params.position)) if found else None
+
+
+@handles(types.TEXT_DOCUMENT_DEFINITION)
+def _definition(ls: Server, params: types.DefinitionParams) -> list[types.Location] | None:
+    symbol = _symbol(ls, params)
+    return ls.locations([symbol.definition]) if symbol and symbol.definition else None
+
+
+@handles(types.TEXT_DOCUMENT_REFERENCES)
+def _references(ls: Server, params: types.ReferenceParams) -> list[types.Location] | None:
+    if not (symbol := _symbol(ls, params)):
+        return None
+    libraries = ls.files.libraries(path_of(params.text_document.uri))
+    is_wanted = params.context.include_declaration
+    return ls.locations(navigation.references(symbol, libraries, with_definition=is_wanted))
+
+
+@contextmanager
+def _refusal_shown() -> Iterator[None]:
+    try:
+        yield
+    except ScarcError as refusal:
+        raise JsonRpcException(str(refusal), types.LSPErrorCodes.RequestFailed.value) from None
+
+
+@handles(types.TEXT_DOCUMENT_PREPARE_RENAME)
+def _prepare_rename(ls: Server, params: types.PrepareRenameParams) -> types.Range | None:
+    if not (found := ls.file(params.text_document)):
+        return None
+    file, text = found
+    with _refusal_shown():
+        return text.range(navigation.renameable(file, text.offset(params.position))[1])
+
+
+@handles(types.TEXT_DOCUMENT_RENAME)
+def _rename(ls: Server, params: types.RenameParams) -> types.WorkspaceEdit | None:
+    if not (found := ls.file(params.text_document)):
+        return None
+    file, text = found
+    libraries = ls.files.libraries(path_of(params.text_document.uri))
+    with _refusal_shown():
+        places, name = navigation.rename(
+            file, text.offset(params.position), params.new_name, libraries
+        )
+    changes: dict[str, list[types.TextEdit]] = {}
+    for location in ls.locations(places):
+        changes.setdefault(location.uri, []).append(types.TextEdit(location.range, name))
+    return types.WorkspaceEdit(changes)
+
+
+@handles(
+    types.TEXT_DOCUMENT_CODE_ACTION,
+    types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix]),
+)
+async def _code_actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
+    if not (found := ls.file(params.text_document)):
+        return []
+    file, text = found
+    span, project = text.span(params.range), ls.files.project_of(path_of(params.text_document.uri))
+    offered = list(actions.fixes(file, span, project.findings))
+    offered = offered or list(actions.raw_string(file, span.start))
+    # A fix for the error under the cursor does not wait for the prover.
+    is_urgent = any(one.fixes and one.fixes.severity == "error" for one in offered)
+    if not is_urgent and (declared := file.rule_at(span.start)):
+        offered += await ls.assistant.merges(project.paths, file.library, declared)
+        if actions.lacks_examples(declared):
+            offered += actions.added_examples(declared, await ls.assistant.examples(declared))
+    if project.library is not file.library:
+        raise JsonRpcException("The text has changed.", types.LSPErrorCodes.ContentModified.value)
+    return [
+        types.CodeAction(
+            title=one.title,
+            kind=types.CodeActionKind.QuickFix,
+            diagnostics=[diagnostic(one.fixes, text)] if one.fixes else None,
+            is_preferred=bool(one.fixes),
+            edit=_workspace_edit(ls, file, one.edits),
+        )
+        for one in offered
+    ]
+
+
+def _workspace_edit(
+    ls: Server, file: File, edits: Mapping[Path | None, Sequence[Edit]]
+) -> types.WorkspaceEdit:
+    sources = (module.source for module in file.library.modules if module.source.path in edits)
+    return types.WorkspaceEdit(
+        {
+            ls.documents.uri(one.path): ls.documents.text(one).edits(edits[one.path])
+            for one in sources
+        }
+    )
