@@ -15,8 +15,7 @@ from scarc.trust.stored import read_bytes
 
 STARTER_FILE = DEFAULT_RULES / "standard.scar"
 STARTER_RULES = """\
-// The standard library. To leave a rule out, name it and run `scarc sign`:
-//     import "std/git" except git_reset_hard
+// The standard library. `scarc revoke RULE --why TEXT` takes one of its rules out.
 
 import "std/shell"
 import "std/git"

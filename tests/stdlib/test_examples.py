@@ -1,5 +1,8 @@
 """The loader does not run the standard library's examples, so they are run here."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from scarc.checker.imports import standard_modules
@@ -26,3 +29,10 @@ def test_a_rule_explains_itself_and_is_named_for_its_module(declared):
     assert declared.rule.reason and declared.rule.instead
     assert {example.blocked for example in declared.examples} == {True, False}
     assert declared.rule.name.startswith(f"{declared.source.path.stem}_")
+
+
+def test_the_manual_lists_each_rule_with_its_mode():
+    page = (Path(__file__).parents[2] / "docs" / "stdlib.md").read_text("utf-8")
+    cells = re.findall(r"(?m)^\| (`[a-z]+_[^|]*)", page)
+    listed = {name: "*ask*" in cell for cell in cells for name in re.findall(r"`(\w+)`", cell)}
+    assert listed == {rule.name: rule.mode == "ask" for rule in LIBRARY.rules}

@@ -26,19 +26,22 @@ def matchers_for(names: tuple[str, ...], bundle: str, trust: str) -> tuple[int, 
     digest = digest_of(data)
     # A reinstall from a git URL changes the code and may keep the version.
     code = __version__, sys.hexversion, os.stat(matcher.__file__).st_mtime_ns
-    origin = ascii((digest, digest_of(keys), code, names)).encode()
+    origin = ascii((digest_of(keys), code, names))
     folder = os.path.join(state_folder(), "cache", os.path.basename(memory_path(bundle)))
     path = os.path.join(folder, digest_of(ascii(names).encode())[:32])
     # An older bundle that is put back must meet the memory, whatever the cache holds.
-    stored = _read(path, origin) if remembered_digest(bundle) == digest else None
+    stored = _read(path, digest + origin) if remembered_digest(bundle) == digest else None
     if stored is None:
-        stored = _verified(names, bundle, data, trust, keys)
-        _write(path, _seal(origin, stored) + stored)
+        digest, stored = _verified(names, bundle, data, trust, keys)
+        _write(path, _seal(digest + origin, stored) + stored)
     generation, snapshots = marshal.loads(stored)
     return generation, {name: Matcher.restore(snapshot) for name, snapshot in snapshots.items()}
 
 
-def _verified(names: tuple[str, ...], path: str, data: bytes, trust: str, keys: bytes) -> bytes:
+def _verified(
+    names: tuple[str, ...], path: str, data: bytes, trust: str, keys: bytes
+) -> tuple[str, bytes]:
+    """The digest is of the bundle that was accepted: `sign` may have replaced `data` by then."""
     from scarc.rules.evaluator import applies
     from scarc.trust.admission import admit
     from scarc.trust.keyring import parse_keyring
@@ -49,15 +52,15 @@ def _verified(names: tuple[str, ...], path: str, data: bytes, trust: str, keys: 
         rules = [r for r in bundle.rules if applies(r, name) and not applies(r, names[0])]
         if rules:
             snapshots[name] = Matcher(rules).snapshot(name)
-    return marshal.dumps((bundle.generation, snapshots))
+    return bundle.digest, marshal.dumps((bundle.generation, snapshots))
 
 
-def _seal(origin: bytes, stored: bytes) -> bytes:
+def _seal(origin: str, stored: bytes) -> bytes:
     """It fits neither a damaged file, nor one that was made from anything else."""
-    return digest_of(origin + stored).encode()
+    return digest_of(origin.encode() + stored).encode()
 
 
-def _read(path: str, origin: bytes) -> bytes | None:
+def _read(path: str, origin: str) -> bytes | None:
     with suppress(OSError), open(path, "rb") as stream:
         seal, stored = stream.read(_SEAL_LENGTH), stream.read()
         if seal == _seal(origin, stored):

@@ -87,7 +87,7 @@ def test_the_cache_outlives_no_change_to_bundle_or_trust(signed, hook):
 def test_a_damaged_cache_is_made_again(signed, hook):
     event = before_shell("claude", "touch forbidden")
     expected = hook("claude", event)
-    (cache,) = Path(state_folder()).glob("cache/*/*")
+    (cache,) = Path(state_folder()).glob("cache/" + "?" * 32 + "/*")
     cache.write_bytes(cache.read_bytes().replace(b"forbidden", b"permitted"))
     assert hook("claude", event) == expected
 
