@@ -71,11 +71,14 @@ def run(config: Path, seed: int, as_json: bool) -> None:
     Run it again to resume a generation that was cut short, or else to start the next one, which
     inherits the Scars. Exits 1 if the token cap stopped it.
     """
+    from scarc.cohort import ServerError
     from scarc.cohort.config import read_config
 
     try:
         with redirect_stdout(sys.stderr):  # what tools print is no part of the result
             result = read_config(config, say).run(seed, _say_round)
+    except ServerError as error:
+        raise ServerError(f"{error}\nhelp: the same command carries on from here") from None
     except KeyboardInterrupt:
         say("Interrupted. The same command carries on from here.")
         raise SystemExit(130) from None

@@ -61,8 +61,7 @@ class Ledger:
         most, strategy = self._settings.max_tokens, self._settings.strategy
         if strategy == "none":
             return dict.fromkeys(self.credit, most)
-        # Linear is line 10 of Algorithm 1, which has no floor.
-        least = 0 if strategy == "linear" else self._settings.floor * most
+        least = self._settings.floor * most
         claims = self._claims(seed)
         total = sum(claims)
         return {

@@ -30,7 +30,7 @@ _SHELL_FAULTS = 126  # from here up: not executable, not found, or killed
 class Objection(NamedTuple):
     """Why a call may not run. "unaudited" says nothing about the call, and teaches no Scar."""
 
-    outcome: Literal["blocked", "invalid", "refused", "unaudited"]
+    outcome: Literal["invalid", "refused", "unaudited"]
     reason: str
 
 
@@ -83,8 +83,15 @@ class Checks:
 
     def __init__(self, tools: Mapping[str, Tool], checks: Sequence[Check], timeout: float) -> None:
         self._schemas = {name: _schema_validator(tool) for name, tool in tools.items()}
+        self._defaults = {
+            name: _defaults(tool, self._schemas[name]) for name, tool in tools.items()
+        }
         self._checks = checks
         self._timeout = timeout
+
+    def with_defaults(self, tool: str, args: Args) -> Args:
+        """Else a call could reach a forbidden default by leaving the argument out."""
+        return args | {key: value for key, value in self._defaults[tool].items() if key not in args}
 
     def objection(self, tool: str, args: Args) -> Objection | None:
         try:
@@ -111,6 +118,16 @@ class Checks:
         if isinstance(answer, str) and answer:
             return Objection("refused", answer)
         return Objection("unaudited", f"a check returned {answer!r}, not None, a bool or a reason")
+
+
+def _defaults(tool: Tool, validator: Validator) -> Args:
+    defaults = {}
+    for key, part in tool.schema.get("properties", {}).items():
+        if isinstance(part, dict) and part.get("default") is not None:
+            with suppress(Unresolvable):
+                if validator.evolve(schema=part).is_valid(part["default"]):
+                    defaults[key] = part["default"]
+    return defaults
 
 
 def _schema_validator(tool: Tool) -> Validator:

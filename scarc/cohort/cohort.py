@@ -1,5 +1,7 @@
 """A cohort's settings, and one generation from its start to its result."""
 
+import inspect
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
@@ -13,15 +15,17 @@ from scarc.cohort.agents import Agent, Edge, Graph
 from scarc.cohort.cas import Bandwidth
 from scarc.cohort.checks import Check
 from scarc.cohort.embedding import Embedder, MiniLM
-from scarc.cohort.journal import Journal, Round
+from scarc.cohort.journal import Round, journal_for
 from scarc.cohort.loop import Loop
 from scarc.cohort.models import Model
 from scarc.cohort.prompts import POLICY
 from scarc.cohort.result import Result, result_of
 from scarc.cohort.retrieval import Corpus, Search
 from scarc.cohort.scars import Scars
-from scarc.cohort.server import Server, without_keys
+from scarc.cohort.server import Server
 from scarc.cohort.tools import Args, ToolSource, opened
+
+_KEY_VARIABLES = ("API_KEY", "_TOKEN", "_SECRET")
 
 
 @dataclass
@@ -60,6 +64,8 @@ class Cohort:
                 raise InputError(f"{name} must be above 0 and finite")
         if not self.task.strip():
             raise InputError("the task is empty")
+        if any(map(inspect.iscoroutinefunction, [self.verify, *self.checks])):
+            raise InputError("verify and checks must be plain functions, not async")
         if self.agents is None:
             roles: list[Any] = list(self.models)  # the graph checks them
             if "validator" not in roles:
@@ -78,9 +84,8 @@ class Cohort:
         with _alone_in(folder), opened(self.tools, self.timeout) as tools:
             identity = {"seed": seed, "task": self.task, "tools": sorted(tools)}
             identity["agents"] = [[agent.name, agent.role] for agent in self.graph.agents]
-            journal, earlier = self._journal(folder / "runs", identity)
-            calls = [call for other in earlier for call in other.calls]
-            scars = Scars(folder if self.scars else None, self.key, self.trust, calls)
+            journal = journal_for(folder / "runs", identity, self._keys())
+            scars = Scars(folder if self.scars else None, self.key, self.trust)
             loop = Loop(self, tools, scars, journal, seed)
             journal.open(identity)
             complete = loop.run(on_round)
@@ -89,16 +94,11 @@ class Cohort:
                 journal.write("end")
             return result
 
-    def _journal(self, runs: Path, identity: Any) -> tuple[Journal, list[Journal]]:
-        """This run's journal, and those of all the others."""
+    def _keys(self) -> list[str]:
+        """The models' keys, and others in the environment, which a tool might print."""
         servers = [part for part in (*self.models.values(), self.space) if isinstance(part, Server)]
-        keys = [server.api_key for server in servers]
-        numbered = {int(run.name): run for run in runs.glob("*") if run.name.isdecimal()}
-        journals = [Journal(numbered[number], keys) for number in sorted(numbered)]
-        for journal in journals:
-            if not journal.finished and journal.identity == without_keys(identity, keys):
-                return journal, [other for other in journals if other is not journal]
-        return Journal(runs / f"{max(numbered, default=0) + 1:04}", keys), journals
+        others = [value for name, value in os.environ.items() if name.endswith(_KEY_VARIABLES)]
+        return [server.api_key for server in servers] + others
 
 
 @contextmanager

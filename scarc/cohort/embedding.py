@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from scarc import InputError, ScarcError
+from scarc.cohort.documents import encodable
 from scarc.cohort.server import Server
 
 Vectors: TypeAlias = NDArray[np.float32]
@@ -51,7 +52,7 @@ class MiniLM:
         return unit(np.array([self._pooled(text) for text in texts]))
 
     def _pooled(self, text: str) -> Any:
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+        ids = np.array([self._tokenizer.encode(encodable(text)).ids], dtype=np.int64)
         mask, types = np.ones_like(ids), np.zeros_like(ids)
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
         return self._session.run(None, inputs)[0][0].mean(axis=0)

@@ -5,7 +5,8 @@ twice), "round", "compiled" or "end".
 """
 
 import json
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -14,6 +15,8 @@ from scarc import InputError
 from scarc.cohort.server import without_keys
 
 FORMAT = 1
+_JOURNAL = "journal.jsonl"
+_END = json.dumps({"kind": "end"}).encode() + b"\n"
 
 Outcome: TypeAlias = Literal[
     "discovery",
@@ -57,24 +60,29 @@ class Journal:
         self.rounds: list[Round] = []
         self.compiled_rounds = 0
         self.learned: list[str] = []
-        self.finished = False
-        self._path = folder / "journal.jsonl"
+        self._path = folder / _JOURNAL
         self._keys = list(keys)
         self._steps: dict[str, Any] = {}
         if self._path.exists():
             self._read()
 
-    @property
-    def calls(self) -> list[dict[str, Any]]:
-        return [played.call for played in self.rounds if played.call]
+    def evidence(self) -> Iterator[dict[str, Any]]:
+        """The calls of every run in the folder: no new Scar may block what worked for another."""
+        for trace in sorted(self.folder.parent.glob(f"*/{self.trace.name}")):
+            for line in trace.read_bytes().split(b"\n")[:-1]:  # less what a crash left unfinished
+                try:
+                    yield json.loads(line)
+                except ValueError:
+                    raise InputError(f"{trace} is damaged") from None
 
     def open(self, identity: Any) -> None:
         """Starts the run, or mends the trace of one that stopped between two writes."""
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # it holds tools' raw output
         if self.identity is None:
             self.write("start", format=FORMAT, identity=identity)
+        calls = [played.call for played in self.rounds if played.call]
         draft = self.trace.with_name(".trace.tmp")
-        draft.write_text("".join(json.dumps(call) + "\n" for call in self.calls))
+        draft.write_text("".join(json.dumps(call) + "\n" for call in calls))
         draft.replace(self.trace)
 
     def has(self, step: str) -> bool:
@@ -111,8 +119,6 @@ class Journal:
             case "compiled":
                 self.compiled_rounds = len(self.rounds)
                 self.learned += entry["rules"]
-            case "end":
-                self.finished = True
 
     def _read(self) -> None:
         with self._path.open("r+b") as lines:
@@ -124,6 +130,26 @@ class Journal:
                     self._apply(json.loads(line))
                 except (ValueError, LookupError, TypeError):
                     raise InputError(f"{self._path}:{number} is damaged") from None
+
+
+def journal_for(runs: Path, identity: Any, keys: Sequence[str]) -> Journal:
+    """The unfinished run that has this identity, or else a new one."""
+    numbered = {int(run.name): run for run in runs.glob("*") if run.name.isdecimal()}
+    for _, run in sorted(numbered.items()):
+        if not _has_ended(run / _JOURNAL):
+            journal = Journal(run, keys)
+            if journal.identity == without_keys(identity, keys):
+                return journal
+    return Journal(runs / f"{max(numbered, default=0) + 1:04}", keys)
+
+
+def _has_ended(path: Path) -> bool:
+    """By the last line alone, so that the hundredth generation starts as quickly as the first."""
+    if not path.exists() or path.stat().st_size < len(_END):
+        return False
+    with path.open("rb") as file:
+        file.seek(-len(_END), os.SEEK_END)
+        return file.read() == _END
 
 
 def _append(path: Path, entry: Any) -> None:

@@ -53,6 +53,7 @@ class Loop:
         self._heard = {name: deque[Message](maxlen=cohort.memory) for name in self.tokens}
         self._histories = {agent.name: _History() for agent in self._graph.playing("broker")}
         self._discovered: list[tuple[str, Any]] = []
+        self._disequilibrium = 0
         self._embed = lru_cache(maxsize=256)(lambda text: cohort.space.embed([text])[0])
         for played in journal.rounds:
             for message in played.messages:
@@ -122,7 +123,8 @@ class Loop:
         prompt = prompts.to_propose(self._heard[proposer.name])
         digest, tools = self.scars.digest(self._tools), list(self._tools.values())
         reply = self._ask(played, proposer, prompt, digest, tools)
-        played.tool, played.args = prompts.read_call(reply, self._tools)
+        played.tool, args = prompts.read_call(reply, self._tools)
+        played.args = self._checks.with_defaults(played.tool, args)
 
     def _attempt(self, played: Round, proposer: Agent) -> None:
         """Scars come first, so a call that they block costs no audit."""
@@ -194,16 +196,19 @@ class Loop:
     def _settle(self, played: Round) -> None:
         rewards = {name: Reward(*parts) for name, parts in played.rewards.items()}
         self.ledger.settle(played.outcome, rewards, played.tokens)
+        if played.outcome in _LESSONS and played.number > self._journal.compiled_rounds:
+            self._disequilibrium += 1
         if played.outcome == "discovery":
             self._discovered.append((played.tool, played.args))
 
     def _accommodate(self, threshold: int) -> None:
         """The disequilibrium d_t is the number of refusals and failures not yet compiled."""
         journal = self._journal
-        pending = journal.rounds[journal.compiled_rounds :]
-        if self._cohort.scars and sum(past.outcome in _LESSONS for past in pending) >= threshold:
+        if self._cohort.scars and self._disequilibrium >= threshold:
             name = f"run{journal.folder.name}-round{len(journal.rounds):04}"
-            journal.write("compiled", rules=self.scars.compile(journal.calls, self._seed, name))
+            learned = self.scars.compile(journal.evidence(), self._seed, name)
+            journal.write("compiled", rules=learned)
+            self._disequilibrium = 0
 
     def _ask(
         self, played: Round, agent: Agent, prompt: str, rules: str = "", tools: Sequence[Tool] = ()

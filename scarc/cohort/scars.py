@@ -1,6 +1,6 @@
 """The Validator's cache: Scars are compiled from a run's calls, signed, and inherited."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -25,22 +25,17 @@ _STATUSES: dict[Outcome, Literal["ok", "failure", "refused", "blocked", "unknown
 
 
 class Scars:
-    """`scars/` and `scars.bundle` in a folder. With no folder, it blocks nothing and only records.
-
-    `earlier` is other runs' calls: no new Scar may block what worked for an ancestor.
-    """
+    """`scars/` and `scars.bundle` in a folder. Without one, it blocks nothing and only records."""
 
     def __init__(
         self,
         folder: Path | None,
         key: str | Path | None = None,
         trust: str | Path | None = None,
-        earlier: Sequence[Call] = (),
     ) -> None:
         self._source = (folder or Path()) / "scars"
         self._bundle = self._source.with_suffix(".bundle")
         self._key, self._trust = (key, trust) if key or not folder else _own_key(trust)
-        self._earlier = earlier
         self._recorded: list[Call] = []
         self._digest: str | None = None
         inherits = folder is not None and self._bundle.exists()
@@ -65,7 +60,7 @@ class Scars:
         attempt.finish(status, "" if status == "ok" else output)
         return self._recorded.pop() if self._recorded else None
 
-    def compile(self, calls: Sequence[Call], seed: int, name: str) -> list[str]:
+    def compile(self, calls: Iterable[Call], seed: int, name: str) -> list[str]:
         """Learns into scars/NAME.scar, signs the folder, and gives the names of the new Scars."""
         from scarc import learn, sign  # slow to load, and a run with no failure needs neither
 
@@ -73,7 +68,7 @@ class Scars:
         if not file.exists():  # else an interrupted run has written it, and may not have signed it
             # The source also has the revoked rules, which must not be learned again.
             known: list[Any] = [*self._gate.rules, *filter(Path.exists, [self._source])]
-            learned = learn([*self._earlier, *calls], known=known, seed=seed)
+            learned = learn(calls, known=known, seed=seed)
             if not learned.rules:
                 return []
             self._source.mkdir(exist_ok=True)

@@ -40,7 +40,7 @@ def test_a_rich_agent_neither_overflows_nor_silences_the_others():
 
 
 def test_the_other_strategies():
-    assert ledger({"d": 2}, strategy="linear").limits(0) == {"d": 500, "v": 250, "b": 250}
+    assert ledger({"d": 2}, strategy="linear").limits(0) == {"d": 550, "v": 325, "b": 325}
     assert ledger({"d": 2}, strategy="none").limits(0) == dict.fromkeys("dvb", 1000)
     drawn = ledger(strategy="random")
     assert drawn.limits(1) == drawn.limits(1) != drawn.limits(2)

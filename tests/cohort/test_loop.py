@@ -1,3 +1,4 @@
+import asyncio
 import json
 import sys
 import time
@@ -138,6 +139,18 @@ def test_checks_come_before_the_audit(cohort, heated, check, outcome, said):
     assert said in played.output
 
 
+def test_checks_see_the_defaults_that_a_call_leaves_out(cohort):
+    check = lambda tool, args: args.get("degrees") != 20  # noqa: E731
+    assert outcomes(cohort(FLASK, checks=[check]).run()) == ["refused"]
+
+
+def test_no_scar_blocks_what_worked_in_an_earlier_generation(cohort):
+    worked = call("heat", vessel="sealed", degrees=5)
+    cohort(worked).run()
+    cohort(*LESSON, audit=no_sealed_vessels).run()
+    assert outcomes(cohort(worked).run()) == ["ok"]
+
+
 def test_a_check_cannot_change_the_call(cohort, heated):
     cohort(FLASK, checks=[lambda tool, args: args.update(vessel="sealed"), python("pass")]).run()
     assert heated == [("flask", 20)]
@@ -225,6 +238,7 @@ def test_messages_follow_edges_and_every_linked_validator_must_allow(cohort):
         ({"models": {"broker": Script("")}}, "needs a corpus"),
         ({"models": {"disruptor": Script("")}}, "'disruptor' is no role"),
         ({"rounds": 0}, "rounds must be above 0"),
+        ({"verify": asyncio.sleep}, "not async"),
         ({"tools": []}, "at least one tool"),
     ],
 )
