@@ -16,7 +16,7 @@ from scarc.rules.patterns import tool_matches
 from scarc.rules.reading import Reading
 from scarc.rules.values import CONTAINERS, Json, Outcome
 
-_NOT_FLAT = ([],)
+_NOT_FLAT: tuple[Json] = ([],)
 _MOST_BRANCHES = 2_000
 _REMEMBERED_TOOLS = 10_000
 

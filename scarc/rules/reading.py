@@ -201,6 +201,8 @@ class Reading:
             return self.answers[view, text]
         except LimitExceeded as limit:
             return Undecided(str(limit))
+        except RecursionError:
+            return Undecided(f"the {view.value} text is nested past the limit of Python's stack")
 
 
 def _takes_whole_list(step: Step, items: list[Json]) -> bool:

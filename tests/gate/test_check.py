@@ -143,7 +143,7 @@ def shells_within_shells(levels):
         "(" * 5000,
         "sudo " * 5000,
         "eval " * 5000,
-        "a|" * 5000 + "a",
+        "|".join(f"a{n}" for n in range(5000)),
         shells_within_shells(30),
     ],
     ids=lambda text: text[:6],

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from scarc.rules.limits import MAX_DEPTH, MAX_PIPELINE, MAX_REREADING, LimitExceeded
+from scarc.rules.limits import MAX_DEPTH, MAX_INHERITED, MAX_REREADING, LimitExceeded
 from scarc.rules.values import CONTAINERS, Json, SharedList, Undecided, text_of
 from scarc.rules.views.bash_grammar import Script, Stage, parse_script
 from scarc.rules.views.bash_words import BashSyntaxError
@@ -72,8 +72,6 @@ class _Commands:
 
     def _add_script(self, script: Script, inherited: _Streams, depth: int) -> None:
         for pipeline in script:
-            if len(pipeline) > MAX_PIPELINE:
-                raise LimitExceeded(f"a pipeline is past the limit of {MAX_PIPELINE:,} stages")
             streams = inherited
             for stage in pipeline:
                 start = len(self.found)
@@ -82,12 +80,12 @@ class _Commands:
                     programs = [c["program"] for c in self.found[start:] if c["program"]]
                     # `cat <<EOF | sh` feeds the document to the shell.
                     fed = fed if stage.words[:1] in (["cat"], ["tee"]) else None
-                    streams = _Streams(streams.upstream + programs, inherited.writes, fed)
+                    streams = _Streams(_extended(streams.upstream, programs), inherited.writes, fed)
 
     def _add_stage(self, stage: Stage, streams: _Streams, depth: int) -> str | None:
         if stage.writes or stage.stdin is not None:
             stdin = streams.stdin if stage.stdin is None else stage.stdin
-            streams = _Streams(streams.upstream, streams.writes + stage.writes, stdin)
+            streams = _Streams(streams.upstream, _extended(streams.writes, stage.writes), stdin)
         if stage.body:
             self._add_script(stage.body, streams, depth + 1)
         elif stage.words or stage.writes:
@@ -124,6 +122,15 @@ class _Commands:
                 self.add_text(inner, left, depth + 1)
             elif inner:
                 self.add_command(inner, streams, depth + 1)
+
+
+def _extended(inherited: list[str], more: list[str]) -> list[str]:
+    """Many commands may inherit the result, so it is shared and its length is bounded."""
+    names = SharedList(dict.fromkeys([*inherited, *more]))
+    if len(names) > MAX_INHERITED:
+        limit = f"the limit of {MAX_INHERITED:,}"
+        raise LimitExceeded(f"a command's pipeline or redirections are past {limit} names")
+    return names
 
 
 def _flags_and_operands(args: list[str]) -> tuple[list[str], list[str]]:

@@ -108,7 +108,8 @@ def _scan(
             is_query = is_query or token in ("SELECT", "DELETE", "UPDATE")
             is_upsert = token == "ON" and tokens[at : at + 1] in (["CONFLICT"], ["DUPLICATE"])
             in_list = in_list and token not in _ENDS_A_LIST and not is_upsert
-            wanted = _announced(tokens, at - 1, verb, kind, is_query)
+            lists_columns = in_list and token == "USING"  # of a join
+            wanted = "" if lists_columns else _announced(tokens, at - 1, verb, kind, is_query)
             if wanted:
                 in_list = wanted == "source" or verb in _LISTS_TABLES or verb == "REVOKE"
             if wanted and tokens[at : at + 1] == ["OR"]:  # SQLite's UPDATE OR REPLACE
@@ -131,7 +132,7 @@ def _announced(tokens: list[Token], at: int, verb: str, kind: str | None, is_que
             return "target"
         case "JOIN" | "STRAIGHT_JOIN":
             return "source"
-        case "USING" if verb in ("DELETE", "MERGE") and "JOIN" not in tokens[:at]:
+        case "USING" if verb in ("DELETE", "MERGE"):
             return "source"
         case "TABLE" if verb == "TABLE" or is_query:
             return "source"
