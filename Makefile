@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-all bench vsix
+.PHONY: demo test lint test-all test-extension bench vsix
 
 $(VENV)/.core: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -34,6 +34,17 @@ FILESYSTEM_SERVER := node_modules/.bin/mcp-server-filesystem
 $(FILESYSTEM_SERVER):
 	npm install --silent --no-save --no-package-lock --prefix . @modelcontextprotocol/server-filesystem
 
-test-all: $(VENV)/.bench $(FILESYSTEM_SERVER)
+EXTENSION := vscode-extension
+$(EXTENSION)/node_modules: $(EXTENSION)/package.json
+	cd $(EXTENSION) && npm install --no-audit --no-fund --loglevel=error
+	touch $@
+
+vsix: $(EXTENSION)/node_modules
+	cd $(EXTENSION) && npm run --silent package
+
+test-extension: $(EXTENSION)/node_modules
+	cd $(EXTENSION) && npm run --silent lint && npm test --silent
+
+test-all: test-extension vsix $(VENV)/.bench $(FILESYSTEM_SERVER)
 	$(BIN)/python -m tests.cohort.small_model
 	$(BIN)/pytest -n auto -m full
