@@ -6,6 +6,7 @@ which sorts by the next need, and is built when a call first reaches it.
 
 from __future__ import annotations
 
+import marshal
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
@@ -30,13 +31,17 @@ class Branch:
 
     __slots__ = ("_by_argument", "_elsewhere", "_entries", "direct", "ready")
 
-    def __init__(self, entries: list[Entry]) -> None:
+    def __init__(self, entries: list[Entry] | bytes) -> None:
         self._entries = entries
         self.ready: list[int] | None = None
 
+    def entries(self) -> list[Entry]:
+        """A snapshot keeps them packed, as one call reaches few of its branches."""
+        return marshal.loads(self._entries) if isinstance(self._entries, bytes) else self._entries
+
     def build(self, plan: Plan | None = None) -> list[int]:
         """Two threads may both build: they get equal results, and `ready` is set last."""
-        ready, tables = plan or make_plan(self._entries)
+        ready, tables = plan or make_plan(self.entries())
         by_argument: dict[str, list[_Probe]] = {}
         elsewhere: list[_Probe] = []
         for (kind, address), table in tables.items():
@@ -56,7 +61,7 @@ class Branch:
 
     def cut_short(self) -> Branch:
         """A branch that asks nothing more, and gives all of this one's rules."""
-        return Branch([(number, ()) for number, _ in self._entries])
+        return Branch([(number, ()) for number, _ in self.entries()])
 
     def reached_by(self, reading: Reading) -> set[Branch]:
         """The branches below this one that a call leads to."""
@@ -76,12 +81,8 @@ class _Probe:
 
     def __init__(self, subject: Subject, kind: int, table: dict[Any, list[Entry]]) -> None:
         self.subject = subject
-        # The values of one `in` list lead to one branch.
-        shared: dict[tuple[int, ...], Branch] = {}
-        self._branches = {
-            value: shared.setdefault(tuple(map(id, entries)), Branch(entries))
-            for value, entries in table.items()
-        }
+        shared = {id(entries): Branch(entries) for entries in table.values()}
+        self._branches = {value: shared[id(entries)] for value, entries in table.items()}
         self._undecided: Branch | None = None
         self.of_text, self.of_other = _LOOKUPS[kind](self._branches)
 
@@ -89,8 +90,8 @@ class _Probe:
         for scalar in reading.every_value(self.subject.root, self.subject.steps):  # type: ignore[arg-type]
             if isinstance(scalar, Undecided):
                 if self._undecided is None:
-                    entries = {id(e): e for b in {*self._branches.values()} for e in b._entries}
-                    self._undecided = Branch(list(entries.values()))
+                    below = [branch.entries() for branch in {*self._branches.values()}]
+                    self._undecided = Branch([*{id(e): e for part in below for e in part}.values()])
                 reached.add(self._undecided)
                 return
             if found := (self.of_text if type(scalar) is str else self.of_other)(scalar):

@@ -9,16 +9,16 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-_TOKEN = re.compile(
-    r"(?P<repeat>(?:[*+?]|\{[0-9]+(?:,[0-9]*)?\})\??)"
+# Compiled on first use, which a hook with a cached index never reaches.
+_TOKEN = (
+    r"(?s)(?P<repeat>(?:[*+?]|\{[0-9]+(?:,[0-9]*)?\})\??)"
     r"|(?P<flags>\(\?[imsU-]*\))|(?P<open>\((?:\?[imsU-]*:|\?P?<\w+>)?)|(?P<close>\))|(?P<bar>\|)"
     r"|\\(?P<escaped>[ -/:-@\[-`{-~])"
     r"|(?P<other>\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]])*+\]|\\[pPx]\{[^}]*\}|\\[pP].|\\x..|\\[0-7]+"
-    r"|\\.|[.^${])|(?P<text>[^\\*+?{()|\[.^$]+(?![*+?{])|.)",
-    re.DOTALL,
+    r"|\\.|[.^${])|(?P<text>[^\\*+?{()|\[.^$]+(?![*+?{])|.)"
 )
 # Outside these blocks, RE2 may know case pairs that this Python's Unicode tables do not.
-_UNCERTAIN_CASE = re.compile("[^\x00-\u017f\u0370-\u052f\u3000-\u9fff]")
+_UNCERTAIN_CASE = "[^\x00-\u017f\u0370-\u052f\u3000-\u9fff]"
 _SCANNED_SINGLY = 4
 _MOST_DFA_CHARACTERS = 20_000  # a DFA is twice as fast, and takes some 250 bytes for each
 _WINDOW = 4096  # most windows of a long text are ASCII, which folds ten times faster
@@ -33,10 +33,10 @@ def required_literals(regex: str) -> list[Clause]:
     """What a text must hold for a valid RE2 pattern to match it, the rarest first."""
     if "\\Q" in regex or regex.count("(") > 200:
         return []
-    tokens = [(token.lastgroup or "", token) for token in _TOKEN.finditer(regex)]
+    tokens = [(token.lastgroup or "", token) for token in re.finditer(_TOKEN, regex)]
     clauses = _alternation(iter([(kind, token[kind]) for kind, token in tokens]))
-    if "(?" in regex:
-        clauses = [clause for clause in clauses if not _UNCERTAIN_CASE.search("".join(clause))]
+    if "(?" in regex and not regex.isascii():
+        clauses = [clause for clause in clauses if not re.search(_UNCERTAIN_CASE, "".join(clause))]
     folded = {tuple(sorted({text.casefold() for text in clause})) for clause in clauses}
     return sorted(folded, key=lambda clause: (-_rarity(clause), clause))
 

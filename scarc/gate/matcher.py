@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from scarc.gate.index import Branch, Lookup
@@ -148,19 +149,16 @@ class Matcher:
 
     def snapshot(self, tool: str) -> bytes:
         """What `restore` needs for this one tool, in a process that checks a single call."""
-        import marshal
-
-        from scarc.gate.stored import store_rule
+        from scarc.gate.stored import packed, store_rule
 
         numbers = sorted({number for group in self._groups_for(tool) for number in group})
         rules = {number: store_rule(self._ranked[number]) for number in numbers}
-        return marshal.dumps((tool, make_plan(self._entries(numbers)), rules, self._first_shadow))
+        plan = packed(make_plan(self._entries(numbers)))
+        return marshal.dumps((tool, plan, rules, self._first_shadow))
 
     @classmethod
     def restore(cls, snapshot: bytes) -> Matcher:
         """A snapshot is no bundle: it is trusted as it stands, and fits one version of scarc."""
-        import marshal
-
         from scarc.gate.stored import StoredRules
 
         matcher = cls(())

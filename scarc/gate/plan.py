@@ -47,6 +47,11 @@ def make_plan(entries: list[Entry]) -> Plan:
             file(number, needs, ())
         else:
             ready.append(number)
+    for table in tables.values():
+        # The values of one `in` list share their entries, and so lead to one branch.
+        alike: dict[tuple[int, ...], list[Entry]] = {}
+        for value, filed in table.items():
+            table[value] = alike.setdefault(tuple(map(id, filed)), filed)
     return ready, tables
 
 

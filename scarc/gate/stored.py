@@ -1,12 +1,24 @@
-"""Rules inside a matcher's snapshot, each unpacked only if a call makes it a candidate."""
+"""The parts of a matcher's snapshot, each unpacked only if a call reaches it."""
 
 import marshal
 
-from scarc.rules.codec import decode_predicate, encode_predicate
+from scarc.gate.plan import Plan
 from scarc.rules.model import Rule
 
 
+def packed(plan: Plan) -> object:
+    ready, tables = plan
+    entries = {id(filed): filed for table in tables.values() for filed in table.values()}
+    dumped = {key: marshal.dumps(filed) for key, filed in entries.items()}
+    return ready, {
+        need: {value: dumped[id(filed)] for value, filed in table.items()}
+        for need, table in tables.items()
+    }
+
+
 def store_rule(rule: Rule) -> bytes:
+    from scarc.rules.codec import encode_predicate
+
     name, tools, condition, *rest = rule
     return marshal.dumps((name, tools, encode_predicate(condition), *rest))
 
@@ -16,5 +28,7 @@ class StoredRules:
         self._stored = stored
 
     def __getitem__(self, number: int) -> Rule:
+        from scarc.rules.codec import LogicReader
+
         name, tools, condition, *rest = marshal.loads(self._stored[number])
-        return Rule(name, tools, decode_predicate(condition), *rest)
+        return Rule(name, tools, LogicReader(tries_patterns=False).predicate(condition), *rest)

@@ -21,12 +21,13 @@ ALLOWED = Verdict()
 
 def blocked_by(rule: Rule, unread: str = "") -> Verdict:
     """`unread` says what left the rule undecided."""
-    parts = [f"Blocked by scarc, rule {rule.name}" + (":" if rule.reason else "."), rule.reason]
+    parts = [f"Blocked by scarc, rule {rule.name}" + (rule.reason and f": {rule.reason}")]
     if unread:
-        parts.append(f"The rule blocks what it cannot decide, and {unread}.")
+        parts.append(f"The rule blocks what it cannot decide, and {unread}")
     if rule.instead:
         parts.append(f"Instead: {rule.instead}")
-    return Verdict(True, rule.mode == "ask", rule.name, rule.reason, " ".join(filter(None, parts)))
+    message = " ".join(part if part[-1] in ".!?}" else part + "." for part in parts)
+    return Verdict(True, rule.mode == "ask", rule.name, rule.reason, message)
 
 
 def past_limit(why: str) -> Verdict:

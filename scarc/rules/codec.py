@@ -113,12 +113,12 @@ class LogicReader:
     Parts are known again by their `marshal` bytes, which are quick to make and tell 1 from true.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, tries_patterns: bool = True) -> None:
         self._tools: dict[bytes, tuple[tuple[str, ...], tuple[str, ...]]] = {}
         self._subjects: dict[bytes, Subject] = {}
         self._tests: dict[bytes, Test] = {}
         self._typed: set[tuple[str, bytes, type]] = set()
-        self._patterns = PatternChecker()
+        self._patterns = PatternChecker() if tries_patterns else None
         self._size = 0
 
     def read(self, text: str) -> tuple[tuple[str, ...], tuple[str, ...], Predicate]:
@@ -167,7 +167,11 @@ class LogicReader:
             if wrong := type_problem(test):
                 raise MalformedRule(wrong[0])
             self._typed.add((op, key, type(operand)))
-        if op in ("matches", "like") and (problem := self._patterns.problem(test)):
+        if (
+            op in ("matches", "like")
+            and self._patterns
+            and (problem := self._patterns.problem(test))
+        ):
             raise MalformedRule(problem)
         return test
 

@@ -89,9 +89,19 @@ def _on_present(test: Test) -> Judge:
     if test.op == "contains":
         return lambda scalar, _: operand in text_of(scalar)
     if test.op in ("matches", "like"):
-        search = searcher(operand if test.op == "matches" else glob_regex(operand))
-        return lambda scalar, _: search(text_of(scalar))
+        return _on_pattern(operand if test.op == "matches" else glob_regex(operand))
     return _equality(operand if test.op == "in" else (operand,))
+
+
+def _on_pattern(regex: str) -> Judge:
+    search = None
+
+    def judge(scalar: Json, reading: Reading) -> Outcome:
+        nonlocal search
+        search = search or searcher(regex)  # most of a rule's patterns are never reached
+        return search(text_of(scalar))
+
+    return judge
 
 
 def _equality(constants: tuple[Constant, ...]) -> Judge:
@@ -135,15 +145,13 @@ def _on_path(test: Test) -> Judge:
             return searcher(glob_regex(folder.rstrip("/") + "/**"))
         return lambda path: is_under(path, folder)
 
-    if not any(map(depends_on_context, texts)):
-        holds = resolved("/", "/")
-        return lambda path, _: holds(path)
+    is_relative = any(map(depends_on_context, texts))
     latest: tuple[tuple[str, str], Callable[[str], bool]] | None = None
 
     def judge(path: Json, reading: Reading) -> Outcome:
         nonlocal latest
         known = latest  # read once: another thread may replace it
-        if known is None or known[0] != reading.folders:
+        if known is None or (is_relative and known[0] != reading.folders):
             known = latest = reading.folders, resolved(*reading.folders)
         return known[1](path)
 
