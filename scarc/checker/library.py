@@ -1,9 +1,7 @@
 """A library: files, what they import, and the rules that they declare together."""
 
-import gc
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +12,7 @@ from scarc.checker.lowering import BROKEN, Binding
 from scarc.checker.memory import Memory, Recheck
 from scarc.checker.shapes import Shape, declared_shape
 from scarc.checker.suggestion import unknown
+from scarc.collector import collector_paused
 from scarc.errors import InputError, RuleError
 from scarc.files import read_text
 from scarc.rules.limits import MAX_DEPTH, MAX_RULES
@@ -91,7 +90,7 @@ def load_library(
 ) -> Library:
     """Loads files and folders. `texts`, by resolved path, stands in for what is on disk."""
     loader = _Loader(texts or {}, run_examples, memory or Memory())
-    with _collector_paused():
+    with collector_paused():
         return loader.library([loader.open(path) for path in rule_files(paths, texts or {})])
 
 
@@ -99,7 +98,7 @@ def library_from_text(text: str, *, run_examples: bool = True) -> Library:
     """Its imports are relative to the working folder."""
     loader = _Loader({}, run_examples, Memory())
     as_from_a_file = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    with _collector_paused():
+    with collector_paused():
         return loader.library([loader.add("<rules>", None, as_from_a_file)])
 
 
@@ -120,18 +119,6 @@ def rule_files(paths: Sequence[Path], unsaved: Iterable[Path] = ()) -> list[Path
         for file in found:
             files.setdefault(file.resolve(), file)
     return list(files.values())
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Trees hold no cycles, and looking through them for one would add half to the time."""
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_running:
-            gc.enable()
 
 
 class _Loader:
