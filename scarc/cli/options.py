@@ -30,3 +30,10 @@ context_option = click.option(
 source_option = click.option(
     "--rules", multiple=True, type=PATH, help="The bundle's source. Default: scars/."
 )
+
+
+def not_a_dash(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """For an output that has to be a file."""
+    if path == Path("-"):
+        raise click.BadParameter("this is written to a file, not to standard output")
+    return path
