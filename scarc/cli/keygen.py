@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from scarc.cli.options import PATH, trust_option
+from scarc.cli.options import PATH, not_a_dash, trust_option
 from scarc.cli.output import show
 from scarc.trust.keyring import ROLES, Role
 from scarc.trust.keys import keygen
@@ -10,7 +10,13 @@ from scarc.trust.locations import trust_path
 
 
 @click.command()
-@click.option("-o", "--output", type=PATH, help="The key. Default: in the user's config folder.")
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    callback=not_a_dash,
+    help="The key. Default: in the user's config folder.",
+)
 @click.option("--role", type=click.Choice(ROLES), default="admin", show_default=True)
 @trust_option
 def command(output: Path | None, role: Role, trust: Path | None) -> None:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from scarc.cli.options import PATH, rules_argument, trust_option
+from scarc.cli.options import PATH, not_a_dash, rules_argument, trust_option
 from scarc.cli.output import say
 from scarc.cli.signing import at_terminal, confirm, key_option, report, signer_from
 from scarc.library.inheritance import Departure
@@ -15,7 +15,9 @@ from scarc.trust.locations import DEFAULT_BUNDLE
 @click.command()
 @rules_argument
 @key_option
-@click.option("-o", "--output", type=PATH, default=DEFAULT_BUNDLE, show_default=True)
+@click.option(
+    "-o", "--output", type=PATH, callback=not_a_dash, default=DEFAULT_BUNDLE, show_default=True
+)
 @click.option("--parent", type=PATH, help="The bundle to follow. Default: the existing output.")
 @click.option("--merge", type=PATH, multiple=True, help="Take the union with this bundle.")
 @click.option("--revoke", is_flag=True, help="Revoke, unasked, what the source drops. Needs --key.")

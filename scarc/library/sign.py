@@ -155,7 +155,7 @@ def _settle(
     for departures, why in answers:
         if departures and why is not None:
             draft.revoke(map(succession.revoked, departures), why)
-            notes.append(f"Revoked {names(one.entry for one in departures)}: {why}.")
+            notes.append(f"Revoked {names(one.entry for one in departures)}: {why}")
     for departures, why in answers:
         for departure in departures if why is None else ():
             succession.keep(departure.entry, _HELD_AS[departure.fate])

@@ -1,5 +1,6 @@
 """Random histories, judged by which calls are blocked and not by the gate's own bookkeeping."""
 
+import copy
 import tempfile
 from itertools import product
 from pathlib import Path
@@ -10,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from scarc import Gate, TrustError
 from scarc.checker.library import load_library
-from scarc.library.edits import edited, removal
+from scarc.library.edits import edited, mode_change, removal
 from scarc.library.revoke import Request, revoke
 from scarc.library.sandbox import Sandbox
 from scarc.rules.evaluator import blocks
@@ -46,6 +47,12 @@ def protection(rules):
 
 def enforcement(rules):
     return {x for x in CALLS for one in rules if one.enforced and blocks(one, "t", {"x": x})}
+
+
+def copy_of(gate):
+    twin = copy.copy(gate)
+    twin._follower = copy.copy(gate._follower)
+    return twin
 
 
 class Histories(RuleBasedStateMachine):
@@ -124,6 +131,17 @@ class Histories(RuleBasedStateMachine):
             self.act(world, lambda: world.revoke(pick(entries, number)), waives=True)
 
     @rule(number=picks)
+    def add_again_and_serve(self, number):
+        declared = load_library([self.ours.source]).declared
+        if off := [one for one in declared if one.rule.mode == "off"]:
+            switched_on = edited(
+                self.ours.source.read_text(), [mode_change(pick(off, number), "block")]
+            )
+            self.ours.source.write_text(switched_on)
+            self.act(self.ours, self.ours.sign)
+            self.serve_the_latest()
+
+    @rule(number=picks)
     def revoke_as_operator(self, number):
         world = self.ours
         if not (entries := world.open().entries):
@@ -168,44 +186,55 @@ class Histories(RuleBasedStateMachine):
         edit=st.sampled_from([{}, {}, {"risk": "L1"}, {"risk": "L2"}, {"mode": "ask"}]),
     )
     def serve(self, base, label, leap, dropped, edit):
-        """Any earlier or foreign bundle, or a forgery of one, with every revocation ever made."""
+        """Any earlier or foreign bundle, or a forgery of one."""
         bundle = pick(self.published, base)
         gone = {pick(bundle.entries, number) for number in dropped if bundle.entries}
-        revocations = {one.text: one for each in self.published for one in each.revocations}
         generation = max(bundle.generation, self.victim.generation if leap else 0) + leap // 2
+        lineage = bundle.lineage if label is None else pick(self.published, label).lineage
+        self.offer(self.victim, bundle._replace(lineage=lineage, generation=generation), gone, edit)
+
+    @rule()
+    def serve_the_latest(self):
+        self.offer(self.victim, self.ours.open(), (), {})
+
+    @invariant()
+    def no_single_rule_can_be_taken_from_the_victim(self):
+        latest = self.ours.open()
+        generation = max(self.victim.generation, *(each.generation for each in self.published))
+        for key in latest.entries:
+            self.offer(copy_of(self.victim), latest._replace(generation=generation), [key], {})
+
+    def offer(self, gate, bundle, gone, edit):
+        """The operator signs the bundle, with every revocation that was ever made."""
+        revocations = {one.text: one for each in self.published for one in each.revocations}
         forged = bundle._replace(
-            lineage=bundle.lineage if label is None else pick(self.published, label).lineage,
-            generation=generation,
-            keys=list({self.ours.operator.key}.union(*(each.keys for each in self.published))),
+            keys=sorted({self.ours.operator.key}.union(*(each.keys for each in self.published))),
             entries={
                 key: entry._replace(rule=entry.rule._replace(**edit))
                 for key, entry in bundle.entries.items()
                 if key not in gone
             },
             revocations=[
-                one for one in revocations.values() if one.statement.generation <= generation
+                one for one in revocations.values() if one.statement.generation <= bundle.generation
             ],
         )
         self.served.write_bytes(encode_bundle(forged, self.ours.operator))
-        last_sight = self.victim.generation
+        last_sight = gate.generation
         try:
-            self.victim.reload()
+            gate.reload()
         except TrustError as refusal:
             assert "is refused" in str(refusal)
             return
-        now = protection(self.victim.rules)
+        now = protection(gate.rules)
+        assert all(gate.check("t", {"x": x}).blocked for x, _ in now)
         for lost in self.seen_in.keys() - now:
             assert any(
                 owed == lost and generation > last_sight and self.seen_in[lost] <= lineages
                 for owed, generation, lineages in self.waived
             )
-        self.seen_in = {owed: self.seen_in.get(owed, set()) | {forged.lineage} for owed in now}
-
-    @invariant()
-    def the_victim_enforces_what_it_has_seen(self):
-        for x, _ in self.seen_in:
-            assert self.victim.check("t", {"x": x}).blocked
+        if gate is self.victim:
+            self.seen_in = {owed: self.seen_in.get(owed, set()) | {forged.lineage} for owed in now}
 
 
 TestHistories = Histories.TestCase
-TestHistories.settings = settings(max_examples=60, stateful_step_count=30)
+TestHistories.settings = settings(max_examples=40, stateful_step_count=25)

@@ -89,6 +89,14 @@ def test_the_source_keeps_its_comments_and_only_that_rule_is_switched_off(world)
     assert world.source.read_text() == text.replace("L2\n}", "L2\n    mode off\n}")
 
 
+def test_a_windows_file_stays_one(world):
+    saved = "\ufeffConstraint a {\r\n    block (t, x == 1)\r\n}\r\n".encode()
+    world.source.write_bytes(saved)
+    world.sign()
+    world.revoke("a")
+    assert world.source.read_bytes() == saved.replace(b"}", b"    mode off\r\n}")
+
+
 def test_an_imported_rule_is_left_out_of_its_import(world):
     shared = world.folder / "shared.scar"
     shared.write_text(rule("a") + rule("b") + rule("c"))
