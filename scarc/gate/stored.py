@@ -1,12 +1,13 @@
 """The parts of a matcher's snapshot, each unpacked only if a call reaches it."""
 
 import marshal
+from typing import Any
 
 from scarc.gate.plan import Plan
 from scarc.rules.model import Rule
 
 
-def packed(plan: Plan) -> object:
+def packed(plan: Plan) -> Any:
     ready, tables = plan
     entries = {id(filed): filed for table in tables.values() for filed in table.values()}
     dumped = {key: marshal.dumps(filed) for key, filed in entries.items()}
