@@ -34,7 +34,11 @@ _MORE_RULES = r"""
 Constraint either { block (a* | t, not (lower(x | y.z[0]) like "a/**") or * contains $user) }
 Constraint lists { block (t, len(sql(x).tables) >= 1.5, x[*] in [true, 1, "a"], $env exists) }
 """
-_CALLS = ({}, {"x": ["a", 1, None], "y": {"z": ["ls | wc"]}, "command": "ls -f"}, "{broken")
+_CALLS: tuple[Any, ...] = (
+    {},
+    {"x": ["a", 1, None], "y": {"z": ["ls | wc"]}, "command": "ls -f"},
+    "{broken",
+)
 
 
 @cache

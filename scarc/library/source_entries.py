@@ -15,7 +15,7 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 
 from scarc import __version__
-from scarc.checker.library import Library, Module, load_library, rule_files
+from scarc.checker.library import DEFAULT_RULES, Library, Module, load_library, rule_files
 from scarc.errors import InputError
 from scarc.files import read_text, write_atomically
 from scarc.rules.patterns import utf8
@@ -33,7 +33,8 @@ def source_entries(paths: Sequence[Path], signed: Iterable[Entry] = ()) -> list[
     pieces = {file.resolve(): _BEFORE_RULE.split(read_text(file)) for file in rule_files(paths)}
     if sum(map(len, pieces.values())) < MANY_RULES:
         return _entries(_Check(paths, pieces, {}).library.sound())
-    store = Path(state_folder(), "checked", _hash(*map(str, paths), str(Path.cwd())))
+    roots = (str(path.resolve()) for path in paths or [DEFAULT_RULES])
+    store = Path(state_folder(), "checked", _hash(*roots))
     scope, receipts = _read(store)
     by_mark = {_mark(entry): entry for entry in signed} if receipts else {}
     known = {key: by_mark[mark] for key, mark in receipts.items() if mark in by_mark}

@@ -40,14 +40,19 @@ class Switches:
         if any(is_as_strong(declared.rule.mode, rule.mode) for declared in found):
             for declared in found:
                 self._set(declared, "off")
+            if not any(one.source.path in self._own or one.source.is_standard for one in found):
+                self._note_revoked(entry)
         elif any(one.rule.mode != "off" for one in found) or (
             not found and rule.name in self._names
         ):
             self.notes.append(f"The source has an edited {rule.name}, which `scarc sign` will add.")
         elif not found and rule.enforced:
-            # With nothing in the source to say so, `compile` would learn the rule again.
-            name = f"{rule.name}_revoked_{entry.id[:8]}"
-            self._tombstones.append(print_rule(rule._replace(name=name, mode="off")))
+            self._note_revoked(entry)
+
+    def _note_revoked(self, entry: Entry) -> None:
+        """With nothing in the source to say so, `compile` would learn the rule again."""
+        name = f"{entry.rule.name}_revoked_{entry.id[:8]}"
+        self._tombstones.append(print_rule(entry.rule._replace(name=name, mode="off")))
 
     def restore(self, entry: Entry) -> bool:
         """Gives the source's rule this one's mode, and tells whether it then stands for it."""

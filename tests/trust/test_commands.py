@@ -99,3 +99,14 @@ def test_a_signers_text_stays_text(world, scarc):
     world.sign(rule("a"))
     world.forge(edit={"reason": "\x1b[2J\nRevocations\ud800"})
     assert "\\x1b[2J\\nRevocations\\ud800" in scarc("inspect").stdout
+
+
+def test_a_revoked_rule_is_not_learned_again(world, scarc):
+    call = {"tool": "db", "args": {"query": "DROP TABLE users;", "database": "prod_replica"}}
+    result = {"status": "FAILURE", "error": "PermissionDenied: DROP is not allowed on prod."}
+    Path("traces.json").write_text(json.dumps([call, result]))
+    scarc("compile", "traces.json")
+    (learned,) = world.sign().bundle.rules
+    world.revoke(learned.name)
+    scarc("compile", "traces.json")
+    assert world.sign().bundle.rules == []

@@ -105,6 +105,7 @@ def test_an_imported_rule_is_left_out_of_its_import(world):
     world.revoke("b")
     assert world.source.read_text() == 'import "../shared.scar" except a, b // ours too\n'
     assert "off" not in shared.read_text()
+    assert [one.mode for one in load_library().rules] == ["off", "off", "block"]
     world.sign()
     assert world.names() == ["c"]
 
