@@ -1,5 +1,6 @@
 """Runs the language server."""
 
+import os
 import sys
 
 from .background.worker import stop_workers
@@ -12,7 +13,10 @@ _SWITCH_INTERVAL = 0.0005  # seconds that an edit may wait for a thread that mak
 def serve() -> None:
     """On standard input and output, until the editor says `exit` or goes away."""
     sys.setswitchinterval(_SWITCH_INTERVAL)
-    try:
-        Server().start_io()
-    finally:
-        stop_workers()
+    # Buffered whatever PYTHONUNBUFFERED says, so that two threads' messages are written whole.
+    with open(os.dup(1), "wb") as protocol:
+        os.dup2(2, 1)  # what else is printed, here or in a worker, goes to the editor's log
+        try:
+            Server().start_io(stdout=protocol)
+        finally:
+            stop_workers()

@@ -44,7 +44,6 @@ def stop_workers() -> None:
 
 
 def _prepare() -> None:
-    os.dup2(2, 1)  # standard output carries the protocol
     os.nice(_NICENESS)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

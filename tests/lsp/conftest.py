@@ -8,7 +8,7 @@ from scarc_lsp.workspace import Workspace
 
 from tests.lsp.editor import CURSOR, Editor
 
-SERVER = [str(Path(sys.executable).with_name("scarc")), "lsp"]
+SERVER = [sys.executable, "-u", str(Path(sys.executable).with_name("scarc")), "lsp"]
 
 
 @pytest_lsp.fixture(config=ClientServerConfig(server_command=SERVER))

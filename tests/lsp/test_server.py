@@ -1,5 +1,6 @@
 """The real `scarc lsp` process, spoken to as an editor would."""
 
+import asyncio
 import json
 import random
 
@@ -7,6 +8,7 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from benchmarks.rule_text import library_text
 from scarc.checker.library import library_from_text
 from scarc.rules.evaluator import blocks
 
@@ -249,3 +251,10 @@ async def test_workers_import_nothing_from_the_project(session):
     await session.start()
     uri = session.open("a.scar", "Constraint never { block (t, x > 2 and x < 1) }")
     await session.diagnostics(uri, "never-blocks")
+
+
+async def test_long_answers_from_several_threads_stay_whole(session):
+    await session.start()
+    params = types.DocumentSymbolParams(document(session.open("a.scar", library_text(500))))
+    requests = [session.client.text_document_document_symbol_async(params) for _ in range(6)]
+    assert [len(symbols) for symbols in await asyncio.gather(*requests)] == [502] * 6

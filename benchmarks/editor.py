@@ -1,0 +1,144 @@
+"""From an edit to its diagnostics, through the real `scarc lsp` process."""
+
+import json
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchmarks.report import sizes, table
+from benchmarks.rule_text import library_text
+
+TARGETS = {1_000: 20, 10_000: 100}  # rules, and milliseconds at the 99th percentile
+PAUSE = 0.03  # seconds between keys
+
+_LONG_LISTS = ("documentSymbol", "foldingRange", "codeLens", "semanticTokens/full")
+
+
+class Client:
+    """The least that speaks the protocol, so that the time measured is the server's."""
+
+    def __init__(self, folder: Path) -> None:
+        command = [sys.executable, "-m", "scarc", "lsp"]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._requests = self._version = 0
+        self.request("initialize", {"capabilities": {}, "rootUri": folder.as_uri()})
+        self._next()
+
+    def request(self, method: str, params: Any) -> None:
+        self._requests += 1
+        self._send(method, params, id=self._requests)
+
+    def open(self, file: Path) -> float:
+        item = {"uri": file.as_uri(), "languageId": "scar", "version": 0, "text": file.read_text()}
+        return self._timed("didOpen", {"textDocument": item})
+
+    def edit(self, file: Path, line: int, start: int, end: int, text: str) -> float:
+        self._version += 1
+        ends = {"start": {"line": line, "character": start}, "end": {"line": line, "character": end}}
+        document = {"uri": file.as_uri(), "version": self._version}
+        changes = [{"range": ends, "text": text}]
+        return self._timed("didChange", {"textDocument": document, "contentChanges": changes})
+
+    def close(self) -> None:
+        self._process.communicate()
+
+    def _timed(self, method: str, params: Any) -> float:
+        """Milliseconds until the diagnostics of this version of the text."""
+        started = time.perf_counter()
+        self._send(f"textDocument/{method}", params)
+        while True:
+            message = self._next()
+            is_diagnostics = b"publishDiagnostics" in message[:100] + message[-100:]
+            if is_diagnostics and json.loads(message)["params"].get("version") == self._version:
+                return (time.perf_counter() - started) * 1000
+
+    def _send(self, method: str, params: Any, **more: int) -> None:
+        assert self._process.stdin
+        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
+        self._process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self._process.stdin.flush()
+
+    def _next(self) -> bytes:
+        output = self._process.stdout
+        assert output
+        length = int(output.readline().split()[1])
+        while output.readline().strip():
+            pass
+        return output.read(length)
+
+
+class Case(NamedTuple):
+    title: str
+    files: int = 1
+    asks_for_lists: bool = False
+    is_in_a_let: bool = False
+
+
+CASES = (
+    Case("In a rule, all in one file"),
+    Case("In a rule, 50 files", files=50),
+    Case("In a rule, while outline, folds, lenses and tokens are made", asks_for_lists=True),
+    Case("In a let that a fifth of the rules use", is_in_a_let=True),
+)
+
+
+def keystrokes(text: str, case: Case) -> Iterator[tuple[int, int, int, str]]:
+    """Types a few words key by key, through half-typed text, and takes them out again."""
+    chance, lines = random.Random(0), text.split("\n")
+    begins, words = ("let @sh", " | cmd") if case.is_in_a_let else ("    block", ", $role != 1")
+    places = [number for number, line in enumerate(lines) if line.startswith(begins)]
+    while True:
+        line = chance.choice(places)
+        column = len(lines[line]) - 1
+        for typed, key in enumerate(words):
+            yield line, column + typed, column + typed, key
+        yield line, column, column + len(words), ""
+
+
+def measure(rules: int, case: Case, edits: int) -> tuple[float, list[float]]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name).resolve()
+        (folder / "scars").mkdir()
+        for number in range(case.files):
+            file = folder / "scars" / f"{number}.scar"
+            text = library_text(rules // case.files, seed=number)
+            file.write_text(text.replace("Constraint rule_", f"Constraint rule_{number}_"))
+        client = Client(folder)
+        opening, times = client.open(file), []
+        for number, key in zip(range(edits), keystrokes(file.read_text(), case), strict=False):
+            if number % 12 == 0:
+                time.sleep(0.35)  # a pause sets the prover off on the whole library
+                for method in _LONG_LISTS if case.asks_for_lists else ():
+                    client.request(f"textDocument/{method}", {"textDocument": {"uri": file.as_uri()}})
+            time.sleep(PAUSE)
+            times.append(client.edit(file, *key))
+        client.close()
+    return opening, times
+
+
+def main() -> None:
+    rows = []
+    for rules, target in TARGETS.items():
+        for case in CASES:
+            edits = sizes(48, 14) if case.is_in_a_let else sizes(200, 36)
+            opening, times = measure(rules, case, edits)
+            p99 = statistics.quantiles(times, n=100, method="inclusive")[98]
+            figures = (f"{ms:,.1f}" for ms in (statistics.median(times), p99))
+            rows.append([f"{rules:,}", case.title, *figures, target, f"{opening:,.0f}"])
+    method = (
+        "Milliseconds from sending a keystroke to `scarc lsp` until its diagnostics arrive. Every "
+        "rule has two examples. A pause after each twelfth key starts the prover on the whole "
+        "library, and typing goes on while it works."
+    )
+    header = ["Rules", "Edit", "Median", "p99", "Target p99", "Opening the file"]
+    table("Editor", method, header, rows)
+
+
+if __name__ == "__main__":
+    main()
