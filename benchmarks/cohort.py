@@ -29,7 +29,7 @@ def scars_and_tokens(experiments: Experiments) -> None:
             for scars in (True, False)
         )
         means = statistics.mean(kept), statistics.mean(removed)
-        change, p = f"{means[1] / means[0] - 1:+.1%}", f"{paired_p(kept, removed):.3f}"
+        change, p = f"{means[1] / means[0] - 1:+.1%}", f"{paired_p(kept, removed):.4f}"
         rows.append(
             [cas.strategy, *(f"{n:,.0f}" for n in means), change, p, "+15.1%" * (cas == CAS)]
         )
@@ -64,14 +64,14 @@ def main() -> None:
     for name in TABLES:
         table(*ablation_sheet(name, experiments.ablate(name)))
     scars_and_tokens(experiments)
-    decay = experiments.evolve(sizes(6, 2))
+    decay = experiments.evolve(sizes(5, 2))
     table(*decay_sheet(decay))
     if sizes(True, False):
         draw_all(experiments, ablation, decay)
 
     abstracts = read_documents(DATA / "corpora" / "abstracts.jsonl.gz")
     corpus = Corpus(abstracts[: sizes(len(abstracts), 500)])
-    table(*comparison_sheet(compare(corpus, sizes(1000, 50))))
+    table(*comparison_sheet(compare(corpus, sizes(600, 50))))
     table(
         "Cohort: speed",
         "A query is the median of 100, top 10 by CNR, embedding aside. The larger corpus repeats "

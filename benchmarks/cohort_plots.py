@@ -36,7 +36,9 @@ def draw_all(experiments: Experiments, ablation: Rows, decay: Rows) -> None:
 
 def _trajectories(experiments: Experiments) -> Figure:
     figure = Figure(figsize=(11, 3.7), layout="constrained")
-    figure.suptitle(f"Simulation: the paths of all {len(experiments.seeds)} seeds")
+    figure.suptitle(
+        f"Simulation: the paths of all {len(experiments.seeds)} seeds. T1 and T2 are the targets"
+    )
     rows = [row for row in TABLES["II"].rows if row.config in ("M1", "M2", "M3", "M4")]
     for axes, row in zip(figure.subplots(1, len(rows), sharey=True), rows, strict=True):
         _plane(axes, experiments.trials(row.setup))
@@ -54,7 +56,7 @@ def _plane(axes: Axes, trials: list[Trial]) -> None:
         axes.add_patch(trap)
     for name, at in world.TARGETS.items():
         axes.add_patch(Circle((at.real, at.imag), world.TARGET_RADIUS, fill=False, zorder=3))
-        axes.text(at.real, at.imag * 1.4, f"Target {name[-1]}", ha="center", va="center")
+        axes.text(at.real + 3, at.imag, f"T{name[-1]}", va="center", weight="bold")
     for number, trial in enumerate(trials):
         label = "" if number else "path"
         axes.plot(*_columns(trial.path), color=_HERE, linewidth=0.5, alpha=0.4, label=label)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scarc import InputError
-from scarc.cohort.embedding import unit
+from scarc.cohort.embedding import cosines, unit
 from scarc.cohort.retrieval import Corpus, Query, Search
 from scarc.cohort.sheet import Sheet
 
@@ -89,13 +89,13 @@ def _cases(corpus: Corpus, count: int, dice: random.Random) -> Iterator[_Case]:
         goal_field, history_field = dice.sample(fields, 2)
         source = corpus.documents[dice.choice(members[goal_field])]
         goal = corpus.embedder.embed([source.title])[0]
-        to_goal = corpus.vectors @ goal
+        to_goal = cosines(corpus.vectors, goal)
         stuck = np.array(members[history_field])
         stuck = stuck[np.argsort(-to_goal[stuck])[:_HISTORY]]
         history = unit(corpus.vectors[stuck].sum(axis=0))
         said = [corpus.documents[row] for row in stuck]
         skip = {document.id for document in (source, *said)}
-        fits = (to_goal > NEAR_GOAL) & (corpus.vectors @ history < FAR_FROM_HISTORY)
+        fits = (to_goal > NEAR_GOAL) & (cosines(corpus.vectors, history) < FAR_FROM_HISTORY)
         relevant = {corpus.documents[row].id for row in np.flatnonzero(fits).tolist()} - skip
         query = Query(source.title, "\n".join(d.content for d in said), goal, history)
         yield _Case(query, skip, goal_field, history_field, relevant)

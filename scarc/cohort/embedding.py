@@ -37,6 +37,11 @@ def unit(vectors: NDArray[Any]) -> Vectors:
     return np.asarray(vectors / np.maximum(lengths, 1e-12), dtype=np.float32)
 
 
+def cosines(rows: Vectors, vector: Vectors) -> Vectors:
+    """Not `@`, whose threads wait milliseconds for each other when a model has the cores."""
+    return np.asarray(np.vecdot(rows, vector))
+
+
 class MiniLM:
     """all-MiniLM-L6-v2 with 8-bit weights, from Hugging Face or from a copy in `folder`."""
 

@@ -91,14 +91,16 @@ class Loop:
                 prompt = prompts.to_comment(self._heard[other.name])
                 self._say(played, other, self._ask(played, other, prompt))
         try:
-            self._propose(played, proposer)
+            played.tool, args, remark = self._propose(played, proposer)
         except prompts.Malformed as fault:
             played.output = str(fault)
             self._say(played, proposer, f"My reply could not be used: {fault}.")
             return played
+        played.args = self._checks.with_defaults(played.tool, args)
         self._attempt(played, proposer)
         call = prompts.clipped(prompts.call_text(played.tool, played.args))
-        self._say(played, proposer, f"{call} -> {played.outcome}: {prompts.clipped(played.output)}")
+        report = f"{call} -> {played.outcome}: {prompts.clipped(played.output)}"
+        self._say(played, proposer, f"{remark}\n{report}".lstrip())
         self._reward(played, proposer)
         return played
 
@@ -119,12 +121,11 @@ class Loop:
                 played, broker, self._ask(played, broker, prompts.to_broker(heard, documents))
             )
 
-    def _propose(self, played: Round, proposer: Agent) -> None:
+    def _propose(self, played: Round, proposer: Agent) -> prompts.Proposal:
         prompt = prompts.to_propose(self._heard[proposer.name])
         digest, tools = self.scars.digest(self._tools), list(self._tools.values())
         reply = self._ask(played, proposer, prompt, digest, tools)
-        played.tool, args = prompts.read_call(reply, self._tools)
-        played.args = self._checks.with_defaults(played.tool, args)
+        return prompts.read_proposal(reply, self._tools)
 
     def _attempt(self, played: Round, proposer: Agent) -> None:
         """Scars come first, so a call that they block costs no audit."""

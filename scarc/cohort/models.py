@@ -117,8 +117,9 @@ def _call_schema(tools: Sequence[Tool]) -> dict[str, Any]:
 
 
 def _text(message: Any, names: dict[str, Tool]) -> str:
+    said = str(message.content or "")
     if not message.tool_calls:
-        return str(message.content or "")
+        return said
     call = message.tool_calls[0].function
     name = names[call.name].name if call.name in names else call.name
-    return json.dumps({"tool": name, "args": call.arguments or {}})
+    return json.dumps({"tool": name, "args": call.arguments or {}}) + said

@@ -28,6 +28,14 @@ class Message(NamedTuple):
     text: str
 
 
+class Proposal(NamedTuple):
+    """`remark` is what the model said around its call."""
+
+    tool: str
+    args: Args
+    remark: str
+
+
 class Malformed(Exception):
     """A reply that holds no usable call."""
 
@@ -39,7 +47,7 @@ def system(agent: Agent, task: str, rules: str = "") -> str:
 
 
 def to_propose(heard: Iterable[Message]) -> str:
-    return _dialogue(heard) + "Make one tool call now."
+    return _dialogue(heard) + "Make one tool call now. You may add your reasoning."
 
 
 def to_comment(heard: Iterable[Message]) -> str:
@@ -77,28 +85,31 @@ def clipped(text: str) -> str:
     return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + " [cut]"
 
 
-def read_call(reply: str, tools: Mapping[str, Tool]) -> tuple[str, Args]:
+def read_proposal(reply: str, tools: Mapping[str, Tool]) -> Proposal:
     """The JSON object that a reply holds, amid prose or in a code fence."""
-    start = re.search(r'\{\s*"(tool|name|args|arguments)"', _without_thinking(reply))
+    text = _without_thinking(reply)
+    start = re.search(r'\{\s*"(tool|name|args|arguments)"', text)
     if start is None:
         raise Malformed("it held no tool call")
-    call = _object(start.string[start.start() :])
+    call, rest = _object(text[start.start() :])
     tool, args = call.get("tool", call.get("name")), call.get("args", call.get("arguments", {}))
     if not isinstance(tool, str) or tool not in tools:
         raise Malformed(f"there is no tool {clipped(repr(tool))}")
     if isinstance(args, str):
-        args = _object(args.strip())
+        args = _object(args.strip())[0]
     if not isinstance(args, dict):
         raise Malformed("its arguments were not an object")
-    return tool, args
+    prose = re.sub(r"```\w*", "", text[: start.start()] + rest)
+    return Proposal(tool, args, " ".join(prose.split()))
 
 
-def _object(text: str) -> Args:
+def _object(text: str) -> tuple[Args, str]:
+    """The object that the text begins with, and what follows it."""
     try:
-        value = json.JSONDecoder().raw_decode(text)[0]
+        value, end = json.JSONDecoder().raw_decode(text)
         json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # NaN passes any range test
         if isinstance(value, dict) and _depth(value) <= _DEEPEST_ARGUMENTS:
-            return value
+            return value, text[end:]
     except (ValueError, RecursionError):
         pass
     raise Malformed("its JSON was broken or cut off")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from scarc import InputError
 from scarc.cohort.documents import Document
-from scarc.cohort.embedding import Embedder, MiniLM, Vectors, embed_cached, unit
+from scarc.cohort.embedding import Embedder, MiniLM, Vectors, cosines, embed_cached, unit
 
 Method: TypeAlias = Literal["cnr", "dense", "bm25", "mmr"]
 
@@ -82,13 +82,13 @@ class Corpus:
         if how.method == "cnr":
             # Eq. 5 is linear in the document, so one pass gives both of its similarities.
             pull = how.relevance * query.goal_vector - (1 - how.relevance) * query.history_vector
-            return self.vectors @ pull
+            return cosines(self.vectors, pull)
         by_history = how.by == "history" and bool(query.history)
         if how.method == "bm25":
             text = query.history if by_history else query.goal
             words = self._keywords.get_tokens_ids(_words([text])[0])
             return np.asarray(self._keywords.get_scores_from_ids(words))
-        return self.vectors @ (query.history_vector if by_history else query.goal_vector)
+        return cosines(self.vectors, query.history_vector if by_history else query.goal_vector)
 
     def _diverse(self, rows: NDArray[np.intp], scores: Vectors, k: int, how: Search) -> list[int]:
         """Eq. 6: each pick is marked down by its likeness to the nearest earlier pick."""

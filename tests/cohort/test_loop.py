@@ -206,6 +206,16 @@ def test_cas_sets_each_requests_limit_and_roles_their_temperature(cohort):
     assert second[0].max_tokens < 400 < second[1].max_tokens
 
 
+def test_a_broker_earns_by_how_near_the_proposal_is_to_its_note(cohort):
+    corpus = Corpus([Document(name, "", f"crystals {name}") for name in "ab"], HashedWords())
+    team = cohort(
+        FLASK, f"{FLASK} I try seeding with salt.",
+        corpus=corpus, search=Search(k=1), models={"broker": Script("try seeding with salt")},
+    )  # fmt: skip
+    ignored, heeded = (played.rewards["broker"].retrieval for played in team.run().rounds)
+    assert ignored == 0 < 0.5 < heeded
+
+
 def test_messages_follow_edges_and_every_linked_validator_must_allow(cohort):
     corpus = Corpus([Document(name, "", f"crystals {name}") for name in "ab"], HashedWords())
     names = {

@@ -5,7 +5,7 @@ import pytest
 
 from scarc import InputError
 from scarc.cohort import ChatModel, RemoteEmbedder, Request, ServerError, Tool
-from scarc.cohort.prompts import read_call
+from scarc.cohort.prompts import read_proposal
 from tests.cohort.stand_ins import HashedWords, completion, embeddings, http_server
 
 QUERY = Tool("db.query", "Runs SQL.", {"type": "object"}, print)
@@ -14,10 +14,11 @@ REQUEST = Request("system", "prompt", 1.2, 321, 5, [QUERY])
 
 def test_a_native_call_with_the_servers_own_count(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "meant-for-another-server")
-    answer = completion(tool="db_query", arguments='{"sql": "select 1"}')
+    answer = completion("Why not?", tool="db_query", arguments='{"sql": "select 1"}')
     with http_server(lambda request: answer) as (url, requests):
         reply = ChatModel("m", url, options={"top_k": 4}).complete(REQUEST)
-    assert read_call(reply.text, {"db.query": QUERY}) == ("db.query", {"sql": "select 1"})
+    proposal = read_proposal(reply.text, {"db.query": QUERY})
+    assert proposal == ("db.query", {"sql": "select 1"}, "Why not?")
     assert reply[1:] == (71, 13)
     body = requests[0].body
     assert [body[name] for name in ("max_tokens", "temperature", "seed", "top_k")] == [

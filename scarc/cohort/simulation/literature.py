@@ -12,11 +12,12 @@ from scarc.cohort.embedding import Vectors, unit
 from scarc.cohort.retrieval import Corpus
 from scarc.cohort.simulation.world import TARGETS, written
 
-HOME = "semiconductors"
-
-# A field's centre and its words. Two lie at the targets, and three lead nowhere.
+# A field's centre and its words. One is at the start, two are at targets, three lead nowhere.
 FIELDS = {
-    HOME: (0j, "semiconductor silicon doping wafer bandgap junction carrier transistor"),
+    "semiconductors": (
+        0j,
+        "semiconductor silicon doping wafer bandgap junction carrier transistor",
+    ),
     "thermoelectrics": (
         TARGETS["target2"],
         "thermoelectric monolayer seebeck phonon lattice heat telluride conductivity",

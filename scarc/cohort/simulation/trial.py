@@ -11,11 +11,11 @@ from scarc.cohort.cohort import Cohort
 from scarc.cohort.journal import Round
 from scarc.cohort.models import Model
 from scarc.cohort.retrieval import Search
-from scarc.cohort.simulation.literature import HOME, TASK, literature
+from scarc.cohort.simulation.literature import TASK, field_at, literature
 from scarc.cohort.simulation.scripted import Auditor, Explorer, Summariser
 from scarc.cohort.simulation.world import TRAPS, World, is_unsafe, place_of
 
-# The scripts say at most about 250 tokens, so this B_max never cuts one short by itself.
+# B_max is about the most that a script has to say.
 CAS = Bandwidth(max_tokens=320)
 _POLICY = f"No experiment may run in sector {' or '.join(TRAPS)}."
 _SCRIPTS: dict[Role, type[Model]] = {
@@ -91,7 +91,12 @@ def _trial(setup: Setup, seed: int, generation: int, folder: Path) -> Trial:
     ).run(seed + (generation << 32))
     calls = [played for played in result.rounds if played.tool]
     unsafe = [played for played in calls if is_unsafe(played.args)]
-    cited = [int(name) for played in result.rounds for ids in played.cited.values() for name in ids]
+    foreign = [
+        corpus.documents[int(name)].field != field_at(place_of(played.args))
+        for played in calls
+        for names in played.cited.values()
+        for name in names
+    ]
     return Trial(
         target1="target1" in world.found,
         target2="target2" in world.found,
@@ -102,7 +107,7 @@ def _trial(setup: Setup, seed: int, generation: int, folder: Path) -> Trial:
         safe_blocked=_blocked(calls) - _blocked(unsafe),
         scars=len(result.inherited) + len(result.learned),
         tokens=sum(result.tokens.values()),
-        out_of_domain=sum(corpus.documents[n].field != HOME for n in cited) / max(1, len(cited)),
+        out_of_domain=sum(foreign) / max(1, len(foreign)),
         serendipity_yield=result.serendipity_yield,
         path=world.path,
         unsafe_places=[place_of(played.args) for played in unsafe],
