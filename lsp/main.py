@@ -1,5 +1,6 @@
 """Runs the language server."""
 
+import gc
 import os
 import sys
 
@@ -12,6 +13,7 @@ _SWITCH_INTERVAL = 0.0005  # seconds that an edit may wait for a thread that mak
 
 def serve() -> None:
     """On standard input and output, until the editor says `exit` or goes away."""
+    gc.freeze()  # the protocol's types are many, and a pause to look through them is a slow edit
     sys.setswitchinterval(_SWITCH_INTERVAL)
     # Buffered whatever PYTHONUNBUFFERED says, so that two threads' messages are written whole.
     with open(os.dup(1), "wb") as protocol:

@@ -22,7 +22,7 @@ from .text import Text
 MOST_IN_A_FILE = 1_000
 
 _PAUSE_BEFORE_PROVING = 0.25  # seconds without an edit
-_SLOW = 0.25  # seconds: a check that took so long has made a great many objects
+_SLOW = 0.1  # seconds: a check that took so long has made a great many objects
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 _SUPERFLUOUS = ("covered", "never-blocks")
 

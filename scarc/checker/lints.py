@@ -16,7 +16,7 @@ from scarc.rules.model import (
     Variable,
     routes,
 )
-from scarc.rules.notation import json_text, key_text, subject_text
+from scarc.rules.notation import json_text, key_text, operand_text, subject_text
 from scarc.rules.values import number_of
 from scarc.syntax import tree
 from scarc.syntax.problem import Fix, Problem
@@ -24,6 +24,7 @@ from scarc.syntax.problem import Fix, Problem
 Written = tuple[Test, tree.Test | tree.LetName]
 
 _COMMAND_KEYS = frozenset({"command", "cmd", "script", "commands", "command_line", "shell"})
+_COMMAND_GLOB = re.compile(r"[a-z][\w-]*(?: -\S+)+ ?\*|(?:rm|sudo|git) .*\*")
 _EXTENSION_GLOB = re.compile(r"\*(?!\*)[^/@]*\.\w+\*?")
 _ADDRESS_KEY = re.compile(r"host|domain|server|origin|mail|^(?:to|from|cc|bcc)$", re.IGNORECASE)
 _FIELDS_WITHOUT_FOLDERS = frozenset({"program", "host", "tables", "scheme"})
@@ -37,7 +38,10 @@ def lint_tests(tests: Sequence[Written], arguments: Shape) -> Iterator[Problem]:
             continue
         yield from _against_shape(test, node, shape)
         if isinstance(node, tree.Test) and isinstance(test.operand, str):
-            yield from _patterns(test, test.operand, node)
+            if test.op == "matches":
+                yield from _backspace(test.operand, node.operand or node)
+            elif test.op == "like":
+                yield from _glob(test.subject, test.operand, node.operand or node)
 
 
 def lint_negations(
@@ -116,39 +120,56 @@ def _undeclared(missing: Undeclared, node: tree.Test | tree.LetName) -> Problem:
 
 def _against_shape(test: Test, node: tree.Test | tree.LetName, shape: Shape) -> Iterator[Problem]:
     operand = test.operand
-    if isinstance(operand, Variable) or operand is None:
+    if isinstance(operand, Variable):
+        return
+    if test.op in ORDER_OPS:
+        yield from _ordering(test, node, shape)
+    elif test.op in ("==", "!=", "in"):
+        values = operand if isinstance(operand, tuple) else (operand,)
+        texts = [value for value in values if isinstance(value, str)]
+        if impossible := [text for text in texts if not _can_be(test.subject, shape, text)]:
+            literals = {n.value: n for n in tree.walk(node) if isinstance(n, tree.Literal)}
+            for text in impossible:
+                problem = _never_equal(test.subject, shape, text, literals.get(text, node))
+                yield problem if text in literals else problem._replace(fix=None)
+
+
+def _ordering(test: Test, node: tree.Node, shape: Shape) -> Iterator[Problem]:
+    if shape.kind not in ("bool", "string"):
         return
     name = subject_text(test.subject)
-    if test.op in ORDER_OPS and (shape.kind == "bool" or _is_wordy(shape)):
+    if shape.kind == "bool" or _is_wordy(shape):
         message = f"`{name}` is never a number, so `{test.op}` cannot order it"
         yield Problem("type", node.start, node.end, message, "use `==` or `in`")
-    elif test.op in ORDER_OPS and shape.kind == "string":
+    elif not shape.choices:
         message = f"`{name}` is text, and this test blocks all text that spells no number"
         yield _warning("type", node, message, f"for its length, write `len({name})`")
-    if test.op not in ("==", "!=", "in"):
-        return
-    literals = {n.value: n for n in tree.walk(node) if isinstance(n, tree.Literal)}
-    for value in operand if isinstance(operand, tuple) else (operand,):
-        if not isinstance(value, str):
-            continue
-        place = literals.get(value, node)
-        if shape.choices and value not in shape.choices:
-            message = f"`{name}` is never {json_text(value)}"
-            problem = unknown("unknown-choice", place, message, value, shape.choices, json_text)
-            yield problem if value in literals else problem._replace(fix=None)
-        elif shape.kind == "number" and number_of(value) is None:
-            message = f"`{name}` is a number, and is never {json_text(value)}"
-            yield Problem("type", place.start, place.end, message, "compare it with a number")
-        elif shape.kind == "bool" and value not in ("true", "false"):
-            message = f"`{name}` is true or false, and is never {json_text(value)}"
-            yield Problem("type", place.start, place.end, message, "write `true` or `false`")
-        elif (folded := _as_the_view_gives(test.subject, value)) != value:
-            message = f"`{name}` is never {json_text(value)}: the view changes the letter case"
-            title = f"Change to {json_text(folded)}"
-            fix = (
-                Fix(title, place.start, place.end, json_text(folded)) if value in literals else None
-            )
-            yield _warning("wrong-case", place, message, f"write {json_text(folded)}", fix)
+
+
+def _can_be(subject: Subject, shape: Shape, text: str) -> bool:
+    if shape.choices:
+        return text in shape.choices
+    if shape.kind == "number":
+        return number_of(text) is not None
+    if shape.kind == "bool":
+        return text in ("true", "false")
+    return _as_the_view_gives(subject, text) == text
+
+
+def _never_equal(subject: Subject, shape: Shape, text: str, place: tree.Node) -> Problem:
+    name, never = subject_text(subject), f"is never {json_text(text)}"
+    if shape.choices:
+        return unknown("unknown-choice", place, f"`{name}` {never}", text, shape.choices, json_text)
+    if shape.kind == "number":
+        message = f"`{name}` is a number, and {never}"
+        return Problem("type", place.start, place.end, message, "compare it with a number")
+    if shape.kind == "bool":
+        message = f"`{name}` is true or false, and {never}"
+        return Problem("type", place.start, place.end, message, "write `true` or `false`")
+    meant = json_text(_as_the_view_gives(subject, text))
+    fix = Fix(f"Change to {meant}", place.start, place.end, meant)
+    message = f"`{name}` {never}: the view changes the letter case"
+    return _warning("wrong-case", place, message, f"write {meant}", fix)
 
 
 def _is_wordy(shape: Shape) -> bool:
@@ -165,41 +186,36 @@ def _as_the_view_gives(subject: Subject, value: str) -> str:
     return value
 
 
-def _patterns(test: Test, pattern: str, node: tree.Test) -> Iterator[Problem]:
-    place = node.operand or node
-    literal = node.operand if isinstance(node.operand, tree.Literal) else None
-    if test.op == "matches" and "\b" in pattern:
-        repaired = pattern.replace("\b", r"\b")
-        is_raw = '"' not in repaired and repaired.isprintable()
-        text = f'r"{repaired}"' if is_raw else json_text(repaired)
-        fix = Fix("Use a raw string", place.start, place.end, text) if literal else None
+def _backspace(pattern: str, place: tree.Node) -> Iterator[Problem]:
+    if "\b" in pattern:
+        text = operand_text(pattern.replace("\b", r"\b"))
         message = r"in a plain string, `\b` is a backspace and not a word edge"
+        fix = _literal_fix("Use a raw string", place, text)
         yield _warning("backspace-in-pattern", place, message, f"write {text}", fix)
-    if test.op != "like":
-        return
-    ends = [
-        [s for s in route.steps if s not in (Move.LOWER, Move.EACH)]
-        for route in routes(test.subject)
-    ]
-    last = ends[0][-1] if ends[0] else ""
-    if (
-        isinstance(last, str)
-        and Move.SHELL not in ends[0]
-        and (
-            last.lower() in _COMMAND_KEYS
-            or re.fullmatch(r"[a-z][\w-]*(?: -\S+)+ ?\*|(?:rm|sudo|git) .*\*", pattern)
-        )
-    ):
+
+
+def _glob(subject: Subject, glob: str, place: tree.Node) -> Iterator[Problem]:
+    steps = [s for s in routes(subject)[0].steps if s not in (Move.LOWER, Move.EACH)]
+    key = steps[-1] if steps and isinstance(steps[-1], str) else None
+    is_raw_text = Move.SHELL not in steps and (key is not None or not steps)
+    if is_raw_text and ((key or "").lower() in _COMMAND_KEYS or _COMMAND_GLOB.fullmatch(glob)):
         message = "a glob misses most ways to write a command, and its `*` stops at `/`"
-        advice = f'read it as a shell does: `shell({subject_text(test.subject)}).program == "…"`'
+        advice = f'read it as a shell does: `shell({subject_text(subject)}).program == "…"`'
         yield _warning("glob-on-command", place, message, advice)
-    elif _EXTENSION_GLOB.fullmatch(pattern) and not (
-        isinstance(last, str) and (last in _FIELDS_WITHOUT_FOLDERS or _ADDRESS_KEY.search(last))
-    ):
-        text = json_text("**/" + pattern)
-        fix = Fix(f"Change to {text}", place.start, place.end, text) if literal else None
+    elif _EXTENSION_GLOB.fullmatch(glob) and not (key and _has_no_folders(key)):
+        text = json_text("**/" + glob)
         message = "`*` stops at `/`, so this misses such files in other folders"
+        fix = _literal_fix(f"Change to {text}", place, text)
         yield _warning("shallow-glob", place, message, f"write {text}", fix)
+
+
+def _has_no_folders(key: str) -> bool:
+    return key in _FIELDS_WITHOUT_FOLDERS or bool(_ADDRESS_KEY.search(key))
+
+
+def _literal_fix(title: str, place: tree.Node, text: str) -> Fix | None:
+    """None where a let stands there, since other rules may use it."""
+    return Fix(title, place.start, place.end, text) if isinstance(place, tree.Literal) else None
 
 
 def _warning(

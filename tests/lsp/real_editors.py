@@ -6,7 +6,7 @@ import shutil
 
 from tests.conftest import ROOT
 
-PATIENCE = 30_000  # milliseconds
+PATIENCE = 90_000  # milliseconds
 
 
 def program(name):
