@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from scarc.checker.library import DeclaredRule
@@ -11,10 +12,11 @@ from scarc.library.check import weakest_first
 from scarc.prover.implication import Prover, at_least, stops
 from scarc.prover.lattice import DIFFERENCES, Difference, families, least_upper_bound
 from scarc.rules.call import Call
-from scarc.rules.model import Rule, Test, tests_in
+from scarc.rules.model import Or, Rule, Test, conjuncts, tests_in
 from scarc.syntax import tree
 from scarc.syntax.printer import Example
 
+_WIDEST_OR = 16  # a longer one is harder to read than separate rules; an `in` list has no limit
 _LONGEST_REASON = 400  # characters; past this, the reasons of merged rules become comments
 
 
@@ -145,6 +147,10 @@ def _mergers(family: list[Entry], intact: Container[Test]) -> Iterator[tuple[lis
     """Rules with different reasons are merged only if that saves tests, and not just a heading."""
     while len(family) > 1:
         bound = least_upper_bound([entry.rule for entry in family], intact)
+        if _width(bound) > max(_WIDEST_OR, *(_width(entry.rule) for entry in family)):
+            half = len(family) // 2
+            yield from chain(_mergers(family[:half], intact), _mergers(family[half:], intact))
+            return
         fitting = [one for one in family if all(holds(example, bound) for example in one.examples)]
         if len(fitting) < len(family):
             family = fitting
@@ -157,6 +163,11 @@ def _mergers(family: list[Entry], intact: Container[Test]) -> Iterator[tuple[lis
         else:
             yield from (found for same in by_reason.values() for found in _mergers(same, intact))
         return
+
+
+def _width(rule: Rule) -> int:
+    alternatives = (part.parts for part in conjuncts(rule.condition) if isinstance(part, Or))
+    return max(map(len, alternatives), default=1)
 
 
 def _size(rule: Rule) -> int:

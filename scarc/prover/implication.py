@@ -26,6 +26,7 @@ from scarc.rules.evaluator import applies, evaluate
 from scarc.rules.model import (
     MODES,
     Mode,
+    Or,
     Predicate,
     Rule,
     Test,
@@ -42,6 +43,7 @@ _CASES = 12  # that are tried for a counterexample
 _CALLS_PER_CASE = 24  # for the first, and fewer for each later one
 _RULES_BEFORE_SPLITTING = 8
 _LOOKALIKES = 12
+_REMEMBERED = 3
 
 
 class Answer(NamedTuple):
@@ -87,7 +89,7 @@ class Prover:
             for number, rule in enumerate(self.rules)
         )
         # A wide rule often covers a long run of others, all of which block the same calls.
-        self._recent: deque[Rule] = deque(maxlen=2)
+        self._recent: deque[Rule] = deque(maxlen=_REMEMBERED)
 
     def blockers(self, call: Call) -> Iterator[Rule]:
         context = {**EXAMPLE_CONTEXT, **(call.context or {})}
@@ -113,7 +115,7 @@ class Prover:
             return UNKNOWN
         if answer is None:
             return self._in_pieces(rule, among, decided, rng)
-        self._recent.extend(one for one in answer.by[:1] if one not in self._recent)
+        self._recent.extendleft([one for one in answer.by[:_REMEMBERED] if one not in self._recent])
         return answer
 
     def _in_pieces(
@@ -240,9 +242,15 @@ def _has_all_tools(other: Rule, rule: Rule) -> bool:
 
 
 def _plainly_covers(other: Rule, rule: Rule) -> bool:
-    own = [_option_set(part) for part in conjuncts(rule.condition)]
-    needed = map(_option_set, conjuncts(other.condition))
-    return all(any(one <= part for one in own) for part in needed) and _has_all_tools(other, rule)
+    parts = conjuncts(rule.condition)
+    own = [_option_set(part) for part in parts]
+
+    def is_implied(part: Predicate) -> bool:
+        if any(one <= _option_set(part) for one in own):
+            return True
+        return isinstance(part, Or) and any({*conjuncts(one)} <= {*parts} for one in part.parts)
+
+    return all(map(is_implied, conjuncts(other.condition))) and _has_all_tools(other, rule)
 
 
 @lru_cache(maxsize=4096)

@@ -73,7 +73,8 @@ def options(part: Predicate) -> list[Predicate]:
     if isinstance(part, Or):
         return [option for one in part.parts for option in options(one)]
     if isinstance(part, Test) and part.op == "in" and isinstance(part.operand, tuple):
-        return [Test(part.subject, "==", value) for value in part.operand]
+        # An empty list is no empty `or`: it is undecided where its subject is.
+        return [Test(part.subject, "==", value) for value in part.operand] or [part]
     return [part]
 
 

@@ -192,9 +192,7 @@ def _is_forced_to_match(demands: list[Demand]) -> bool:
                 (inner,), (outer,) = wanted.texts(EXAMPLE_FOLDERS), check.texts(EXAMPLE_FOLDERS)
                 if "**" not in (inner[:2], outer[:2]) and is_under(inner, outer):
                     return True
-            elif _is_unanchored(check) and any(
-                searcher(check.regex(EXAMPLE_FOLDERS) or "")(run) for run in _literal_runs(wanted)
-            ):
+            elif _is_unanchored(check) and TRUE in map(check.outcome, _literal_runs(wanted)):
                 return True
     return False
 

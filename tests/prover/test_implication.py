@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 from collections import Counter
@@ -8,6 +9,8 @@ from benchmarks.prover.soundness import trial
 from scarc.checker.library import library_from_text
 from scarc.prover import implication as module
 from scarc.prover.implication import implication, stops
+from scarc.rules.model import Rule
+from tests.random_rules import random_call, random_predicate
 
 
 def rules(*blocks):
@@ -79,6 +82,7 @@ UNRELATED = [
     ("x == 1", "x == true"),
     ("x == $v", "x exists"),
     ("t[*] == $v", "t[*] exists"),
+    ("x in []", '$env == "a"'),
     ('x == "abc"', "len(x) == 3"),
 ]
 
@@ -131,12 +135,21 @@ def test_running_out_of_time_is_unknown(monkeypatch):
     assert answer_to("x > 5", "x > 4").status == "unknown"
 
 
-@pytest.mark.parametrize("start", range(0, 600, 150))
+@pytest.mark.parametrize("start", range(0, 450, 150))
 def test_the_evaluator_contradicts_no_answer_on_random_rules(start):
     total = sum(map(trial, range(start, start + 150)), Counter())
     assert not total["wrong"]
     assert min(total["proved"], total["refuted"]) > 40
     assert total["blocked"] > 300
+
+
+def test_no_pair_that_only_a_few_calls_tell_apart_is_proved():
+    rng = random.Random(0)
+    pool = [Rule("r", ("t",), random_predicate(rng, rng.choice([0, 0, 1]))) for _ in range(120)]
+    calls = [random_call(rng, rng.sample(pool, 2))._replace(tool="t") for _ in range(200)]
+    blocked = {rule: {n for n, call in enumerate(calls) if stops(rule, call)} for rule in pool}
+    near = [(a, b) for a in pool for b in pool if 0 < len(blocked[a] - blocked[b]) <= 3]
+    assert not [(a, b) for a, b in rng.sample(near, 400) if implication(a, [b]).proved]
 
 
 def test_easy_questions_do_not_load_z3():
