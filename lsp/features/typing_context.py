@@ -9,7 +9,9 @@ from scarc.syntax.lexer import QUOTED_OR_COMMENT, Token, without_comments
 from scarc.syntax.problem import Stop
 from scarc.syntax.reader import Reader, read
 
-_STRING_SO_FAR = re.compile(QUOTED_OR_COMMENT.pattern + r'|(?P<open>r?"[^\n]*|`[^\n]*)\Z')
+_STRING_SO_FAR = re.compile(
+    r'(?P<open>\br"[^"]*+|"(?:[^"\\]|\\.?)*+|`[^`]*+)\Z|' + QUOTED_OR_COMMENT.pattern
+)
 _BLOCK_TOOLS = re.compile(r'(?<!expect )\bblock\s*\(((?:"[^"\n]*"|[^,)\n])+)')
 _PART_LINE = re.compile(r"^[ \t]*(?=\w)", re.MULTILINE)
 _EXAMPLE_KEY = re.compile(
@@ -34,7 +36,7 @@ def typing_at(text: str, at: int) -> Typing | None:
     """None inside a comment, and where nothing can make sense of what comes before."""
     line = text.rfind("\n", 0, at) + 1
     *_, last = None, *_STRING_SO_FAR.finditer(text, line, at)
-    if last and last[1] and last.end() == at:
+    if last and last[0].startswith("//") and last.end() == at:
         return None
     if last and last["open"]:
         closer = re.compile(r'[^"`\n,)\]}]*["`]|').match(text, at)

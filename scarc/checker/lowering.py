@@ -12,6 +12,7 @@ from scarc.rules.model import VIEWS, Either, Move, Predicate, Rule, Subject, Tes
 from scarc.rules.values import integer
 from scarc.rules.wellformed import operand_pattern_problem, type_problem
 from scarc.syntax import tree
+from scarc.syntax.mistakes import long_tool_name
 from scarc.syntax.printer import Example
 from scarc.syntax.problem import Fix, Problem
 from scarc.syntax.spelling import one_line
@@ -198,6 +199,8 @@ class Lowering:
             return [(node.text, node.is_pattern)]
         binding = self._binding(node, "list")
         if binding.value and all(isinstance(name, str) for name in binding.value):
+            if max(map(len, binding.value)) > MAX_PATTERN_LENGTH:
+                self._report(long_tool_name(node))
             return [(name, "*" in name) for name in binding.value]
         if binding is not BROKEN:
             advice = f'write `let @{node.name} = ["tool", "other.*"]`'

@@ -3,10 +3,11 @@
 import json
 from typing import Any
 
+from scarc.rules.limits import MAX_PATTERN_LENGTH
 from scarc.rules.model import Truth, constant
 from scarc.syntax import tree
 from scarc.syntax.lexer import Token
-from scarc.syntax.mistakes import bad_escape
+from scarc.syntax.mistakes import bad_escape, long_tool_name
 from scarc.syntax.problem import Problem, Stop
 
 Parts = list[Any]
@@ -106,6 +107,8 @@ class Builder:
 
     def tool_name(self, parts: Parts) -> tree.ToolName:
         (name,) = parts
+        if name.end - name.start > MAX_PATTERN_LENGTH:
+            raise Stop(long_tool_name(name))
         is_quoted = isinstance(name, tree.Literal)
         return tree.ToolName(
             name.start, name.end, name.value if is_quoted else name.text, is_quoted

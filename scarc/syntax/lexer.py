@@ -20,9 +20,11 @@ _DROPPED = "and or except with".split()  # lark leaves out terminals whose names
 KEYWORDS = {word.upper(): word for word in _IN_TREE} | {f"_{w.upper()}": w for w in _DROPPED}
 WORD_OPERATORS = ("contains", "matches", "like", "under", "in", "exists")
 
-# Text in which a bracket or a keyword is none. The one group is a comment.
-QUOTED_OR_COMMENT = re.compile(r'\br"[^"\n]*"|"(?:[^"\\\n]|\\.)*+"|`[^`\n]*`|(//[^\n]*)')
+# Text in which a bracket or a keyword is none. The one group is a comment. A string that is not
+# closed runs to the end of its line.
+QUOTED_OR_COMMENT = re.compile(r'\br"[^"\n]*"|"(?:[^"\\\n]|\\.)*+"?|`[^`\n]*`|(//[^\n]*)')
 
+_BRACE = re.compile(QUOTED_OR_COMMENT.pattern + "|[{}]")
 _GAP = r"\s*+(?://[^\n]*+\s*+)*+"
 _decode = json.JSONDecoder(parse_int=len).raw_decode  # only the extent matters here
 
@@ -52,7 +54,7 @@ def object_text(text: str, start: int, end: int) -> str:
         if (object_end := _decode(text, start)[1]) <= end:
             return text[start:object_end]
     try:
-        rest = without_comments(text[start:end]).rstrip()
+        rest = without_comments(text[start : _closing(text, start, end)]).rstrip()
         return rest[: _decode(rest)[1]]
     except json.JSONDecodeError as error:
         at = start + min(error.pos, len(error.doc) - 1)
@@ -62,3 +64,12 @@ def object_text(text: str, start: int, end: int) -> str:
     except RecursionError:
         message = f"this example is nested past the limit of {MAX_DEPTH} levels"
         raise Stop(Problem("limit", start, start + 1, message, "flatten it")) from None
+
+
+def _closing(text: str, start: int, end: int) -> int:
+    depth = 0
+    for found in _BRACE.finditer(text, start, end):
+        depth += (found[0] == "{") - (found[0] == "}")
+        if depth == 0:
+            return found.end()
+    return end

@@ -3,7 +3,9 @@
 import difflib
 import re
 
+from scarc.rules.limits import MAX_PATTERN_LENGTH
 from scarc.rules.notation import operand_text
+from scarc.syntax import tree
 from scarc.syntax.lexer import KEYWORDS, WORD_OPERATORS, Token
 from scarc.syntax.problem import Fix, Problem
 
@@ -105,6 +107,11 @@ def bad_escape(string: Token) -> Problem:
     advice = 'for a pattern or a Windows path, write a raw string: r"\\d+"'
     fix = Fix("Use a raw string", string.start, string.end, text)
     return Problem("syntax", string.start, string.end, message, advice, fix=fix)
+
+
+def long_tool_name(node: tree.Node) -> Problem:
+    message = f"a tool's name is past the limit of {MAX_PATTERN_LENGTH:,} characters"
+    return Problem("limit", node.start, node.end, message, "shorten it")
 
 
 def _shape(expected: set[str]) -> str:

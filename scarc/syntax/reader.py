@@ -18,9 +18,9 @@ from scarc.syntax.lexer import QUOTED_OR_COMMENT, Token, object_text, token_patt
 from scarc.syntax.mistakes import cut_off, unexpected
 from scarc.syntax.problem import Problem, Stop
 
-_HEADING = r"""(?:^|(?<=\}))[ \t]*\w+[ \t]+(?=[\w.:/*-]+\s*\{|@\w+[ \t]*=(?!=)|"[^"\n]*"$)"""
 _BRACE_OR_HEADING = re.compile(
-    rf"(?P<heading>(?![ \t]*(?:expect|with|reason|instead)\b){_HEADING})"
+    r"(?P<heading>(?:^|(?<=\}))[ \t]*+(?!(?:expect|with|reason|instead)\b)\w++[ \t]++"
+    r'(?=[\w.:/*-]++\s*+\{|@\w++[ \t]*+=(?!=)|"[^"\n]*+"$))'
     rf"|{QUOTED_OR_COMMENT.pattern}|[{{}}]",
     re.MULTILINE,
 )

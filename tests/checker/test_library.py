@@ -201,3 +201,16 @@ def test_an_edit_to_a_let_checks_only_the_rules_that_use_it(project):
     after = load_library([path], texts={path: "let @n = 2\n" + rules}, memory=memory).rules
     assert after[0].condition.operand == 2
     assert after[1] is before[1]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        'let @t = ["NAME"] Constraint r { block (@t) expect block a {} }',
+        "Constraint r { block (NAME) expect block a {} }",
+        "Tool NAME {} Constraint r { block (a) }",
+    ],
+)
+def test_the_limit_of_a_tool_pattern(form):
+    assert codes(library_from_text(form.replace("NAME", "a" + "*" * 9_999))) == []
+    assert codes(library_from_text(form.replace("NAME", "a*" * 100_000))) == ["limit"]
