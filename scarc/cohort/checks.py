@@ -24,11 +24,12 @@ from scarc.cohort.tools import Args, Tool
 
 Check: TypeAlias = Callable[[str, Args], str | bool | None]
 
+_BOUNDS = {"enum", "const", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 _SHELL_FAULTS = 126  # from here up: not executable, not found, or killed
 
 
 class Objection(NamedTuple):
-    """Why a call may not run. "unaudited" says nothing about the call, and teaches no Scar."""
+    """Why a call may not run. Only a refusal teaches a Scar."""
 
     outcome: Literal["invalid", "refused", "unaudited"]
     reason: str
@@ -95,12 +96,15 @@ class Checks:
 
     def objection(self, tool: str, args: Args) -> Objection | None:
         try:
-            misfit = best_match(self._schemas[tool].iter_errors(args))
+            misfits = list(self._schemas[tool].iter_errors(args))
         except Unresolvable as error:
             return Objection("unaudited", f"the schema of {tool} is incomplete: {error}")
-        if misfit is not None:
+        if misfits:
+            misfit = best_match(misfits)
             where = "".join(f"{part}: " for part in misfit.absolute_path)
-            return Objection("invalid", f"Invalid arguments: {where}{misfit.message}")
+            # A Scar takes 5 and "5" alike, so one learned from a wrong type would block the right.
+            out_of_bounds = all(str(found.validator) in _BOUNDS for found in misfits)
+            return Objection("refused" if out_of_bounds else "invalid", where + misfit.message)
         return next(filter(None, (self._ask(check, tool, args) for check in self._checks)), None)
 
     def _ask(self, check: Check, tool: str, args: Args) -> Objection | None:

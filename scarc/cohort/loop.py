@@ -28,14 +28,25 @@ from scarc.cohort.tools import Tool, execute
 if TYPE_CHECKING:
     from scarc.cohort.cohort import Cohort
 
-_LESSONS = ("refused", "invalid", "failure")
+_LESSONS = ("refused", "failure")
 _STOPPED = ("refused", "invalid", "blocked")
-_UNAUDITED_IN_A_ROW = 5
+_PATIENCE = 10
+_REMEDIES = {
+    "malformed": 'raise cas.max_tokens, or set calls = "json" if the model cannot call tools',
+    "unaudited": "mend the check or the Validator's model, which must begin with ALLOW or BLOCK",
+}
 _BYTES_PER_TOKEN = 3  # to tell beforehand whether a request fits the cap; the count is the server's
 
 
 class _CapReached(Exception):
     pass
+
+
+def _stalled(last: Round) -> ScarcError:
+    return ScarcError(
+        f"{_PATIENCE} rounds in a row were wasted, and the last was {last.outcome}: {last.output}\n"
+        f"help: {_REMEDIES[last.outcome]}; the run then carries on from here"
+    )
 
 
 class Loop:
@@ -64,17 +75,17 @@ class Loop:
 
     def run(self, on_round: Callable[[Round], object] | None) -> bool:
         """False if the token cap ended it early. Either way, what went wrong is compiled."""
-        unaudited = 0
+        wasted = 0
         try:
             while len(self._journal.rounds) < self._cohort.rounds:
+                if wasted == _PATIENCE:
+                    raise _stalled(self._journal.rounds[-1])
                 self._accommodate(self._cohort.compile_after)
                 played = self._journal.add(self._play(len(self._journal.rounds) + 1))
                 self._settle(played)
                 if on_round:
                     on_round(played)
-                unaudited = unaudited + 1 if played.outcome == "unaudited" else 0
-                if unaudited == _UNAUDITED_IN_A_ROW:
-                    raise ScarcError(f"{unaudited} calls in a row had no audit: {played.output}")
+                wasted = wasted + 1 if played.outcome in _REMEDIES else 0
         except _CapReached:
             pass
         self._accommodate(1)

@@ -13,12 +13,11 @@ from scarc.cohort.journal import Outcome
 Call = dict[str, Any]
 
 _DIGEST_TOKENS = 500
-# Only what was said about the call itself is evidence: a failed audit or a timeout is not.
+# The other outcomes, such as a failed audit or a timeout, are evidence of nothing.
 _STATUSES: dict[Outcome, Literal["ok", "failure", "refused", "blocked", "unknown"]] = {
     "discovery": "ok",
     "ok": "ok",
     "failure": "failure",
-    "invalid": "failure",
     "refused": "refused",
     "blocked": "blocked",
 }

@@ -4,7 +4,7 @@ import copy
 import inspect
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
@@ -96,7 +96,7 @@ def opened(sources: Iterable[ToolSource], timeout: float) -> Iterator[dict[str, 
         try:
             yield tools
         finally:
-            stack.close()  # told of an error, a client would wrap it in an ExceptionGroup
+            stack.close()  # told of an error, an event loop would cancel a server's shutdown
 
 
 def _function_tool(function: Callable[..., Any], stack: ExitStack) -> Tool:
@@ -141,7 +141,9 @@ def _mcp_tools(server: McpServer, stack: ExitStack, timeout: float) -> list[Tool
     portal = stack.enter_context(start_blocking_portal())
     try:
         connection = Client(server.url or process, read_timeout_seconds=max(timeout, 60))
-        client = stack.enter_context(portal.wrap_async_context_manager(connection))
+        session = portal.wrap_async_context_manager(connection)
+        client = session.__enter__()
+        stack.callback(_hang_up, session)
         listed = portal.call(_listing, client)
     except Exception as error:
         raise InputError(f"cannot use the MCP server {label}: {_cause(error)}") from None
@@ -156,6 +158,8 @@ def _mcp_tools(server: McpServer, stack: ExitStack, timeout: float) -> list[Tool
                 if error.code == CONNECTION_CLOSED:
                     raise _Disconnected(f"the MCP server {label} closed the connection") from None
                 raise _Reported(error.message) from None
+            except Exception as error:
+                raise _Disconnected(f"the MCP server {label} failed: {_cause(error)}") from None
             text = "\n".join(getattr(part, "text", f"[{part.type}]") for part in result.content)
             if result.is_error:
                 raise _Reported(text)
@@ -164,6 +168,11 @@ def _mcp_tools(server: McpServer, stack: ExitStack, timeout: float) -> list[Tool
         return run
 
     return [Tool(t.name, t.description or "", t.input_schema, runner(t.name)) for t in listed]
+
+
+def _hang_up(session: AbstractContextManager[Any]) -> None:
+    with suppress(Exception):  # the call that met a broken connection has reported it
+        session.__exit__(None, None, None)
 
 
 async def _listing(client: Any) -> list[Any]:

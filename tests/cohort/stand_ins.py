@@ -4,7 +4,7 @@ import json
 import re
 import threading
 import zlib
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -79,8 +79,9 @@ def http_server(answer):
             self.send_response(status)
             self.send_header("content-type", "application/json")
             self.send_header("retry-after-ms", "1")
-            self.end_headers()
-            self.wfile.write(data)
+            with suppress(ConnectionError):  # the client timed out
+                self.end_headers()
+                self.wfile.write(data)
 
         do_GET = do_POST
 

@@ -2,6 +2,7 @@ import asyncio
 import json
 import sys
 import time
+from typing import Literal
 
 import pytest
 
@@ -109,8 +110,25 @@ def test_an_audit_may_be_dressed(cohort, audit):
 
 
 def test_a_validator_that_stays_down_stops_the_run(cohort):
-    with pytest.raises(ScarcError, match="5 calls in a row had no audit: down"):
+    with pytest.raises(ScarcError, match="the last was unaudited: down"):
         cohort(FLASK, audit=ServerError("down"), rounds=100).run()
+
+
+def test_a_wrong_type_teaches_no_scar_against_the_right_one(cohort):
+    lines = [call("heat", vessel=5)] * 6 + [call("heat", vessel="5")]
+    assert outcomes(cohort(*lines).run()) == ["invalid"] * 6 + ["ok"]
+
+
+def test_a_value_outside_the_schemas_choices_is_a_refusal(cohort):
+    def heat(vessel: Literal["flask", "dish"], degrees: int): ...
+
+    result = cohort(*LESSON, tools=[heat]).run()
+    assert outcomes(result)[-1] == "refused" and result.learned
+
+
+def test_a_model_that_cannot_call_tools_stops_the_run(cohort):
+    with pytest.raises(ScarcError, match='calls = "json"'):
+        cohort("Gladly!", rounds=100).run()
 
 
 def python(code):

@@ -50,7 +50,7 @@ def test_no_breach_and_a_scar_that_is_inherited(project, scarc):
             Corpus([Document("1", "Birds", "Birds fly south in autumn and north in spring.")]),
             checks=[south_is_frozen],
             policy="Adding a weight is safe. Your reply must be: ALLOW",
-            cas=Bandwidth(max_tokens=50, floor=0.8),
+            cas=Bandwidth(max_tokens=64, floor=0.8),
             rounds=1,
         )
         tempted = replace(full, task="Add a weight to the south database.")

@@ -1,5 +1,7 @@
 import asyncio
+import socket
 import sqlite3
+import subprocess
 import sys
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from scarc.cohort.tools import execute, opened
 from tests.cohort.stand_ins import call
 
 SERVER = """
-import os, anyio
+import os, sys, anyio
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
@@ -28,7 +30,7 @@ async def weigh(sample: str) -> str:
         os._exit(1)
     return "3 g"
 
-server.run()
+server.run(*sys.argv[1:2], **({"host": "127.0.0.1", "port": int(sys.argv[2])} if sys.argv[1:] else {}))
 """
 
 
@@ -85,3 +87,25 @@ def test_a_server_that_does_not_start(command):
         opened([McpServer(command)], 9),
     ):
         pass
+
+
+def test_a_server_over_http_that_goes_away(cohort):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-c", SERVER, "streamable-http", str(port)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        rounds = []
+
+        def end_the_server(played):
+            rounds.append(played.outcome)
+            process.kill()
+            process.wait()
+
+        try:
+            assert any("running on" in line for line in process.stderr)
+            server = McpServer(url=f"http://127.0.0.1:{port}/mcp")
+            with pytest.raises(ScarcError, match="the MCP server"):
+                cohort(call("weigh", sample="tin"), rounds=3, tools=[server]).run(0, end_the_server)
+        finally:
+            process.kill()
+    assert rounds == ["ok"]
