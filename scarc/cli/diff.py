@@ -8,6 +8,7 @@ from scarc.library.diff import Change, compare_files
 from scarc.prover.examples import call_text
 from scarc.rules.evaluator import evaluate
 from scarc.rules.values import Undecided
+from scarc.rules.wording import describe
 
 _HEADLINES = {
     "equivalent": "The new rules block exactly the same calls as the old.",
@@ -42,6 +43,10 @@ def command(old: Path, new: Path, trust: Path | None, as_json: bool) -> None:
             show(f"\n{rule.name}: could not tell whether all that it blocked is still blocked")
         for rule in comparison.unsettled_new:
             show(f"\n{rule.name}: could not tell whether it blocks anything new")
+        for rule in comparison.gone_from_shadow:
+            show(f"\n{rule.name}: no longer in shadow: {describe(rule)}")
+        for rule in comparison.new_in_shadow:
+            show(f"\n{rule.name}: new in shadow, so only recorded: {describe(rule)}")
     raise SystemExit(0 if comparison.relation in ("equivalent", "wider") else 1)
 
 

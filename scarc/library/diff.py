@@ -36,6 +36,8 @@ class Comparison:
     newly_allowed: list[Change]
     unsettled_new: list[Rule]
     unsettled_old: list[Rule]
+    new_in_shadow: list[Rule]  # these block nothing, but a reviewer wants to know of them
+    gone_from_shadow: list[Rule]
 
     @property
     def unsettled(self) -> list[Rule]:
@@ -56,6 +58,8 @@ class Comparison:
             "newly_blocked": [change.as_json() for change in self.newly_blocked],
             "newly_allowed": [change.as_json() for change in self.newly_allowed],
             "unsettled": [rule.name for rule in self.unsettled],
+            "new_in_shadow": [rule.name for rule in self.new_in_shadow],
+            "gone_from_shadow": [rule.name for rule in self.gone_from_shadow],
         }
 
 
@@ -79,10 +83,17 @@ def compare(
     old: Iterable[Rule], new: Iterable[Rule], examples: Examples | None = None
 ) -> Comparison:
     """Asking is weaker than blocking. A rule's own `examples` are shown where they will do."""
+    old, new = list(old), list(new)
     before, after = ([rule for rule in rules if rule.enforced] for rules in (old, new))
     gained, unsettled_new = _beyond(after, before, examples or {})
     lost, unsettled_old = _beyond(before, after, examples or {})
-    return Comparison(gained, lost, unsettled_new, unsettled_old)
+    shadows = _only_in_shadow(new, old), _only_in_shadow(old, new)
+    return Comparison(gained, lost, unsettled_new, unsettled_old, *shadows)
+
+
+def _only_in_shadow(rules: list[Rule], others: list[Rule]) -> list[Rule]:
+    same = {_meaning(other) for other in others if other.mode == "shadow"}
+    return [rule for rule in rules if rule.mode == "shadow" and _meaning(rule) not in same]
 
 
 def uncovered(

@@ -17,7 +17,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from scarc.gate.matcher import Matcher
 from scarc.prover.construction import call_in
-from scarc.prover.formula import Formula, TooHard, blocking, holding, negated
+from scarc.prover.formula import Fact, Formula, TooHard, blocking, holding, leaves, negated
 from scarc.prover.lattice import options
 from scarc.prover.picks import narrowings
 from scarc.prover.search import Case, possible_cases
@@ -40,6 +40,7 @@ Among: TypeAlias = Callable[[Rule], bool]
 SECONDS = 3.0  # of processor time, for one question
 
 _CASES = 12  # that are tried for a counterexample
+_DOUBTS = 6
 _CALLS_PER_CASE = 24  # for the first, and fewer for each later one
 _RULES_BEFORE_SPLITTING = 8
 _LOOKALIKES = 12
@@ -198,15 +199,28 @@ class _Question:
         ]
         self._avoided.append((other, list(map(negated, blocks))))
 
-    def _cases(self, avoided: list[tuple[Rule, list[Formula]]]) -> Iterator[Case]:
+    def _cases(self, avoided: list[tuple[Rule, list[Formula]]], *given: Formula) -> Iterator[Case]:
         formulas = [formula for _, forms in avoided for formula in forms]
-        goal = blocking(self._rule, decided=self._decided)
-        return possible_cases([goal, *formulas], self._deadline)
+        return possible_cases([self._goal, *formulas, *given], self._deadline)
+
+    @cached_property
+    def _goal(self) -> Formula:
+        return blocking(self._rule, decided=self._decided)
+
+    def _varied_cases(self) -> Iterator[Case]:
+        """The search leaves unreadable input until last, and it may be the only difference."""
+        case = None
+        for case in islice(self._cases(self._avoided), _CASES):
+            yield case
+        facts = (leaf for leaf in leaves(self._goal) if case and isinstance(leaf, Fact))
+        doubts = dict.fromkeys(fact for fact in facts if fact.holds and fact.kind != "present")
+        for doubt in islice(doubts, _DOUBTS):
+            yield from islice(self._cases(self._avoided, doubt), 1)
 
     def _attempt(self) -> Answer | Rule:
         """An answer, or one more rule to avoid."""
         is_possible = False
-        for number, case in enumerate(islice(self._cases(self._avoided), _CASES)):
+        for number, case in enumerate(self._varied_cases()):
             is_possible = True
             for call in self._calls(case, number):
                 if not stops(self._rule, call, decided=self._decided):
@@ -220,7 +234,7 @@ class _Question:
         if self._rng is None:
             yield call_in(case)
         rng = self._rng or Random(number)
-        for _ in range(_CALLS_PER_CASE // (number + 1)):
+        for _ in range(max(_CALLS_PER_CASE // (number + 1), 2)):
             if time.thread_time() > self._deadline:
                 raise TooHard
             yield call_in(case, rng)

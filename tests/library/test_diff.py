@@ -41,6 +41,11 @@ def test_modes_count_and_nothing_else_does(old, new, relation):
     assert compared(*texts).relation == relation
 
 
+def test_a_new_shadow_rule_is_named_though_it_blocks_nothing():
+    found = compared("", "Constraint trial { block (t, x > 1) mode shadow }").as_json()
+    assert (found["relation"], found["new_in_shadow"]) == ("equivalent", ["trial"])
+
+
 def test_unknown_is_no_success(scarc, project):
     (project / "old.scar").write_text(r'Constraint a { block (t, x matches r"a\Cb") }')
     (project / "new.scar").write_text('Constraint a { block (t, x contains "a") }')
