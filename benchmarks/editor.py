@@ -40,7 +40,10 @@ class Client:
 
     def edit(self, file: Path, line: int, start: int, end: int, text: str) -> float:
         self._version += 1
-        ends = {"start": {"line": line, "character": start}, "end": {"line": line, "character": end}}
+        ends = {
+            "start": {"line": line, "character": start},
+            "end": {"line": line, "character": end},
+        }
         document = {"uri": file.as_uri(), "version": self._version}
         changes = [{"range": ends, "text": text}]
         return self._timed("didChange", {"textDocument": document, "contentChanges": changes})
@@ -115,7 +118,9 @@ def measure(rules: int, case: Case, edits: int) -> tuple[float, list[float]]:
             if number % 12 == 0:
                 time.sleep(0.35)  # a pause sets the prover off on the whole library
                 for method in _LONG_LISTS if case.asks_for_lists else ():
-                    client.request(f"textDocument/{method}", {"textDocument": {"uri": file.as_uri()}})
+                    client.request(
+                        f"textDocument/{method}", {"textDocument": {"uri": file.as_uri()}}
+                    )
             time.sleep(PAUSE)
             times.append(client.edit(file, *key))
         client.close()

@@ -11,7 +11,7 @@ from scarc.rules.evaluator import blocks
 from scarc.rules.model import Rule
 from scarc.syntax.printer import Example
 
-from ..features.actions import Action
+from ..features.actions import Action, added_examples, lacks_examples
 from ..features.lens import Record
 from . import proofs
 from .worker import Worker
@@ -42,13 +42,16 @@ class Assistant:
         first = {example.blocked: example for example in reversed([*proved, *own])}
         return [first[blocked] for blocked in (True, False) if blocked in first]
 
-    async def merges(
+    async def rewrites(
         self, paths: list[Path], library: Library, declared: DeclaredRule
     ) -> list[Action]:
+        """Merging a rule with its siblings, and adding the examples that it lacks."""
         snapshot, name = proofs.Snapshot.of(paths, library), declared.rule.name
         job = self._questions.run(proofs.merge_with_siblings, snapshot, declared.source.path, name)
         edits = await _in_time(job)
-        return [Action(f"Merge `{name}` with its siblings", edits)] if edits else []
+        merges = [Action(f"Merge `{name}` with its siblings", edits)] if edits else []
+        examples = await self.examples(declared) if lacks_examples(declared) else []
+        return [*merges, *added_examples(declared, examples)]
 
     async def record(self, rule: Rule, traces: Sequence[Path], bundle: Path) -> Record:
         return await self._replayer.run(_record, rule, traces, bundle)

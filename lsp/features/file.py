@@ -70,6 +70,11 @@ class File(NamedTuple):
         nodes = self.cursor(at).nodes
         return self.declared(nodes[0]) if nodes else None
 
+    def rule_headed_at(self, at: int) -> DeclaredRule | None:
+        """The rule whose `Constraint name {` is here."""
+        declared = self.rule_at(at)
+        return declared if declared and at <= declared.offset + declared.node.body_start else None
+
     def arguments(self, declaration: tree.Node) -> Shape:
         """What the library declares of the tools that a rule names."""
         if not isinstance(declaration, tree.Constraint):

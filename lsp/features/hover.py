@@ -31,7 +31,7 @@ class Hover(NamedTuple):
 
 def hover(file: File, at: int) -> Hover | None:
     cursor = file.cursor(at)
-    if (declared := file.rule_at(at)) and _is_on_heading(cursor, declared, at):
+    if declared := file.rule_headed_at(at):
         return Hover(Span.of(declared.node.name, declared.offset), _rule(declared), declared)
     symbol = symbol_at(file, at)
     if symbol and symbol.definition and symbol.kind != "argument":
@@ -47,10 +47,6 @@ def with_examples(text: str, examples: Sequence[Example]) -> str:
         call = f"{tool_text(example.tool)} {json_text(example.args)}{context}"
         text += f"\n\n{'It blocks' if example.blocked else 'It allows'}\n{_code(call)}"
     return text
-
-
-def _is_on_heading(cursor: Cursor, declared: DeclaredRule, at: int) -> bool:
-    return at - cursor.offset <= declared.node.body_start
 
 
 def _rule(declared: DeclaredRule) -> str:

@@ -133,14 +133,14 @@ async def _code_actions(ls: Server, params: types.CodeActionParams) -> list[type
         return []
     file, text = found
     span, project = text.span(params.range), ls.files.project_of(path_of(params.text_document.uri))
+    # A fix for what is under the cursor does not wait for the prover.
     offered = list(actions.fixes(file, span, project.findings))
-    offered = offered or list(actions.raw_string(file, span.start))
-    # A fix for the error under the cursor does not wait for the prover.
-    is_urgent = any(one.fixes and one.fixes.severity == "error" for one in offered)
-    if not is_urgent and (declared := file.rule_at(span.start)):
-        offered += await ls.assistant.merges(project.paths, file.library, declared)
-        if actions.lacks_examples(declared):
-            offered += actions.added_examples(declared, await ls.assistant.examples(declared))
+    if not offered:
+        offered += actions.raw_string(file, span.start)
+        # Editors also ask unbidden at each move of the cursor: then only a rule's heading counts.
+        is_unbidden = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
+        if declared := (file.rule_headed_at if is_unbidden else file.rule_at)(span.start):
+            offered += await ls.assistant.rewrites(project.paths, file.library, declared)
     if project.library is not file.library:
         raise JsonRpcException("The text has changed.", types.LSPErrorCodes.ContentModified.value)
     return [

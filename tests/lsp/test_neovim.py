@@ -42,9 +42,24 @@ def test_a_session(project):
     (project / "scars").mkdir()
     file = project / "scars" / "a.scar"
     file.write_text(RULES, encoding="utf-8", newline="\r\n")
-    command = [program("nvim"), "--headless", "-n", "-i", "NONE", "-u", "init.lua", file, "-S", "session.lua", "-c", "cquit"]
+    command = [
+        program("nvim"),
+        "--headless",
+        "-n",
+        "-i",
+        "NONE",
+        "-u",
+        "init.lua",
+        file,
+        "-S",
+        "session.lua",
+        "-c",
+        "cquit",
+    ]
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"}
-    done = subprocess.run(command, env=env, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    done = subprocess.run(
+        command, env=env, capture_output=True, text=True, stdin=subprocess.DEVNULL
+    )
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == {"marked": "amuont", "token": "class", "encoding": "utf-8"}
     assert '{\r\n    block (pay, note == "é😀", amount > 5)\r\n}\r\n'.encode() in file.read_bytes()

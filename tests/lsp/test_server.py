@@ -99,6 +99,7 @@ async def test_examples_are_added_and_siblings_merged(session):
         for name in ("users", "orders")
     ]
     uri = session.open("a.scar", "\n".join(rules))
+    await session.diagnostics(uri)
     for title in (
         "Add an `expect block` line",
         "Add an `expect allow` line",
@@ -258,3 +259,18 @@ async def test_long_answers_from_several_threads_stay_whole(session):
     params = types.DocumentSymbolParams(document(session.open("a.scar", library_text(500))))
     requests = [session.client.text_document_document_symbol_async(params) for _ in range(6)]
     assert [len(symbols) for symbols in await asyncio.gather(*requests)] == [502] * 6
+
+
+async def test_a_library_that_cannot_be_read_says_why_in_the_open_file(session):
+    session.write("scars/other.scar", "")
+    (session.folder / "scars" / "other.scar").write_bytes("// é".encode("latin-1"))
+    await session.start()
+    (found,) = await session.diagnostics(session.open("scars/a.scar", PAY), None)
+    assert "other.scar is not UTF-8" in found.message
+
+
+async def test_a_flood_of_diagnostics_is_cut_short_and_counted(session):
+    await session.start()
+    uri = session.open("a.scar", "let @a = \n" * 1_200)
+    *_, last = await session.diagnostics(uri, *["syntax"] * 1_000, None)
+    assert last.message.startswith("200 more")

@@ -48,7 +48,12 @@ Constraint no_force_push {
 CALLS = [
     {"tool": "Bash", "args": {"command": "git push -f"}, "status": "refused"},
     {"tool": "Bash", "args": {"command": "git push"}, "status": "ok"},
-    {"tool": "db", "args": {"query": "DROP TABLE users"}, "status": "failure", "error": "PermissionDenied: DROP is not allowed"},
+    {
+        "tool": "db",
+        "args": {"query": "DROP TABLE users"},
+        "status": "failure",
+        "error": "PermissionDenied: DROP is not allowed",
+    },
     {"tool": "db", "args": {"query": "SELECT 1"}, "status": "ok"},
 ]
 SETTINGS = {
@@ -69,13 +74,30 @@ def address(tmp_path_factory):
     assert package.exists(), "`make vsix` builds the extension"
     (home / "User").mkdir()
     (home / "User" / "settings.json").write_text(json.dumps(SETTINGS))
-    code = [program("code-server"), "--user-data-dir", home, "--extensions-dir", home / "extensions"]
+    code = [
+        program("code-server"),
+        "--user-data-dir",
+        home,
+        "--extensions-dir",
+        home / "extensions",
+    ]
     path = os.pathsep.join([str(Path(code[0]).parent), os.defpath])
     env = {**os.environ, "EXTENSIONS_GALLERY": "{}", "HOME": str(home), "PATH": path}
-    subprocess.run([*code, "--install-extension", package], env=env, check=True, capture_output=True)
-    options = ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"]
+    subprocess.run(
+        [*code, "--install-extension", package], env=env, check=True, capture_output=True
+    )
+    options = [
+        "--auth",
+        "none",
+        "--bind-addr",
+        "127.0.0.1:0",
+        "--disable-telemetry",
+        "--disable-update-check",
+    ]
     with (home / "log").open("w") as log:
-        server = subprocess.Popen([*code, *options], env=env, stdout=log, stderr=log, start_new_session=True)
+        server = subprocess.Popen(
+            [*code, *options], env=env, stdout=log, stderr=log, start_new_session=True
+        )
     try:
         yield until(lambda: re.search(r"http://127\.0\.0\.1:\d+", (home / "log").read_text()))[0]
     finally:
@@ -108,7 +130,9 @@ def install(folder):
     """Puts scarc in the folder's virtual environment. It leaves a mark when it is started."""
     wrapper = folder / ".venv" / "bin" / "scarc"
     wrapper.parent.mkdir(parents=True)
-    wrapper.write_text(f'#!/bin/sh\ntouch "$0.started"\nexec "{Path(sys.executable).with_name("scarc")}" "$@"\n')
+    wrapper.write_text(
+        f'#!/bin/sh\ntouch "$0.started"\nexec "{Path(sys.executable).with_name("scarc")}" "$@"\n'
+    )
     wrapper.chmod(0o755)
     return wrapper
 
@@ -178,7 +202,9 @@ def test_a_session(code, address, project, scarc):
     code.keyboard.press("Escape")
 
     code.command("scarc: Consolidate Rules")
-    until(lambda: "Constraint force_push_to_main" not in (folder / "scars" / "rules.scar").read_text())
+    until(
+        lambda: "Constraint force_push_to_main" not in (folder / "scars" / "rules.scar").read_text()
+    )
     code.pick("traces.jsonl", "traces.jsonl")
     code.see(".tab.active", "traces.jsonl")
     code.command("scarc: Compile the Open Trace")
