@@ -10,7 +10,8 @@ import scarc
 from benchmarks.policies import further, standard
 from benchmarks.policies.task import split
 from benchmarks.report import DATA, sizes, table
-from scarc.checker.library import library_from_text, standard_folder
+from scarc.checker.imports import standard_modules
+from scarc.checker.library import library_from_text
 from scarc.prover.implication import implication
 from scarc.rules.call import Call
 from scarc.rules.evaluator import applies
@@ -36,8 +37,7 @@ def learned_rules() -> list[Rule]:
 
 
 def standard_rules() -> list[Rule]:
-    files = sorted(standard_folder().glob("*.scar"))
-    return library_from_text("".join(f'import "std/{file.stem}"\n' for file in files)).rules
+    return library_from_text("".join(f'import "{name}"\n' for name in standard_modules())).rules
 
 
 def share_a_tool(rule: Rule, other: Rule) -> bool:

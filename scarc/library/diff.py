@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -10,6 +11,7 @@ from scarc.library.sources import is_bundle, rules_in
 from scarc.prover.examples import call_json
 from scarc.prover.implication import Answer, Prover, at_least, stops
 from scarc.rules.call import Call
+from scarc.rules.codec import rule_id
 from scarc.rules.model import Rule
 from scarc.rules.values import Json
 
@@ -92,24 +94,23 @@ def compare(
 
 
 def _only_in_shadow(rules: list[Rule], others: list[Rule]) -> list[Rule]:
-    same = {_meaning(other) for other in others if other.mode == "shadow"}
-    return [rule for rule in rules if rule.mode == "shadow" and _meaning(rule) not in same]
+    same = {rule_id(other) for other in others if other.mode == "shadow"}
+    return [rule for rule in rules if rule.mode == "shadow" and rule_id(rule) not in same]
 
 
 def uncovered(
     rules: Iterable[Rule], prover: Prover, examples: Examples | None = None
 ) -> Iterator[tuple[Rule, Answer]]:
     """The rules not proved to be covered by the prover's, in as strong a mode."""
-    same = {(_meaning(other), other.mode) for other in prover.rules}
-    for rule in rules:
-        if same.isdisjoint((_meaning(rule), mode) for mode in (rule.mode, "block")):
+    unchanged = set(prover.rules)
+    changed = [rule for rule in rules if rule not in unchanged]
+    # A bundle holds a rule's tests in another order than its source does.
+    same = {(rule_id(other), other.mode) for other in prover.rules} if changed else set()
+    for rule in changed:
+        if same.isdisjoint(product([rule_id(rule)], (rule.mode, "block"))):
             answer = _answer(rule, prover, examples.get(rule, ()) if examples else ())
             if not answer.proved:
                 yield rule, answer
-
-
-def _meaning(rule: Rule) -> object:
-    return rule.tools, rule.tool_patterns, rule.condition
 
 
 def _beyond(

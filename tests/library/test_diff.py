@@ -6,6 +6,7 @@ import pytest
 import scarc as package
 from scarc.checker.library import library_from_text
 from scarc.library.diff import compare
+from scarc.prover.implication import Prover
 
 CASES = json.loads((Path(__file__).parent.parent / "cases" / "diff.json").read_text())
 
@@ -44,6 +45,13 @@ def test_modes_count_and_nothing_else_does(old, new, relation):
 def test_a_new_shadow_rule_is_named_though_it_blocks_nothing():
     found = compared("", "Constraint trial { block (t, x > 1) mode shadow }").as_json()
     assert (found["relation"], found["new_in_shadow"]) == ("equivalent", ["trial"])
+
+
+def test_rules_that_differ_only_in_order_need_no_proof(monkeypatch):
+    monkeypatch.delattr(Prover, "implication")
+    old, new = "t | u, x in [1, 2], y == 1", "u | t, y == 1, x in [2, 1]"
+    texts = (f"Constraint a {{ block ({one}) }}" for one in (old, new))
+    assert compared(*texts).relation == "equivalent"
 
 
 def test_unknown_is_no_success(scarc, project):
