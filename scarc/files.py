@@ -3,8 +3,9 @@
 import fcntl
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from scarc.errors import InputError
@@ -22,10 +23,17 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
+def as_saved(path: Path, text: str) -> str:
+    """Undoes `read_text`: with the file's line ends and byte-order mark, only edits differ."""
+    saved = path.read_bytes() if path.exists() else b""
+    mark = "\ufeff" if saved.startswith(BOM_UTF8) else ""
+    return mark + (text.replace("\n", "\r\n") if b"\r\n" in saved else text)
+
+
 def write_atomically(path: Path, content: str | bytes, mode: int | None = None) -> None:
     """Readers see the old file or the new one. A link, and the file's permissions, are kept."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    draft = _name_beside(target)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         if mode is None and target.exists():
@@ -43,6 +51,34 @@ def write_atomically(path: Path, content: str | bytes, mode: int | None = None) 
     finally:
         if os.path.lexists(draft):
             draft.unlink()
+
+
+def write_together(
+    contents: Mapping[Path, str | bytes], modes: Mapping[Path, int] | None = None
+) -> None:
+    """A failure, such as a full disk, leaves each file as it was.
+
+    They are written in the order given, so a process that is killed has done the first few.
+    """
+    with ExitStack() as cleanup, ExitStack() as undo:
+        for path, content in contents.items():
+            target = Path(os.path.realpath(path))
+            # A second name for the old file: putting it back then needs no free space.
+            spare = _name_beside(target)
+            cleanup.callback(spare.unlink, missing_ok=True)
+            is_new = not target.exists()
+            with suppress(OSError):  # there is no old file, or the file system has no links
+                os.link(target, spare)
+            write_atomically(path, content, (modes or {}).get(path))
+            if is_new:
+                undo.callback(target.unlink)
+            elif spare.exists():
+                undo.callback(spare.replace, target)
+        undo.pop_all()
+
+
+def _name_beside(target: Path) -> Path:
+    return target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from scarc.checker.library import rule_files
 from scarc.errors import InputError, TrustError
-from scarc.files import locked
+from scarc.files import locked, write_together
 from scarc.library.inheritance import Departure, Succession, revoked
 from scarc.library.sandbox import TRIALS, Sandbox, try_without
 from scarc.library.sign import Signed, names
@@ -23,7 +23,6 @@ from scarc.trust.history import Action, entries_at, history_of
 from scarc.trust.keyring import Keyring
 from scarc.trust.revocation import Trials
 from scarc.trust.standing import is_protected
-from scarc.trust.transaction import write_together
 
 # Whether an admin agrees to lose these rules. Holding an admin's key is not agreeing.
 Agreement: TypeAlias = Callable[[Sequence[Entry]], bool]

@@ -1,13 +1,12 @@
 """Switches rules off and on in a bundle's source, to match a revocation or a rollback."""
 
-from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from scarc.checker.diagnostic import Source
 from scarc.checker.library import DeclaredRule, load_library, rule_files
-from scarc.files import read_text
+from scarc.files import as_saved, read_text
 from scarc.library.edits import Edit, edited, mode_change
 from scarc.rules.codec import rule_id
 from scarc.rules.model import Mode
@@ -102,7 +101,7 @@ class Switches:
             lead = ", " if node.excepted else " except "
             edits[source].append(Edit(end, end, lead + ", ".join(names)))
         texts = {one.path: edited(one.text, found) for one, found in edits.items() if one.path}
-        return {file: _as_saved(file, text) for file, text in self._with_tombstones(texts).items()}
+        return {file: as_saved(file, text) for file, text in self._with_tombstones(texts).items()}
 
     def _with_tombstones(self, texts: dict[Path, str]) -> dict[Path, str]:
         folder = next((path for path in self._source if path.is_dir()), None)
@@ -117,10 +116,3 @@ class Switches:
             return texts
         self.notes.append(f"Noted what was revoked in {folder / _TOMBSTONES}.")
         return marked
-
-
-def _as_saved(file: Path, text: str) -> str:
-    """With the file's own line ends and byte-order mark, so that only the edited lines differ."""
-    saved = file.read_bytes() if file.exists() else b""
-    mark = "\ufeff" if saved.startswith(BOM_UTF8) else ""
-    return mark + (text.replace("\n", "\r\n") if b"\r\n" in saved else text)

@@ -13,11 +13,10 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from nacl.signing import SigningKey
 
 from scarc.errors import InputError, ScarcError
-from scarc.files import locked, read_text
+from scarc.files import locked, read_text, write_together
 from scarc.trust.envelope import Signer
 from scarc.trust.keyring import KEY_TYPE, ROLES, Role, parse_keyring, public_key, trust_line
 from scarc.trust.locations import FilePath, default_key_path, key_path, trust_path
-from scarc.trust.transaction import write_together
 
 AskPassphrase = Callable[[str], str]
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from scarc.errors import InputError
-from scarc.files import locked, read_text, write_atomically
+from scarc.files import as_saved, locked, read_text, write_atomically
 from scarc.integrations.hooks.answer import BLOCK, DEFAULT_DEADLINE
 from scarc.integrations.hooks.hosts import Host
 from scarc.rules.arguments import read_arguments
@@ -176,4 +176,4 @@ def _edit(path: Path, change: Callable[[dict[str, Json]], None]) -> None:
         if json.dumps(document) != before:
             indent = re.search(r"\n([ \t]+)", text)
             laid_out = json.dumps(document, indent=indent[1] if indent else 2, ensure_ascii=False)
-            write_atomically(path, f"{laid_out}\n".encode(errors="backslashreplace"))
+            write_atomically(path, as_saved(path, f"{laid_out}\n").encode(errors="backslashreplace"))
