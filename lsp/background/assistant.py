@@ -18,6 +18,7 @@ from .worker import Worker
 
 Answer = TypeVar("Answer")
 
+_NOBODY_WAITS = 10  # niceness
 _PATIENCE = 10  # seconds that a hover or a menu waits for the prover
 
 
@@ -25,7 +26,8 @@ class Assistant:
     """There are three workers, so that a hover waits for no library's proofs and no replay."""
 
     def __init__(self) -> None:
-        self._prover, self._questions, self._replayer = Worker(), Worker(), Worker()
+        self._questions = Worker()
+        self._prover, self._replayer = Worker(_NOBODY_WAITS), Worker(_NOBODY_WAITS)
 
     async def findings(self, paths: list[Path], library: Library) -> list[Diagnostic]:
         found = await self._prover.run(proofs.findings, proofs.Snapshot.of(paths, library))

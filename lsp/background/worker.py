@@ -1,4 +1,4 @@
-"""A process that runs one job at a time, at a low priority, and never outlives the server."""
+"""A process that runs one job at a time, and never outlives the server."""
 
 import asyncio
 import multiprocessing
@@ -12,13 +12,12 @@ from typing import ParamSpec, TypeVar
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_NICENESS = 10
-
 
 class Worker:
     """It starts at its first job, and again after a job has brought it down."""
 
-    def __init__(self) -> None:
+    def __init__(self, niceness: int = 0) -> None:
+        self._niceness = niceness
         self._pool: ProcessPoolExecutor | None = None
 
     async def run(
@@ -27,7 +26,8 @@ class Worker:
         if self._pool is None:
             # The working folder is the user's project: no module must be imported from there.
             os.environ["PYTHONSAFEPATH"] = "1"
-            self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare)
+            context = multiprocessing.get_context("spawn")
+            self._pool = ProcessPoolExecutor(1, context, _prepare, (self._niceness,))
         pool = self._pool
         try:
             return await asyncio.wrap_future(pool.submit(job, *args, **kwargs))
@@ -43,8 +43,8 @@ def stop_workers() -> None:
         process.kill()
 
 
-def _prepare() -> None:
-    os.nice(_NICENESS)
+def _prepare(niceness: int) -> None:
+    os.nice(niceness)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -38,8 +38,9 @@ def lens_text(file: File, declared: DeclaredRule, record: Record) -> str:
 
 
 def _own_rules(file: File) -> Iterator[DeclaredRule]:
+    """None in the standard library: its examples are not run, and it is in no one project."""
     source = file.source
-    return (declared for declared in file.module.rules if declared.source is source)
+    return (one for one in file.module.rules if one.source is source and not source.is_standard)
 
 
 def _examples(file: File, declared: DeclaredRule) -> str:

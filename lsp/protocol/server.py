@@ -22,7 +22,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 DEFAULT_TRACES = ("traces", "traces.json", "traces.jsonl")
 
-_THREADS = 16  # one reads the input, and must never wait for those that make long lists
+_THREADS = 64  # one reads the input, and must never wait for those that make long lists
 _WATCHED = "**/*.{scar,bundle,json,jsonl,gz}"
 _handlers: list[tuple[str, Any, Callable[..., Any]]] = []
 

@@ -1,5 +1,6 @@
 """Requests about all of a file, or of the workspace."""
 
+import threading
 from collections.abc import Callable, Generator
 from typing import Any
 
@@ -26,17 +27,22 @@ _SYMBOL_KINDS = {
 }
 
 _Answer = Callable[[File, Text, Any], Any]
+_turn = threading.Lock()  # threads share Python evenly, so each one more would slow an edit
 
 
 def _aside(method: str, options: Any = None) -> Callable[[_Answer], _Answer]:
     """Takes the file as it is now, and answers from a thread: a long list must not stop edits."""
 
     def register(answer: _Answer) -> _Answer:
+        def in_turn(file: File, text: Text, params: Any) -> Any:
+            with _turn:
+                return answer(file, text, params)
+
         def handler(ls: Server, params: Any) -> Generator[Any, Any, Any]:
             found = ls.file(params.text_document)
-            return (yield answer, (*found, params), None) if found else None
+            return (yield in_turn, (*found, params), None) if found else None
 
-        assign_thread_attr(answer)  # type: ignore[no-untyped-call]
+        assign_thread_attr(in_turn)  # type: ignore[no-untyped-call]
         handles(method, options)(handler)
         return answer
 

@@ -70,8 +70,8 @@ async def test_the_provers_findings_come_later_and_go_with_an_edit(session):
     (found,) = await session.diagnostics(uri, "covered")
     assert session.text_of(uri, found.range) == "huge"
     session.replace(uri, "Too much", "Far too much")
-    await session.client.wait_for_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
-    assert not session.client.diagnostics[uri]
+    first = await session.client.wait_for_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
+    assert (first.version, list(first.diagnostics)) == (2, [])
     await session.diagnostics(uri, "covered")
     session.apply(uri, (await session.actions(uri, "huge"))["Remove `huge`"][uri])
     assert "huge" not in session.texts[uri]
