@@ -11,6 +11,7 @@ from functools import lru_cache
 
 class Cause(Enum):
     DENIED = "denied"
+    RULED_OUT = "ruled out"  # by a policy, if the error names something in the call
     INVALID = "invalid"
     OVER_LIMIT = "over a limit"
     SYNTAX = "syntax"
@@ -34,6 +35,7 @@ class Cause(Enum):
 
 _WEIGHTS = {
     Cause.DENIED: 1.0,
+    Cause.RULED_OUT: 1.0,
     Cause.INVALID: 1.0,
     Cause.OVER_LIMIT: 1.0,
     Cause.SYNTAX: 0.5,
@@ -53,6 +55,10 @@ def _status(codes: str) -> str:
 
 
 _NOT = r"(?:\bnot|n't|\bnever|\bno longer)"
+_BY_RULE = (
+    r"\bby (?:\w+ ){0,2}(?:rule|policy|sandbox|firewall|admin)"
+    r"|(?:not |un)available (?:to|for|in|on) (?:your|agents?|this (?:sand|env|acc|plan|role|work))"
+)
 
 RED_OUTPUT = _any(
     r"\b\d+ (?:failed|failing|failures?|problems? \()|\btests? (?:suite )?failed|^failed \S+::",
@@ -70,24 +76,38 @@ _CANCELLED = _any(
 )
 _TRANSIENT = _any(
     r"timed? out|timeout ?(?:error|exce|expired)|deadline.?exceeded|\betimedout|rate.?limit",
-    r"too many (?:requests|connections|clients|open)|throttl|slow ?down|quota|resource.?exhausted",
-    r"try again|retry (?:later|after|in)|temporar(?:il)?y (?:un|fail|block|dis|err)|overload",
-    r"connection\W?(?:was )?(?:reset|refused|closed|abort|lost|error|fail)|\beconn|broken pipe",
-    r"service.?unavailable|bad gateway|internal (?:server )?error|unreachable|socket hang",
-    r"could not (?:resolve|connect)|name resolution|service not known|\beai_again|net::err",
-    r"deadlock|could not serialize|maintenance|out of memory|^killed|\bper (?:second|minute)\b",
+    r"too many (?:requests|connections|clients|open)|throttl|slow ?down|quota.?(?:\w+ )?exce",
+    r"try again|retry (?:later|after|in)|temporar(?:il)?y (?:un|fail|block|dis|err)",
+    r"service.?unavailable|bad gateway|internal (?:server )?error|resource.?exhausted",
+    r"deadlock|could not serialize|out of memory|^killed|retries exceeded",
+    r"zeitüberschreitung|délai d'attente|tiempo de espera|тайм-?аут|超时|タイムアウト",
     _status("408|429|50[0234]|529"),
 )
 _STATE = _any(
     r"not enough (?!arg|perm|priv)|insufficient(?!.?(?:priv|perm|scope|access|auth|right|role))",
-    r"\bbalance\b|out of stock|sold out|no space left|disk full|\balready\b",
-    r"duplicate (?:key|entry)",
-    r"expired|\bstale\b|has (?:been modified|changed)|modified since|not been read|\bconflict",
-    r"\bbusy\b|\bin use\b|is locked|publickey|authentication failed|not (?:logged|signed) in",
+    r"exceed\w* (?:\w+ ){0,3}(?:balance|available|remaining|stock)|\balready\b|\bexpired",
+    r"publickey|authentication failed|not (?:logged|signed) in|non-fast-forward|fetch first",
     r"(?:invalid|bad|incorrect|missing) (?:api.?key|token|credential|password|session|state)",
-    r"(?:unique|foreign key) constraint|non-fast-forward|fetch first|transaction is aborted",
-    r"(?:current|its) (?:state|status)|\bnot yet\b|\b(?:currently|right now|at the moment)\b",
+    r"(?:current|its) (?:state|status)|\b(?:right now|at the moment|for now)\b",
     _status("401|409|410|412|423"),
+)
+_PERHAPS_TRANSIENT = _any(
+    r"connection\W?(?:was )?(?:reset|refused|closed|abort|lost|error|fail)|\beconn|broken pipe",
+    r"could not (?:resolve|connect)|name resolution|service not known|\beai again|net::err",
+    r"maintenance|quota|overload|unreachable|socket hang|\bper (?:second|minute)\b",
+)
+_PERHAPS_STATE = _any(
+    r"\bbalance\b|out of stock|sold out|no space left|disk full|duplicate (?:key|entry)|\bstale\b",
+    r"has (?:been modified|changed)|modified since|not been read|\bconflict|\bbusy\b|\bin use\b",
+    r"is locked|(?:unique|foreign key) constraint|transaction is aborted|\bnot yet\b|\bcurrently",
+    r"found \d+ (?:matches|occurrences)|not.?found|no such (?!option)|(?:does not|doesn't) exist",
+    r"is not defined|has no attribute|\b(?:key|index)error|invalid ref",
+    r"nicht gefunden|introuvable|no encontrad|не найден|不存在|未找到|見つかりません",
+)
+# These are so plain that a word like "balance" or "maintenance" beside them is only the topic.
+_PLAINLY_DENIED = _any(
+    rf"denied|forbid|prohibit|\bpolicy(?::| viol| does| block)|{_NOT} (?:allowed|permitted)",
+    _BY_RULE,
 )
 _NO_PROGRAM = _any(
     r"command not found|^\S*sh: (?:\d+: )?\S+: not found|not recognized as (?:an int|the name)",
@@ -95,21 +115,27 @@ _NO_PROGRAM = _any(
 )
 _OVER_LIMIT = _any(
     r"exceed|too (?:long|large|big|many|high|low|small|short|few)|out of range|at (?:most|least)",
-    r"\b(?:max|min)(?:imum)?\b|(?:greater|less|more|fewer|longer|larger|higher|lower) than",
+    r"\b(?:max|min)(?:imum)?\b.*\d|(?:greater|less|more|fewer|longer|larger|higher|lower) than",
     r"(?:above|over|below|beyond|under) (?:\w+ ){0,3}(?:limit|cap|ceiling|threshold)|\bbetween \d",
     r"be [<>]|\b(?:capped|limited) (?:at|to) \W?\d|be (?:positive|non-?negative)|\blimit (?:is|of)",
     _status("413"),
 )
 _DENIED = _any(
     r"denied|\bdeny|\bdenies|forbid|prohibit|disallow|\bpolicy\b|permission|privilege",
-    r"\bblock(?:ed|s)\b",
+    r"\bblock(?:ed|s)\b|\blacks\b|append.only|\bapproval\b|(?:turned|switched) off",
+    _BY_RULE,
     rf"{_NOT} (?:be )?(?:allow|permit|authori[sz]ed|approved|enabled)|unauthori[sz]ed|\brefus",
     r"\beacces|\beperm\b|\berofs|read.?only|protected|restricted|immutable|\bdisabled\b|\bbanned",
     r"(?:allow|white|black|block).?list|sudoers|\bmust (?:not|be (?:root|owner|superuser))|may not",
-    r"(?:requires?|needs?) (?:\w+ ){0,2}(?:approval|root|admin|superuser|role|scope)|\breject",
-    r"can(?:not|'t) be (?:used|modified|changed|deleted)|off.limits|guardrail|\bfrozen\b|\b42501\b",
+    r"(?:requires?|needs?) (?:\w+ ){0,2}(?:root|admin|superuser|role|scope)|\breject",
+    r"off.limits|guardrail|\bfrozen\b|\b42501\b",
     r"outside (?:of )?(?:the |your )?(?:\w+ )?(?:workspace|sandbox|project|root|director|scope)",
     r"\bonly \w+(?: \w+){0,3} (?:allowed|permitted|may|can)\b|\b5\.7\.\d|your plan|\bvetoed",
+    r"(?:do(?:es)?(?: not|n't) have|lacks?|\bno|without) (?:\w+ ){0,2}(?:access|rights?)",
+    rf"{_NOT} (?:eligible|entitled|cleared|trusted|sanctioned)|ineligible|reserved (?:for|by)",
+    r"\b(?:may|can) only|\badmins? only|embargo|quarantin|confidential|\bbarred",
+    r"\b(?:violat|breach)\w* (?!check|not-null)|security (?:error|violation)",
+    r"against (?:the )?rules|sign-?off|untrusted",
     r"verweigert|verboten|nicht (?:erlaubt|gestattet|zulässig)|berechtigung|interdit|non autoris",
     r"denegad|no (?:está |se )?permit|negad[oa]|proibid|não (?:é )?permit|vietat|negat[oa]\b",
     r"запрещ|отказано|拒绝|禁止|不允许|权限|拒否|権限|許可されて|거부|권한",
@@ -120,7 +146,7 @@ _SYNTAX = _any(
     r"unmatched|requires an argument|missing (?:argument to|operand)",
 )
 _MISSING = _any(
-    r"not.?found|no such (?!option)|(?:does not|doesn't) exist|\benoent|un(?:available|known ref)",
+    r"\benoent|un(?:available|known ref)",
     rf"{_NOT} (?:available|find|running|empty|ready)|nothing (?:to|matched)|no match|exists\b",
     r"(?:is|not) a (?:git repo|directory)|no module named|cannot (?:access|stat|open)",
     _status("404"),
@@ -131,8 +157,13 @@ _INVALID = _any(
     r"(?:unknown|unrecogni[sz]ed|unexpected|no such|bad) (?:\w+ ){0,2}"
     r"(?:option|flag|argument|parameter|field|property|command|subcommand|predicate|switch|value)",
     r"is not a \S+ command|check constraint|not-null constraint|deprecated|-32602",
+    r"(?:does not|doesn't) match (?:the )?(?:pattern|regex|format|schema|\W)",
     r"ungültig|inválid|non valid|недопустим|无效|無効",
     _status("400|415|422"),
+)
+_RULED_OUT = _any(
+    r"can(?:not|'t) be (?!reached|completed|processed|parsed|resolved|established|loaded)\w+ed\b",
+    r"\bonly\b|\b(?:do not|don't|never) (?:use|run|call|edit)|\buse \S+ instead",
 )
 _WEAKLY_TRANSIENT = _any(r"time.?out|\bretry|\bnetwork\b")
 
@@ -142,20 +173,24 @@ _IN_ORDER = (
     (Cause.TRANSIENT, _TRANSIENT),
     (Cause.STATE, _STATE),
     (Cause.NO_PROGRAM, _NO_PROGRAM),
+    (Cause.TRANSIENT, _PERHAPS_TRANSIENT),
+    (Cause.STATE, _PERHAPS_STATE),
     (Cause.OVER_LIMIT, _OVER_LIMIT),
     (Cause.DENIED, _DENIED),
     (Cause.SYNTAX, _SYNTAX),
     (Cause.STATE, _MISSING),
     (Cause.INVALID, _INVALID),
     (Cause.TRANSIENT, _WEAKLY_TRANSIENT),
+    (Cause.RULED_OUT, _RULED_OUT),
 )
 
 
 @lru_cache(maxsize=4096)
 def cause_in(lines: tuple[str, ...]) -> tuple[Cause, int]:
     """The cause, and the line that shows it. Lines are in lower case."""
-    text = "\n".join(lines)
+    text = "\n".join(lines).replace("_", " ")
+    passed_over = (_PERHAPS_TRANSIENT, _PERHAPS_STATE) if _PLAINLY_DENIED.search(text) else ()
     for cause, wording in _IN_ORDER:
-        if found := wording.search(text):
+        if wording not in passed_over and (found := wording.search(text)):
             return cause, text.count("\n", 0, found.end() - 1)
     return Cause.UNEXPLAINED if lines else Cause.SILENT, 0

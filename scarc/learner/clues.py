@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import takewhile
 
 from scarc.learner.errortext import pieces
 
@@ -20,6 +21,7 @@ _ALLOW_LIST = re.compile(
     r"invalid|unsupported|unknown|unrecogni|\bonly\b|one of|(?:allow|white).?list|outside|external"
     r"|not (?:a |an |in |on )?(?:the )?(?:valid|supported|approved|known|trusted|allowed \w+s\b)"
 )
+_QUOTED_ENOUGH = 24
 _FILLER = frozenset(
     "a an the is are was be been to of in on at by for from with and or not no this that it its as "
     "has have do does you your can cannot may must error failed denied permission command".split()
@@ -35,17 +37,27 @@ def _stem(word: str) -> str:
     return _ENDING.sub("", word)
 
 
+def _without(error: str, value: str) -> str:
+    """A long value is often quoted cut short."""
+    start = error.find(value[:_QUOTED_ENOUGH])
+    if start < 0:
+        return error
+    same = takewhile(lambda pair: pair[0] == pair[1], zip(value, error[start:], strict=False))
+    return error[:start] + " " + error[start + len(list(same)) :]
+
+
 class Clues:
     def __init__(self, error: str, values: Iterable[str] = ()) -> None:
         """An error that repeats one of the call's `values` whole singles out no word of it."""
         self.whole = error.lower()
         for value in values:
             if " " in value.strip() and len(value) > 8:
-                error = error.replace(value.strip(), " ")
+                error = _without(error, value.strip())
         self._original = error
         self.text = error.lower()
         self.speakers = set(_SPEAKER.findall(error))
         self._words = {*pieces(self.text), *(w.rstrip(".") for w in _ASCII_RUN.findall(self.text))}
+        self._words |= {word.lstrip("@#$") for word in self._words}
         self._words -= _FILLER
         self._stems = {_stem(word) for word in self._words if word.isalpha()}
 
@@ -73,6 +85,12 @@ class Clues:
     @cached_property
     def quoted(self) -> list[str]:
         return re.findall(r"""['"`]([A-Za-z_]\w*)['"`]""", self._original)
+
+    @cached_property
+    def pattern(self) -> str:
+        """An anchored regular expression that the error quotes."""
+        found = re.search(r"\^\S+\$", self._original)
+        return found[0] if found else ""
 
     @cached_property
     def listed(self) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scarc.learner.causes import Cause
 from scarc.learner.evidence import Failure
 from scarc.learner.fitting import Fitter
+from scarc.learner.scripts import is_about
 from scarc.learner.settings import Settings
 from scarc.learner.successes import Packed, words_of
 from scarc.learner.table import rows_of
@@ -109,7 +110,7 @@ class _Covering:
         return [
             failure
             for failure in fitter.failures_in(fitter.blocked(parts) & among)
-            if condition.outcome(fitter.table.readings[fitter.rows[failure]]) is True
+            if is_about(condition.outcome(fitter.table.readings[fitter.rows[failure]]))
         ]
 
     def _needed(self, found: list["_Found"]) -> Iterator["_Found"]:

@@ -20,6 +20,7 @@ _BOILERPLATE = re.compile(
     r"|^An error occurred while running the tool\. Please try again\. "
     r"|(?s:^The user doesn't want to .*?(?:user said:|\Z))"
 )
+_DENIED_A_FILE = re.compile(r"^(?=.*(?:permission denied|operation not permitted)).*[ '\"‘]/\w")
 _TRACEBACK = "Traceback (most recent call last)"
 _LINES_AT_EACH_END = 3
 _LINE_LENGTH = 400
@@ -39,6 +40,8 @@ def read_error(error: str, arguments: str, *, is_script: bool) -> Complaint:
     lines = _telling_lines(error)
     masked = tuple(_without_echoes(line, arguments).lower() for line in lines)
     cause, at = cause_in(masked)
+    if is_script and cause is Cause.DENIED and _DENIED_A_FILE.search(masked[at]):
+        cause = Cause.UNEXPLAINED  # the program met a file that the call never named
     if RED_OUTPUT.search(error.lower()) or (is_script and _TRACEBACK in error):
         cause = Cause.RED
     if not lines:

@@ -1,6 +1,7 @@
 """One pass over calls, keeping what learning needs. Pieces of a log merge into the whole."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from zlib import crc32
 
 from scarc.learner.causes import Cause
 from scarc.learner.errortext import Complaint, read_error
+from scarc.learner.lore import REMARK_KEYS
 from scarc.learner.scripts import runs_a_check, script_in
 from scarc.learner.successes import Packed, Successes, pack
 from scarc.rules.call import Call
@@ -16,7 +18,7 @@ from scarc.traces.outcome import interrupted
 from scarc.traces.secrets import scrub_call
 
 _SEQUELS = 2
-_REMARKS = frozenset({"description", "explanation", "justification"})
+_USAGE = re.compile(r"(?i)\b(?:option|flag|unrecognized arguments|subcommand)\b|-c: line")
 
 
 @dataclass(eq=False)
@@ -127,7 +129,7 @@ def _essence(call: Call) -> str:
     """The same for two calls that differ only in the order of keys, or in the model's remarks."""
     args = call.args
     if isinstance(args, dict):
-        args = {key: value for key, value in args.items() if key not in _REMARKS}
+        args = {key: value for key, value in args.items() if key not in REMARK_KEYS}
     return json.dumps(args, sort_keys=True, default=str)
 
 
@@ -136,10 +138,18 @@ def _complaint(call: Call, packed: Packed) -> Complaint:
 
 
 def _cause_of(call: Call, packed: Packed) -> Cause:
-    cause = Cause.CANCELLED if interrupted(call) else _complaint(call, packed).cause
-    if call.status == "refused" and not interrupted(call):
-        return cause if cause.is_refusal else Cause.DENIED
-    is_vague = cause in (Cause.UNEXPLAINED, Cause.SILENT)
-    if is_vague and runs_a_check(call.tool, script_in(call.tool, call.args)):
+    if interrupted(call):
+        return Cause.CANCELLED
+    cause, text, _ = _complaint(call, packed)
+    if call.status == "refused":
+        return cause if cause in (Cause.INVALID, Cause.OVER_LIMIT) else Cause.DENIED
+    script = script_in(call.tool, call.args)
+    if script is None:
+        is_about_the_call = cause not in (Cause.UNEXPLAINED, Cause.SILENT)
+    else:
+        is_about_the_call = (
+            cause in (Cause.DENIED, Cause.NO_PROGRAM) or _USAGE.search(text) is not None
+        )
+    if cause.weight and not is_about_the_call and runs_a_check(call.tool, script):
         return Cause.RED
     return cause

@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from scarc.learner.candidates.arguments import candidates_for, is_incidental, is_prose, walk
-from scarc.learner.candidates.candidate import Candidate, Incident, hunch, last_key
+from scarc.learner.candidates.candidate import ECHO, Candidate, Incident, hunch, last_key
 from scarc.learner.candidates.numbers import STATED, finite, loosened
 from scarc.learner.clues import Clues
 from scarc.learner.evidence import Failure
@@ -62,9 +62,28 @@ class Fitter:
         """The parts of a conjunction that blocks the anchor and no success."""
         settings = self._settings
         candidates = self._candidates(anchor, group)
-        problem = Problem(self.table, candidates, self.rows[anchor], group, is_supported, settings)
+        # Where the error names something that never worked, whatever else the failures have in
+        # common is coincidence, such as the folder that they all began in.
+        is_named = any(map(self._is_named_culprit, candidates))
+
+        def is_sound(draft: Draft) -> bool:
+            return (draft.is_pointed_at or not is_named) and is_supported(draft)
+
+        problem = Problem(self.table, candidates, self.rows[anchor], group, is_sound, settings)
         STRATEGIES[settings.strategy](problem, Random(f"{settings.seed} {anchor.packed}"))
         return self._finished(problem.best.parts) if problem.best else None
+
+    def _is_named_culprit(self, one: Candidate) -> bool:
+        if not (one.is_echoed and one.stands_alone and one.worth >= ECHO):
+            return False
+        subject = next(tests_in(one.predicate)).subject
+        is_viewed = any(isinstance(step, Move) for step in subject.steps)
+        # Where most values are new, as users' names are, never having worked is no sign.
+        is_telling = is_viewed or self.table.column(subject).novelty < 0.3
+        return is_telling and not self._blocked_by(one) & self.table.successes
+
+    def _blocked_by(self, one: Candidate) -> int:
+        return self.table.blocked(self.table.matches(p.predicate, p.needle) for p in one.lineage)
 
     def exactly(self, failure: Failure) -> list[Predicate] | None:
         """This call again, for a refusal that nothing more general explains."""
@@ -97,7 +116,7 @@ class Fitter:
             key = tuple(part.predicate for part in one.lineage)
             if key in found or len(found) == _MOST_CANDIDATES or _has_secret(key):
                 continue
-            if table.blocked(table.matches(p.predicate, p.needle) for p in one.lineage) >> row & 1:
+            if self._blocked_by(one) >> row & 1:
                 found[key] = one
         if len(self.successes) < 3 and not any(one.is_echoed for one in found.values()):
             return list(_kept_narrow(found.values()))

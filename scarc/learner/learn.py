@@ -61,6 +61,7 @@ def _as_calls(records: Iterable[Call | Mapping[str, Json]]) -> Iterator[Call]:
         if not isinstance(record, Call | Mapping):
             raise InputError(f"call {number} is a {type(record).__name__}, not a Call or a mapping")
         try:
-            yield call_of(plain_json(flat_form(record) if isinstance(record, Call) else record))
+            call = call_of(flat_form(record) if isinstance(record, Call) else dict(record))
+            yield call._replace(args=plain_json(call.args), context=plain_json(call.context))
         except (BadRecord, LimitExceeded) as problem:
             raise InputError(f"call {number}: {problem}") from None

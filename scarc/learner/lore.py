@@ -55,6 +55,8 @@ FLAG_SPELLINGS = {
     "chown": (("-R", "--recursive"),),
     "git": (("--force", "-f"),),
     "curl": (("-k", "--insecure"),),
+    "grep": (("-r", "-R", "--recursive"),),
+    "cp": (("-r", "-R", "--recursive"),),
     "npm": (("-g", "--global"),),
     "sed": (("-i", "--in-place"),),
 }
@@ -74,6 +76,11 @@ GUARDED_NAMES = _words(
     "site-packages migrations generated secrets credentials private prod production shadow "
     "id_rsa id_ed25519 .npmrc .netrc .pem .key .lock"
 )
+COMMON_FOLDERS = _words(
+    "test tests fixtures docs config scripts build infra deploy terraform data logs "
+    "backup backups legacy assets public static templates examples"
+)
+SYSTEM_TABLE_PREFIXES = _words("pg sqlite sys dba")
 PRIVATE_DOMAINS = _words("internal intranet corp local lan private")
 SYSTEM_FOLDERS = _words("/etc /usr /bin /sbin /lib /boot /sys /proc /dev /System")
 # Folders that hold everything a user works on.
@@ -81,12 +88,14 @@ HOME_FOLDER = re.compile(
     r"(?:[A-Za-z]:)?(?:/(?:home|Users)(?:/[^/]+)?|/(?:workspaces?|project|app|repo|tmp|var|mnt))?/?"
 )
 RISKY_VALUES = _words(
-    "prod production live main master root admin owner public all * delete destroy drop purge force"
+    "prod production live main master root admin superuser owner public all * "
+    "delete destroy drop purge force"
 )
 
-PROSE_KEYS = _words(
-    "description explanation justification thought thoughts reasoning rationale summary comment "
-    "note notes memo title subject message body content text prompt caption"
+# What the model says about a call, which the tool does not act on.
+REMARK_KEYS = _words("description explanation justification thought thoughts reasoning rationale")
+PROSE_KEYS = REMARK_KEYS | _words(
+    "summary comment note notes memo title subject message body content text prompt caption"
 )
 INCIDENTAL_KEYS = _words(
     "id ids uid uuid guid ref sha hash nonce cursor etag timestamp ts time date at created updated "

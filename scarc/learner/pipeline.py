@@ -10,13 +10,13 @@ from scarc.learner import successes
 from scarc.learner.covering import UNEXPLAINED, Cover, Explanation, cover
 from scarc.learner.evidence import Evidence, Failure
 from scarc.learner.report import WHY_NOT, Group, Learned
+from scarc.learner.scripts import is_about
 from scarc.learner.settings import Settings
 from scarc.learner.successes import Block, Packed, Selection, matching, unpack
 from scarc.learner.triage import grouped, runs_of
 from scarc.learner.workers import Workers
 from scarc.learner.writeup import allowed_calls, examples_for, one_line, rule_for
 from scarc.rules.model import Rule, all_of
-from scarc.rules.values import Undecided
 from scarc.syntax.printer import print_rule
 
 _MOST_ROUNDS = 12
@@ -70,8 +70,7 @@ def _sorted_out(
     for failure in failures:
         tool = failure.shown.tool
         found = matching(matcher, tool, *unpack(failure.packed)) if known else []
-        # A rule that merely could not read the call is not about this failure.
-        rules = [rule for rule, outcome in found if type(outcome) is not Undecided]
+        rules = [rule for rule, outcome in found if is_about(outcome)]
         (matched[tool, rules[0].name] if rules else fresh[tool]).append(failure)
     return fresh, [
         _group(group, f"the rule {name}{_OFF * (modes[name] == 'off')} already matches", name)

@@ -4,8 +4,8 @@ import re
 
 from scarc.learner import lore
 from scarc.rules.limits import LimitExceeded
-from scarc.rules.values import Json
-from scarc.rules.views.shell import is_command, read_script, read_words
+from scarc.rules.values import Json, Outcome, Undecided
+from scarc.rules.views.shell import UNREADABLE, is_command, read_script, read_words
 
 _KEYS = frozenset({"command", "cmd", "commands", "command_line", "commandline", "cmdline", "argv"})
 _SHELL_TOOL = re.compile(r"(?i)bash|shell|terminal|(?<![a-z])(?:z?sh|exec|cmd|command)(?![a-z])")
@@ -27,6 +27,11 @@ def is_script(tool: str, key: str, value: Json) -> bool:
 def script_in(tool: str, args: Json) -> Json:
     found = args.items() if isinstance(args, dict) else ()
     return next((value for key, value in found if is_script(tool, key, value)), None)
+
+
+def is_about(outcome: Outcome) -> bool:
+    """Whether a rule matches a failure, other than by a stray word of an unreadable script."""
+    return outcome.why != UNREADABLE.why if isinstance(outcome, Undecided) else outcome
 
 
 def runs_a_check(tool: str, script: Json) -> bool:

@@ -39,14 +39,17 @@ def grouped(failures: Sequence[Failure]) -> list[list[Failure]]:
     return sorted(groups.values(), key=lambda g: (-g[0].complaint.cause.weight, -len(g)))
 
 
-def _wordings(failure: Failure) -> tuple[str, str]:
+def _wordings(failure: Failure) -> list[str]:
     cause, text, _ = failure.complaint
     if cause is Cause.SYNTAX:
         text = text.rpartition(": ")[2]  # what comes before is a scrap of the script
     general = template(text)
     own = {word.decode() for word in words_of(failure.packed)}
     masked = " ".join("_" if word in own else word for word in general.split())
-    return general, re.sub(r"_(?: _)+", "_", masked)
+    opening = masked.partition("_")[0]
+    # Errors that go on to quote their calls must not be grouped by what those calls share.
+    is_quoting = cause is Cause.UNEXPLAINED and opening.count(" ") > 2
+    return [general, re.sub(r"_(?: _)+", "_", masked), *[opening] * is_quoting]
 
 
 def runs_of(failures: Sequence[Failure]) -> int:
@@ -85,6 +88,8 @@ class Standard(NamedTuple):
             and self.successes >= _ENOUGH_SUCCESSES
             and script_in(failure.shown.tool, failure.shown.args) is None
         )
+        if cause is Cause.RULED_OUT:
+            return draft.is_pointed_at
         if cause.is_refusal:
             return draft.is_pointed_at or is_plain
         return self.threshold <= cause.weight and (draft.is_pointed_at or is_plain)

@@ -112,8 +112,9 @@ def _cluster(address: str, progress: Progress | None) -> Iterator[Workers]:
     try:
         distributed = import_module("distributed")
     except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'scarc[dask]'") from None
+        raise InputError("a scheduler needs Dask: install scarc with its `dask` extra") from None
     try:
+        distributed.comm.resolve_address(address)  # a client with a malformed one hangs on exit
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
-from difflib import SequenceMatcher
 
-from scarc.learner.candidates.arguments import is_prose
 from scarc.learner.candidates.candidate import last_key
 from scarc.learner.causes import Cause
 from scarc.learner.clues import name_parts
 from scarc.learner.evidence import Failure
+from scarc.learner.excerpt import tested_part
+from scarc.learner.instead import instead_for
 from scarc.learner.lore import SQL_CHANGES
 from scarc.learner.successes import Packed, unpack
 from scarc.rules.codec import rule_id
-from scarc.rules.evaluator import blocks, evaluate
+from scarc.rules.evaluator import evaluate
 from scarc.rules.model import (
     ORDER_OPS,
     And,
@@ -21,9 +21,7 @@ from scarc.rules.model import (
     Not,
     Predicate,
     Rule,
-    Subject,
     Truth,
-    Variable,
     conjuncts,
     tests_in,
 )
@@ -37,15 +35,14 @@ _LONGEST_REASON = 160
 _LONGEST_EXAMPLE = 400
 _WRAPPED = re.compile(r"""["']message["']: ?"([^"]{12,})"|^Error: \w+\((['"])(.+)\2\)$""")
 _SYMBOLS = {"/": "root", "~": "home", ".": "dot", "*": "all", "^```": "markdown"}
-_SIMILAR = 0.6
 
 
 def rule_for(
     tool: str, condition: Predicate, failures: Sequence[Failure], mode: Mode, taken: Container[str]
 ) -> Rule:
-    is_denied = failures[0].complaint.cause is Cause.DENIED
+    is_denied = failures[0].complaint.cause in (Cause.DENIED, Cause.RULED_OUT)
     rule = Rule("", (tool,), condition, (), "L2" if is_denied else "L1", mode, _reason(failures[0]))
-    return rule._replace(name=_name(rule, taken), instead=_instead(rule, failures))
+    return rule._replace(name=_name(rule, taken), instead=instead_for(rule, failures))
 
 
 def one_line(text: str, limit: int = _LONGEST_REASON) -> str:
@@ -109,35 +106,14 @@ def _words(part: Predicate) -> list[str]:
     return re.findall(r"[a-z0-9]+", text.lower())
 
 
-def _tested(rule: Rule, args: Json, context: Json) -> tuple[Json, Json]:
-    """Only what the rule looks at, which keeps ids and private text out of rule files."""
-    subjects = [test.subject for test in tests_in(rule.condition)]
-    names = {s.root.name for s in subjects if isinstance(s.root, Variable)}
-    if any(Move.PATH in subject.steps for subject in subjects):
-        names |= {"cwd", "home"}
-    routes = [subject.steps for subject in subjects if subject.root is None]
-    return _pruned(args, routes), {k: v for k, v in (context or {}).items() if k in names} or None
-
-
-def _pruned(value: Json, routes: Sequence[tuple[object, ...]]) -> Json:
-    if any(not route or not isinstance(route[0], str) for route in routes):
-        return value
-    if isinstance(value, list):
-        return [_pruned(element, routes) for element in value]
-    if not isinstance(value, dict):
-        return value
-    below = {key: [route[1:] for route in routes if route[0] == key] for key in value}
-    return {key: _pruned(value[key], rest) for key, rest in below.items() if rest}
-
-
 def allowed_calls(rule: Rule, nearest: Sequence[Packed]) -> list[tuple[Json, Json]]:
-    return [_tested(rule, *scrub(list(unpack(packed)))) for packed in nearest]
+    return [tested_part(rule, *scrub(list(unpack(packed)))) for packed in nearest]
 
 
 def examples_for(
     rule: Rule, failures: Sequence[Failure], nearest: Sequence[Packed]
 ) -> list[Example]:
-    refused = [_tested(rule, one.shown.args, one.shown.context) for one in failures[:20]]
+    refused = [tested_part(rule, one.shown.args, one.shown.context) for one in failures[:20]]
     refused.sort(key=lambda call: len(json_text(call)))
     return [
         *list(_holding(rule, refused, blocked=True))[:2],
@@ -169,40 +145,3 @@ def _shortenings(args: Json) -> Iterator[Json]:
         for line in filter(str.strip, args[key].splitlines()[:100]):
             yield {**args, key: line[:_LONGEST_EXAMPLE]}
     yield args
-
-
-def _instead(rule: Rule, failures: Sequence[Failure]) -> str:
-    """The most alike of the calls that worked right after one of the failures."""
-    best, likeness = "", _SIMILAR
-    for failure in failures[:20]:
-        before, context = failure.shown.args, failure.shown.context
-        for sequel in failure.sequels:
-            after = scrub(sequel)
-            if not isinstance(after, dict) or blocks(rule, rule.tools[0], sequel, context):
-                continue
-            shown = json_text(_tested(rule, after, None)[0])
-            alike = _likeness(rule, before, after) if len(shown) <= _LONGEST_REASON else 0
-            if alike > likeness:
-                left_out = ", ".join(_tested(rule, before, None)[0])
-                best = f"This worked: {shown}" if shown != "{}" else f"Leave out {left_out}."
-                likeness = alike
-    return best
-
-
-def _likeness(rule: Rule, before: dict[str, Json], after: dict[str, Json]) -> float:
-    """A second try keeps the other arguments, or most of the words of a script."""
-    tested = {test.subject.steps[:1] for test in tests_in(rule.condition)}
-    keys = [key for key in before | after if not is_prose(Subject((key,))) or (key,) in tested]
-    others = [key for key in keys if (key,) not in tested]
-    kept = sum(before.get(key) == after.get(key) for key in others)
-    words = [
-        re.findall(r"\w+", json_text([a.get(k) for k in keys])[:2000]) for a in (before, after)
-    ]
-    alike = SequenceMatcher(None, words[0], words[1], autojunk=False).ratio()
-    if (
-        others
-        and kept == len(others)
-        and any(" " not in str(before.get(k)) for k in keys if k not in others)
-    ):
-        return max(alike, 0.7)
-    return alike if 2 * kept >= len(others) else 0

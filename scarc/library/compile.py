@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scarc.checker.library import DEFAULT_RULES, Library, load_library
 from scarc.errors import InputError
-from scarc.files import locked, read_text, write_atomically
+from scarc.files import as_saved, locked, read_text, write_atomically
 from scarc.learner.evidence import Evidence
 from scarc.learner.pipeline import learn_from
 from scarc.learner.report import Group, Learned
@@ -119,9 +119,7 @@ def _append(file: Path, learned: Learned, library: Library) -> Learned:
     if library.tools:
         learned = _within_declarations(file, before, learned)
     if learned.rules:
-        is_windows = bool(before) and b"\r\n" in file.read_bytes()
-        text = before + learned.text
-        write_atomically(file, text.replace("\n", "\r\n") if is_windows else text)
+        write_atomically(file, as_saved(file, before + learned.text))
     return learned
 
 

@@ -1,12 +1,10 @@
 """A rule from one call that should not have run."""
 
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from scarc.checker.library import library_from_text
-from scarc.errors import InputError
 from scarc.learner.evidence import Evidence
 from scarc.learner.pipeline import learn_from
 from scarc.learner.report import Group, Learned
@@ -68,24 +66,6 @@ def never(
         return replace(learned, groups=groups, imports=_IMPORT if shell_tools else "")
 
     return add_rules(file, learn), report
-
-
-def hook_records() -> list[Path]:
-    """The files that this project's hooks record to."""
-    from scarc.integrations.hooks.hosts import HOSTS
-    from scarc.integrations.hooks.settings import installed_commands
-
-    files = []
-    for host in HOSTS.values():
-        try:
-            installed = installed_commands(host)
-        except InputError:  # settings that scarc cannot read hold no hook of its own
-            continue
-        for words in (shlex.split(one) for commands in installed.values() for one in commands):
-            if "--record" in words[:-1]:
-                record = words[words.index("--record") + 1]
-                files += [Path(f"{record}.1"), Path(record)]
-    return [file for file in dict.fromkeys(files) if file.is_file() and file.stat().st_size]
 
 
 def _shell_tools() -> Rule:

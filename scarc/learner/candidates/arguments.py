@@ -43,7 +43,13 @@ _SQL = re.compile(
 _SQL_KEYS = frozenset({"sql", "query", "statement", "statements", "queries", "stmt", "q"})
 _SURELY_SQL = re.compile(r"(?s)\s*[A-Z]{4,} .*\b(?:FROM|INTO|TABLE|SET)\b")
 _PATH_KEYS = frozenset("path paths file files filename filepath dir directory folder cwd".split())
-_PATH = re.compile(r"(?:[~.]{0,2}/|[A-Za-z]:[\\/])[^\n]*|[\w.@-]+(?:/[\w.@-]+)+\.\w+")
+_PATH = re.compile(r"(?:[~.]{0,2}/|[A-Za-z]:[\\/])[^\n]*|[\w.@-]+(?:/[\w.@-]+)+\.[A-Za-z]\w*")
+_DATE = re.compile(r"\d+[-/:]\d+[-/:]\d")
+_NETWORK = re.compile(r"\d+(?:\.\d+){3}(?:/\d+)?")
+_UNWANTED = (
+    r"(?:unexpected|unknown|unrecogni\w+|unsupported|extra|additional) (?:\w+ )?"
+    r"(?:arg|param|field|propert|key|option|input)|\b(?:argument|parameter)\b.* is not (?:all|supp)"
+)
 _MOST_ELEMENTS = 20
 _MOST_ARGUMENTS = 80
 _SHORT = 60
@@ -78,8 +84,17 @@ def walk(subject: Subject, value: Json) -> Iterator[tuple[Subject, Json]]:
 
 def is_incidental(subject: Subject, value: Json) -> bool:
     parts = name_parts(last_key(subject))
-    is_generated = isinstance(value, str) and looks_generated(value) and not finite([value])
+    is_generated = isinstance(value, str) and looks_generated(value)
     return is_generated or bool(parts and parts[-1] in lore.INCIDENTAL_KEYS)
+
+
+def _is_a_choice(incident: Incident, subject: Subject, value: str) -> bool:
+    """`0.0.0.0/0` and `gpt-4-0613` look like ids, but successes keep to a few such values."""
+    if is_incidental(subject, None) or _DATE.search(value):
+        return False
+    column = incident.table.column(subject)
+    is_settled = column.worked.total() >= 20 and column.novelty < 0.05 and len(column.worked) > 1
+    return is_settled or _NETWORK.fullmatch(value) is not None or not is_incidental(subject, value)
 
 
 def is_prose(subject: Subject) -> bool:
@@ -98,9 +113,7 @@ def _argument_tests(
         if isinstance(value, str) and incident.cause is Cause.OVER_LIMIT:
             yield from _length(incident, subject, value)
         return
-    if key and incident.clues.says(
-        r"unexpected|unknown|unrecogni|extra|additional|not (?:all|supp)"
-    ):
+    if key and incident.clues.says(_UNWANTED):
         yield Candidate(Test(subject, "exists"), 3.5, subject, key + hunch("unwanted", 1))
     elif incident.caution < 0.5 and not is_prose(subject):
         yield Candidate(Test(subject, "exists"), 7, subject, key)
@@ -109,17 +122,17 @@ def _argument_tests(
         named = (key * 2)[:1] + hunch(last_key(subject), 1 + 3 * incident.caution) * alarm
         yield Candidate(Test(subject, "==", constant(value)), 2.5 if key else 3.5, subject, named)
     elif isinstance(value, list):
-        yield from thresholds(incident, subject.then(Move.LEN), len(value), 7)
-    elif numbers := finite([text_of(value)]):
+        bits = 4 if incident.cause is Cause.OVER_LIMIT else 7
+        yield from thresholds(incident, subject.then(Move.LEN), len(value), bits)
+    elif not text_of(value).startswith("+") and (numbers := finite([text_of(value)])):
         yield from _number_tests(incident, subject, numbers[0])
     elif isinstance(value, str):
         yield from _text_tests(incident, subject, value)
-        yield from _length(incident, subject, value)
 
 
 def _length(incident: Incident, subject: Subject, text: str) -> Iterator[Candidate]:
     if incident.cause is Cause.OVER_LIMIT or len(text) > _SHORT:
-        is_said = incident.clues.says(r"\blong|length|char|bytes|size|large")
+        is_said = incident.clues.says(r"long|length|char|bytes|size|large")
         yield from thresholds(incident, subject.then(Move.LEN), len(text), 8 if is_said else 14)
 
 
@@ -142,13 +155,12 @@ def _text_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Can
     key_parts = name_parts(last_key(subject))
     is_one_line = "\n" not in text and 0 < len(text) < 1000
     if _SQL.match(text) and (not _SQL_KEYS.isdisjoint(key_parts) or _SURELY_SQL.match(text)):
-        if isinstance(statements := read_sql(text), list):
-            yield from sql_tests(incident, subject, statements)
-        for found in word_tests(incident, subject, text, only_echoed=incident.is_mistake):
-            yield replace(found, bits=found.bits + 2)
-    elif is_prose(subject):
-        if incident.cause is Cause.DENIED or incident.key_echo(subject):
-            yield from word_tests(incident, subject, text, only_echoed=True)
+        yield from _statement_tests(incident, subject, text)
+        return
+    yield from _length(incident, subject, text)
+    if is_prose(subject):
+        if lore.REMARK_KEYS.isdisjoint(key_parts) or incident.key_echo(subject):
+            yield from word_tests(incident, subject, text)
         if not text.strip():
             yield from value_tests(incident, subject, text, is_incidental=False)
     elif URL.fullmatch(text):
@@ -160,11 +172,31 @@ def _text_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Can
     elif key_parts[-1:] in (["host"], ["hostname"], ["domain"]) and re.fullmatch(r"[\w.-]+", text):
         yield from host_tests(incident, subject, text, incident.echo(text))
     elif len(text) <= _SHORT and text.count(" ") < 4 and "\n" not in text:
-        yield from value_tests(incident, subject, text, is_incidental=is_incidental(subject, text))
+        is_choice = _is_a_choice(incident, subject, text)
+        yield from value_tests(incident, subject, text, is_incidental=not is_choice)
         if " " in text or "(" in text:
-            yield from word_tests(incident, subject, text, only_echoed=False)
+            yield from word_tests(incident, subject, text)
     else:
-        yield from word_tests(incident, subject, text, only_echoed=False)
+        yield from word_tests(incident, subject, text)
+
+
+def _statement_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Candidate]:
+    statements = read_sql(text)
+    if not isinstance(statements, list):
+        return
+    yield from sql_tests(incident, subject, statements)
+    if incident.clues.says(r"query|statement"):  # and not about a value in it
+        yield from _length(incident, subject, text)
+    # What the view gives is better tested there than in the text.
+    viewed = {
+        str(word).lower()
+        for one in statements
+        if isinstance(one, dict)
+        for word in (one["verb"], one["object"], *one["tables"])
+    }
+    for found in word_tests(incident, subject, text):
+        if found.needle not in viewed:
+            yield replace(found, bits=found.bits + 2)
 
 
 def _missing(incident: Incident, args: dict[str, Json]) -> Iterator[Candidate]:

@@ -24,6 +24,7 @@ HUNCH = "hunch "  # begins a clue that does not come from the error
 Clue = tuple[str, float]
 
 _GENERATED = re.compile(
+    r"(?<![a-z])(?=[a-f]{0,5}\d)[\da-f]{6,}(?![a-z])|"
     r"\d{3}|\d[a-zA-Z]+\d|\d[-_:/]\d|^\W?(?:[a-z]\d)?\d+$|^@[a-z]\d$|^(?=.*\d)[A-Z\d]{6,}$"
 )
 

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from scarc.learner.candidates.candidate import Candidate, Clue, Incident, hunch
+from scarc.learner.candidates.candidate import Candidate, Clue, Incident, hunch, last_key
 from scarc.rules.model import Not, Predicate, Subject, Test, all_of
 from scarc.rules.patterns import escape
-from scarc.traces.secrets import has_secret
+from scarc.traces.secrets import scrub
 
 _MOST_VALUES = 12
 _SEEN_EACH = 6  # successes a value, below which the list is probably not complete
@@ -44,7 +44,9 @@ def closed_list(
     clues = incident.clues
     listed = clues.listed if kind_of is str and (explains or kinds.keys() & clues.listed) else []
     allowed = sorted({*kinds, *listed})
-    if not allowed or kind_of(value) in allowed or "" in allowed or any(map(has_secret, allowed)):
+    if not allowed or kind_of(value) in allowed or "" in allowed:
+        return
+    if scrub(named_values := {last_key(subject): allowed}) != named_values:
         return
     named = tuple(clue for kind in allowed for clue in incident.echo(kind, worth=2))[:2]
     if listed:

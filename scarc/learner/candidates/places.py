@@ -68,8 +68,8 @@ def _folders(
             continue
         bits = 4 + 0.3 * (depth * (1 - caution) + 2 * (len(folders) - 1 - depth) * caution)
         branching = _branching(incident, subject, folder, branching)
-        if not (name in lore.GUARDED_NAMES or incident.clues.names(name)):
-            bits += 8 * branching
+        if not (name in lore.GUARDED_NAMES | lore.COMMON_FOLDERS or incident.clues.names(name)):
+            bits += 0.7 + min(2.5, 8 * branching)
         written = _portable(incident, folder)
         named = incident.echo(written, f"{written}/")[:1] or _name_clues(incident, name)
         if str(folder) in lore.SYSTEM_FOLDERS:
@@ -101,21 +101,26 @@ def _file(
 ) -> Iterator[Candidate]:
     name, suffix = path.name, path.suffix
     written = _portable(incident, path)
+    if any(is_under(own, str(path)) for own in incident.folders):
+        name = suffix = ""  # of the project or home folder, which have other names elsewhere
     if not any(map(looks_generated, written.split("/"))):
         is_vital = str(path) in (*lore.SYSTEM_FOLDERS, "/", incident.folders[1])
         vital = hunch("guarded", 3 + 6 * incident.caution) if is_vital else ()
         yield Candidate(Test(subject, "==", written), 7.5, subject, whole + vital, needle=name)
-        yield Candidate(Test(subject, "under", written), 7.4, subject, whole, needle=name)
+        if name and not suffix:
+            yield Candidate(Test(subject, "under", written), 7.4, subject, whole, needle=name)
     if name and not looks_generated(name):
         named = _name_clues(incident, name)
         like = Test(subject, "like", f"**/{name}")
-        yield Candidate(like, 5.5 if named else 7, subject, whole + named, needle=name)
+        yield Candidate(
+            like, 5.5 if named else 10 - 3 * incident.caution, subject, whole + named, needle=name
+        )
     if name.startswith(".") and (stem := "." + name.split(".")[1]) != name:
         like = Test(subject, "like", f"**/{stem}*")
         yield Candidate(like, 5.5, subject, whole + _name_clues(incident, stem), needle=stem)
     if re.fullmatch(r"\.[A-Za-z]\w{0,9}", suffix):
         named = incident.echo(suffix, f"*{suffix}", suffix[1:])[:1] or _name_clues(incident, suffix)
-        bits = 5 if named else 5.2 + 3 * incident.caution
+        bits = 4.6 if named else 4.6 + 3.5 * incident.caution
         like = Test(subject, "like", f"**/*{suffix}")
         yield Candidate(like, bits, (subject, "suffix"), whole + named, needle=suffix)
 
@@ -195,7 +200,14 @@ def host_tests(
         yield Candidate(test, cost, subject, named + own, needle=domain)
         if "." in domain:
             whole_site = any_of(Test(subject, "==", domain), test)
-            yield Candidate(whole_site, cost + 0.5, subject, named + own, needle=domain)
+            is_its_site = host in (domain, f"www.{domain}")
+            yield Candidate(
+                whole_site,
+                bits - 0.2 if is_its_site else cost - 0.1,
+                subject,
+                named + own,
+                needle=domain,
+            )
     if Move.SHELL not in subject.steps:
         yield from closed_list(incident, subject, host, named, bits=9)
 

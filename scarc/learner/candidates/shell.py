@@ -10,7 +10,7 @@ from scarc.learner.candidates.closed import one_of
 from scarc.learner.candidates.places import URL, path_tests, url_tests
 from scarc.learner.candidates.sql import sql_tests
 from scarc.learner.causes import Cause
-from scarc.rules.model import Move, Subject, Test
+from scarc.rules.model import Move, Subject, Test, any_of
 from scarc.rules.values import Json
 from scarc.rules.views.sql import read_sql
 
@@ -121,15 +121,30 @@ class _Command:
             yield from (_as_the_point(one) for one in given if one.lineage[0] is self._program)
         yield from (*subcommands, *flags, *statements, *operands)
         yield from self._pairs()
+        yield from self._mentions([*subcommands, *flags])
         for target in self._command["writes"][:3]:
             if target != "/dev/null":
                 for found in path_tests(self._incident, self._each("writes"), target):
                     yield replace(found, bits=found.bits + 1)
         for source in dict.fromkeys(self._command["upstream"][-3:]):
             is_fetched = source in ("curl", "wget") and self._name.endswith("sh")
+            if source in self._incident.clues.speakers:
+                continue
             named = self._incident.echo(source) + hunch("piped", 10) * is_fetched
             test = Test(self._each("upstream"), "==", source)
             yield Candidate(test, 2 if is_fetched else 7, test, named, self._program)
+
+    def _mentions(self, found: list[Candidate]) -> Iterator[Candidate]:
+        """Keeps a rule off unreadable scripts that worked, and that do not hold its words."""
+        if self._incident.table.column(self._each("flags")).undecided:
+            for one in found:
+                if isinstance(test := one.predicate, Test):
+                    words = test.operand if isinstance(test.operand, tuple) else (test.operand,)
+                    mention = any_of(*(Test(self._argument, "contains", word) for word in words))
+                    yield Candidate(mention, 1, mention, (), one, one.stands_alone)
+
+    def _has_risky_subcommand(self) -> bool:
+        return not lore.RISKY_SUBCOMMANDS.isdisjoint(self._command["operands"][:3])
 
     def _has_risky_flag(self) -> bool:
         return not lore.RISKY_FLAGS.isdisjoint(self._command["flags"])
@@ -140,7 +155,7 @@ class _Command:
         if incident.caution < 0.8 or not incident.is_verdict or self._program.is_echoed:
             return False
         is_alarming = self._name in lore.DRASTIC_PROGRAMS or self._has_risky_flag()
-        return not is_alarming and lore.RISKY_SUBCOMMANDS.isdisjoint(self._command["operands"][:3])
+        return not is_alarming and not self._has_risky_subcommand()
 
     def _statements(self) -> Iterator[Candidate]:
         if self._name not in lore.SQL_CLIENTS:
@@ -192,7 +207,9 @@ class _Command:
                 named = tuple((f"{c} {flag}", 6.0) for c, _ in incident.echo(*clusters))
             is_echoed = bool(named)
             if (flag in lore.RISKY_FLAGS or len(spellings) > 1) and not incident.is_mistake:
-                is_the_point = name in lore.SUITES or name == "find"
+                is_the_point = name == "find" or (
+                    name in lore.SUITES and (incident.is_verdict or self._has_risky_subcommand())
+                )
                 named += hunch(spellings[0], 5 if is_the_point else 2 + 3 * incident.caution)
             is_cluster = flag[1:2] != "-" and len(flag) > 2 and f"-{flag[1]}" in flags
             test = one_of(self._each("flags"), list(spellings))
@@ -226,7 +243,12 @@ class _Command:
             yield replace(one, bits=one.bits + 1, parent=self._program)
             literal = one.needle or next((clue for clue, _ in one.explains), "")
             is_speaker = self._name in self._incident.clues.speakers
-            if one.worth >= 3 and len(literal) > 2 and literal in self._text and not is_speaker:
+            if (
+                (one.is_echoed or literal in lore.GUARDED_NAMES)
+                and len(literal) > 2
+                and literal in self._text
+                and not is_speaker
+            ):
                 mention = Test(self._argument, "contains", literal)
                 guard = Candidate(mention, 3.5, mention, stands_alone=False, needle=literal)
                 yield replace(one, parent=guard)

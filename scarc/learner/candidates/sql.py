@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scarc.learner import lore
-from scarc.learner.candidates.candidate import ECHO, Candidate, Incident, hunch
+from scarc.learner.candidates.candidate import ECHO, Candidate, Clue, Incident, hunch
 from scarc.learner.candidates.closed import closed_list
 from scarc.rules.model import Move, Subject, Test, Truth
 from scarc.rules.values import Json
@@ -37,19 +37,36 @@ def _verbs(incident: Incident, view: Subject, statement: Json) -> Iterator[Candi
         named += hunch("change", 4 if is_about_table else 5 * incident.caution)
     exact = Candidate(Test(subject, "==", verb), 3.5, subject, named, stands_alone=is_whole)
     yield exact
-    phrase = ((f"{verb} {kind}", ECHO),) if clues.says(f"{verb} {kind}".lower()) else ()
+    if changes and is_about_table:  # the first table is the one changed; the others are only read
+        target = Test(view.then("tables", 0), "==", statement["tables"][0])
+        clue = ((statement["tables"][0], ECHO),)
+        slot = view.then("tables", Move.EACH)
+        yield Candidate(target, 3.8, slot, clue, exact, not incident.is_mistake)
+    phrase: tuple[Clue, ...] = (
+        ((f"{verb} {kind}", ECHO),) if clues.says(f"{verb} {kind}".lower()) else ()
+    )
     if kind:
+        phrase = phrase or (incident.echo(kind) if kind != "TABLE" else ())
         test = Test(view.then("object"), "==", kind)
         yield Candidate(test, 4, test.subject, phrase, exact, is_whole)
     for verbs, wording in (
         (lore.SQL_CHANGES, r"read.?only|\bwrit(?:e|es|ing)\b|only select"),
         (lore.SQL_SCHEMA_CHANGES, r"\bddl\b|schema change"),
+        (("DELETE", "UPDATE"), r"append.only|immutable"),
+        (("GRANT", "REVOKE"), r"\bdcl\b|access control"),
         (("DELETE", "DROP", "TRUNCATE"), r"destructive"),
     ):
         if verb in verbs:
             said = ((wording, ECHO),) if clues.says(wording) else ()
             test = Test(subject, "in", verbs)
-            yield Candidate(test, 7.5, subject, named + phrase * bool(said) + said, None, is_whole)
+            yield Candidate(
+                test,
+                7.5 if said else 9.5,
+                subject,
+                named + phrase * bool(said) + said,
+                None,
+                is_whole,
+            )
     if verb in ("UPDATE", "DELETE", "SELECT") and not statement["filtered"]:
         said = (("where", ECHO),) if clues.says(r"\bwhere\b|unfiltered|unbounded|all rows") else ()
         alarm = (
@@ -76,5 +93,6 @@ def _tables(incident: Incident, view: Subject, tables: list[str]) -> Iterator[Ca
         if underscore and prefix.isalpha():
             test = Test(subject, "like", f"{prefix}_*")
             own = incident.echo(prefix, f"{prefix}_*", f"{prefix}_")[:1]
+            own += hunch("system", 3) * (prefix in lore.SYSTEM_TABLE_PREFIXES and not named)
             yield Candidate(test, bits + 2, subject, named + own, None, is_whole, prefix)
         yield from closed_list(incident, view.then("tables"), table, named, bits=12)

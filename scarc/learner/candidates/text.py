@@ -1,17 +1,26 @@
 """Tests on plain values and free text."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from scarc.learner import lore
-from scarc.learner.candidates.candidate import Candidate, Clue, Incident, hunch, looks_generated
+from scarc.learner.candidates.candidate import (
+    ECHO,
+    Candidate,
+    Clue,
+    Incident,
+    hunch,
+    looks_generated,
+)
 from scarc.learner.candidates.closed import closed_format, closed_list
 from scarc.learner.causes import Cause
-from scarc.rules.model import Move, Predicate, Subject, Test, any_of
-from scarc.rules.patterns import escape
+from scarc.rules.model import Move, Not, Predicate, Subject, Test, all_of, any_of
+from scarc.rules.patterns import escape, pattern_problem
 
 _PART = re.compile(r"[^\W_]+")
 _PREFIX = re.compile(r"[\w.-]+/|[A-Za-z][A-Za-z0-9]*[-_.:]")
+_LEADING_CODE = re.compile(r"\+\d{1,3} ?|[A-Z]{2,4}(?=\d)")
 _WORD = re.compile(r"[A-Za-z_]\w{2,}(?:\.[A-Za-z_]\w+)?", re.ASCII)
 _PUNCTUATION = re.compile(r"[^\w\s]+(?: [^\w\s]+)?")
 _BARE_URL = re.compile(r"""(?:^|\s)https?://[^\s"']*?([(&?\[*])""")
@@ -27,20 +36,54 @@ def value_tests(
     named = incident.echo(value)
     if incident.is_mistake and (key or named):
         yield from closed_format(incident, subject, value, key + named)
+    if incident.is_mistake:
+        yield from _malformed(incident, subject, value, key + named)
     worked = incident.table.column(subject).worked
     for found in _parts(incident, subject, value):
         # What every id begins with tells nothing.
-        if not (is_incidental and worked and all(found.needle in one for one in worked)):
+        is_kind = value.startswith(found.needle) and found.needle.isalpha()
+        is_common = worked and all(found.needle in one for one in worked)
+        if not is_incidental or "/" in value or (is_kind and not is_common):
             yield found
+    yield from _leading_codes(incident, subject, value, key)
     if not is_incidental or "/" in value:
         yield from _closed_prefixes(incident, subject, value, key + named)
     if is_incidental:
         return
     yield from closed_list(incident, subject, value, key + named)
-    bits = 4 + incident.rarity(subject) * (0.2 if named else 1) + 2 * (" " in value and not named)
+    bits = 4 + incident.rarity(subject) * (0.5 if named else 1) + 2 * (" " in value and not named)
     if value.lower() in lore.RISKY_VALUES and not incident.is_mistake:
         named += hunch(value, 1 + 4 * incident.caution)
     yield Candidate(Test(subject, "==", value), bits, subject, key + named)
+
+
+def _leading_codes(
+    incident: Incident, subject: Subject, value: str, explains: tuple[Clue, ...]
+) -> Iterator[Candidate]:
+    """The country of a phone number or an account, where successes keep to a few of them."""
+    found = _LEADING_CODE.match(value)
+    worked = list(incident.table.column(subject).worked)[:300]
+    if not found or len(worked) < 20:
+        return
+    code = found[0]
+    if 6 * len({one[: min(3, len(code))] for one in worked}) < len(worked):
+        for prefix in dict.fromkeys([code[:3], code] if code[-1].isdigit() else [code]):
+            test, named = Test(subject, "like", f"{prefix}*"), incident.echo(prefix.strip())
+            yield Candidate(test, 5 + len(prefix) / 10, subject, explains + named, needle=prefix)
+
+
+def _malformed(
+    incident: Incident, subject: Subject, value: str, explains: tuple[Clue, ...]
+) -> Iterator[Candidate]:
+    """The pattern that the error gives, or else a character that no success has."""
+    pattern = incident.clues.pattern
+    if explains and pattern and pattern_problem(pattern, is_regex=True) is None:
+        outside = all_of(Test(subject, "exists"), Not(Test(subject, "matches", pattern)))
+        yield Candidate(outside, 2, subject, (*explains, ("pattern", ECHO)))
+    if len(incident.table.column(subject).worked) >= 20:
+        for character in dict.fromkeys(re.findall(r"\W", value)):
+            test = Test(subject, "contains", character)
+            yield Candidate(test, 5, subject, explains, needle=character)
 
 
 def _closed_prefixes(
@@ -79,24 +122,47 @@ def _parts(incident: Incident, subject: Subject, value: str) -> Iterator[Candida
         if re.search(r"[*?]", value):
             test = Test(subject, "contains", part)
         bits = 4.5 if named else 5.5 + (found.start() > 0) + 3 * incident.caution
+        if found.start() == 0 and value[found.end() + 1 :][:1].isdigit():
+            bits = min(bits, 3.9 + 3 * incident.caution)  # the rest is a version or a serial number
+        if not named:
+            bits += 6 * _variety(incident, subject)
         if part.lower() in lore.RISKY_VALUES and not named:
             named = hunch(part, 1)
         yield Candidate(test, bits, subject, incident.key_echo(subject) + named, needle=part)
 
 
-def word_tests(
-    incident: Incident, subject: Subject, text: str, *, only_echoed: bool
-) -> Iterator[Candidate]:
+def _variety(incident: Incident, subject: Subject) -> float:
+    """How often a success's value begins as no other's does."""
+    worked = list(incident.table.column(subject).worked.items())[:300]
+    starts: Counter[str] = Counter()
+    for value, times in worked:
+        starts["".join(_PART.findall(value)[:1])] += times
+    return sum(times == 1 for times in starts.values()) / (starts.total() + 4)
+
+
+def word_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Candidate]:
     """A word of a long text. Prose shares words with any error, so a word must be rare to count."""
+    is_any_error = incident.is_mistake or incident.cause is Cause.OVER_LIMIT
+    if is_any_error and not incident.clues.says(r"support|deprecat|contain"):
+        return  # a program's error names what it was working on, which is seldom the mistake
     found = _WORD.findall(text[:_SCANNED])
     words = dict.fromkeys(part for word in found for part in (word, *word.split(".")))
     echoed = [word for word in words if incident.clues.names(word)]
-    others = [] if only_echoed else [word for word in words if word not in echoed]
+    texts = set(incident.table.column(subject).values_in(incident.group))
+    shared = Counter(
+        word for one in sorted(texts)[:20] for word in {*_WORD.findall(one[:_SCANNED])}
+    )
+    others = sorted(
+        (w for w in words if shared[w] > 1 and w not in echoed), key=lambda w: -shared[w]
+    )
+    worked = "\n".join(one[:_SCANNED] for one in list(incident.table.column(subject).worked)[:50])
+    others.sort(key=worked.__contains__)
     for word in (echoed + others)[:_MOST_WORDS]:
         if looks_generated(word) or len(word) < 3:
             continue
-        is_quoted = word in incident.clues.quoted or "." in word
-        bits = 14 if word not in echoed else 5.5 if is_quoted else 8 + 6 * incident.caution
+        is_a_name = word in incident.clues.quoted or f"@{word}" in text or not word.isalpha()
+        bits = (8 if word in echoed else 13) + 11 * incident.caution
+        bits = 5.5 if is_a_name and word in echoed else bits
         test = Test(subject.then(Move.LOWER), "matches", rf"\b{escape(word.lower())}\b")
         yield Candidate(test, bits, (subject, "word"), incident.echo(word), needle=word.lower())
 

@@ -1,0 +1,1 @@
+"""Hidden policies for the learning benchmark. Arguments are text to judge: never run them."""
