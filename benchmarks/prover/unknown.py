@@ -4,6 +4,7 @@ import random
 import statistics
 import time
 from collections import Counter
+from collections.abc import Iterator
 from itertools import permutations
 
 import scarc
@@ -15,7 +16,7 @@ from scarc.checker.library import library_from_text
 from scarc.prover.implication import implication
 from scarc.rules.call import Call
 from scarc.rules.evaluator import applies
-from scarc.rules.model import Rule
+from scarc.rules.model import Rule, all_of, conjuncts
 from scarc.traces.read import read_traces
 
 
@@ -44,6 +45,15 @@ def share_a_tool(rule: Rule, other: Rule) -> bool:
     return any(applies(other, t) for t in rule.tools) or any(applies(rule, t) for t in other.tools)
 
 
+def edits_of(rules: list[Rule]) -> Iterator[tuple[Rule, Rule]]:
+    """Each rule beside itself with one part of its condition left out, both ways round."""
+    for rule in rules:
+        parts = conjuncts(rule.condition)
+        for at in range(len(parts)):
+            edited = rule._replace(condition=all_of(*parts[:at], *parts[at + 1 :]))
+            yield from ((rule, edited), (edited, rule))
+
+
 def main() -> None:
     learned, rows = learned_rules(), []
     std = standard_rules()
@@ -52,6 +62,7 @@ def main() -> None:
         f"{len(learned)} learned": list(permutations(learned, 2)),
         f"{len(std)} standard": list(permutations(std, 2)),
         "one of each": mixed,
+        "a rule and an edit of it": list(edits_of([*learned, *std])),
     }
     for kind, pairs in kinds.items():
         pairs = [pair for pair in pairs if share_a_tool(*pair)]
