@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from scarc.checker.diagnostic import Source
 from scarc.checker.library import DeclaredRule, Library, load_library, rule_files
 from scarc.checker.memory import Memory
 from scarc.errors import ScarcError
-from scarc.files import locked, write_atomically
+from scarc.files import as_saved, locked, write_together
 from scarc.library.diff import uncovered
 from scarc.library.edits import Edit, edited
 from scarc.library.joining import joined
@@ -86,11 +85,10 @@ def consolidate(
         entries, edits, new = _proved(library, named, reloaded, calls)
         # A merged rule takes its first member's place: that file is written before the others.
         texts = {named[source.path]: _applied(source, edits[source]) for source in edits}
-        old = {named[source.path]: source.text for source in edits}
         if output is not None:
             texts = {output: _one_file(new, named, output, memory)}
         if write:
-            _write(texts, old)
+            write_together({path: as_saved(path, text) for path, text in texts.items()})
     return Consolidation([_outcome(one) for one in entries if _is_own(one.declared)], texts)
 
 
@@ -192,16 +190,6 @@ def _one_file(library: Library, named: Container[Path | None], output: Path, mem
     if alone.errors or set(alone.rules) != set(library.rules):
         raise ScarcError(f"these files would not mean the same in {output}; consolidate in place")
     return text
-
-
-def _write(texts: dict[Path, str], old: dict[Path, str]) -> None:
-    """Rules move between files, so a failure part of the way puts the earlier files back."""
-    with ExitStack() as undo:
-        for path, text in texts.items():
-            write_atomically(path, text)
-            if path in old:
-                undo.callback(write_atomically, path, old[path])
-        undo.pop_all()
 
 
 def _outcome(entry: Entry) -> Outcome:

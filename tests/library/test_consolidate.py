@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.prover.consolidation import overlapping_library
+from scarc import files
 from scarc.checker.library import library_from_text, load_library
 from scarc.errors import InputError, RuleError
-from scarc.library import consolidate as module
 from scarc.library import reduction
 from scarc.library.consolidate import consolidate, sibling_merge
 from scarc.library.diff import compare
@@ -169,17 +169,24 @@ def test_a_wrong_merge_is_caught_by_the_final_proof(monkeypatch):
 def test_a_failed_write_puts_earlier_files_back(monkeypatch):
     FILE.write_text(text := 'Constraint a { block (t, x == "a") }\n')
     Path("scars/b.scar").write_text('Constraint b { block (t, x == "b") }\n')
-    write = module.write_atomically
+    write = files.write_atomically
 
-    def failing(path, content):
+    def failing(path, *content):
         if path.name == "b.scar":
             raise InputError("disk full")
-        write(path, content)
+        write(path, *content)
 
-    monkeypatch.setattr(module, "write_atomically", failing)
+    monkeypatch.setattr(files, "write_atomically", failing)
     with pytest.raises(InputError):
         consolidate()
     assert FILE.read_text() == text
+
+
+def test_line_endings_and_a_byte_order_mark_are_kept():
+    text = numbered("block (t, x > 1)", "block (t, x > 2)")
+    FILE.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    consolidate()
+    assert FILE.read_bytes() == b"\xef\xbb\xbfConstraint r0 { block (t, x > 1) }\r\n"
 
 
 def test_the_editor_merges_one_family():
