@@ -48,3 +48,6 @@ test-extension: $(EXTENSION)/node_modules
 test-all: test-extension vsix $(VENV)/.bench $(FILESYSTEM_SERVER)
 	$(BIN)/python -m tests.cohort.small_model
 	$(BIN)/pytest -n auto -m full
+
+bench: $(VENV)/.bench $(FILESYSTEM_SERVER)
+	$(BIN)/python -m benchmarks
