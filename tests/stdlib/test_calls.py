@@ -113,6 +113,19 @@ def test_each_database_tool(tool, key):
     assert not blockers(tool, {key: "UPDATE t SET dropped = true WHERE id = 1"})
 
 
+@pytest.mark.parametrize(
+    ("rule", "tool", "args"),
+    [
+        ("sql_drop", "mcp__neon__run_sql", {"params": {"sql": "truncate orders"}}),
+        ("sql_drop", "run_sql_transaction", {"sqlStatements": ["select 1", "drop table users"]}),
+        ("cloud_delete_tool", "mcp_github_delete_repository", {"repo": "app"}),
+        ("files_edit_git", "Delete", {"path": ".git"}),
+    ],
+)
+def test_other_tools(rule, tool, args):
+    assert blockers(tool, args) == {rule}
+
+
 def test_a_search_is_not_read_as_sql():
     assert not blockers("mcp__supabase__search_docs", {"query": "drop table isn't working"})
     assert not blockers("query", {"query": "what's new"})
