@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from scarc.cli.hook import note_project_above
 from scarc.cli.options import PATH, trust_option
 from scarc.cli.output import show
 from scarc.integrations.hooks import settings
@@ -24,10 +25,10 @@ def command(name: str | None, record: Path | None, key: Path | None, trust: Path
     if record and not host:
         raise click.UsageError("--record needs a HOST, whose hook does the recording")
     before = settings.installed_commands(host) if host else {}  # before anything is written
+    note_project_above()
     steps = [_shown(step) for step in initialise(key, trust)]
     if host:
-        kept = None if record or trust else settings.working_hook(host)
-        path = kept or settings.install(host, Path(DEFAULT_BUNDLE), trust=trust, record=record)
+        path = settings.renew(host, trust=trust, record=record)
         is_new = settings.installed_commands(host) != before
         _shown(Step(path, f"the {host.title} hook, with this machine's paths", is_new))
     show()

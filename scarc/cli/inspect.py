@@ -5,7 +5,7 @@ import click
 
 from scarc.cli.options import PATH, json_option, trust_option
 from scarc.cli.output import show, show_json
-from scarc.library.inspect import inspect, signer_text
+from scarc.library.inspect import brief, inspect, signer_text
 from scarc.trust.admission import open_bundle
 from scarc.trust.keyring import read_keyring
 from scarc.trust.locations import DEFAULT_BUNDLE
@@ -15,9 +15,10 @@ _CHANGES = {"added": "+", "changed": "~", "removed": "-"}
 
 @click.command()
 @click.argument("bundle", type=PATH, default=DEFAULT_BUNDLE)
+@click.option("--full", is_flag=True, help="Do not shorten long rules.")
 @trust_option
 @json_option
-def command(bundle: Path, trust: Path | None, as_json: bool) -> None:
+def command(bundle: Path, full: bool, trust: Path | None, as_json: bool) -> None:
     """Show a bundle's rules, and who added and revoked what, when and why.
 
     BUNDLE is scars.bundle by default. Revocations carry their own signatures; the rest of the
@@ -32,7 +33,7 @@ def command(bundle: Path, trust: Path | None, as_json: bool) -> None:
     show(f"Signed {facts['time']} by {signer_text(facts['signer'])}")
     for lineage in facts["merged"]:
         show(f"Merged with the lineage {lineage}, for which its revocations also count")
-    _section("Rules", [_rule(rule) for rule in facts["rules"]])
+    _section("Rules", [_rule(rule, full=full) for rule in facts["rules"]])
     _section("History", [_event(event) for event in facts["history"]])
     _section("Revocations", [_revocation(one) for one in facts["revocations"]])
 
@@ -46,11 +47,13 @@ def _section(title: str, items: list[list[str]]) -> None:
         show("\n".join(line.replace("\n", "\\n") for line in lines))
 
 
-def _rule(rule: dict[str, Any]) -> list[str]:
+def _rule(rule: dict[str, Any], *, full: bool) -> list[str]:
     held = f"; not from the source ({rule['held']})" if rule["held"] else ""
     return [
         f"{rule['name']}  {rule['risk']} {rule['mode']}  {rule['id'][:12]}",
-        f"{rule['tools']}: {rule['condition']}",
+        f"{rule['tools']}: {rule['condition']}"
+        if full
+        else brief(rule["tools"], rule["condition"]),
         rule["reason"],
         f"since generation {rule['since']}, by {signer_text(rule['signer'])}{held}",
     ]

@@ -6,11 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scarc.checker.library import DEFAULT_RULES, load_library
+from scarc.errors import TrustError
 from scarc.files import locked, write_atomically
+from scarc.library.sign import sign
+from scarc.library.verify import memory_refusal, way_out
 from scarc.terminal import counted
 from scarc.trust.admission import admit
-from scarc.trust.keyring import read_keyring
+from scarc.trust.bundle import Bundle, decode_bundle
+from scarc.trust.keyring import Keyring, read_keyring
+from scarc.trust.keys import keygen
 from scarc.trust.locations import DEFAULT_BUNDLE, default_key_path, trust_path
+from scarc.trust.memory import recall
 from scarc.trust.stored import read_bytes
 
 STARTER_FILE = DEFAULT_RULES / "standard.scar"
@@ -42,14 +48,19 @@ def initialise(key: Path | None = None, trust: Path | None = None) -> Iterator[S
     with locked(path):
         is_new = not os.path.lexists(path)
         if is_new:
-            from scarc.library.sign import sign
-
             yield from _starter_rules()
             yield from _key(key, trust)
-            sign(key=key, trust=trust)
-        bundle, _ = admit(path, read_bytes(path, "bundle"), read_keyring(trust), remember=True)
+            sign(key=key, trust=trust, lost=recall(path))
+        bundle = _admitted(path, read_keyring(trust))
     rules = counted(len(bundle.rules), "signed rule")
     yield Step(path, f"{rules}, generation {bundle.generation}", is_new)
+
+
+def _admitted(path: Path, keyring: Keyring) -> Bundle:
+    data = read_bytes(path, "bundle")
+    if why := memory_refusal(recall(path), decode_bundle(data, path, keyring), keyring):
+        raise TrustError(f"hooks would refuse {path}: {why}\nhelp: {way_out(path)}")
+    return admit(path, data, keyring, remember=True)[0]
 
 
 def _starter_rules() -> Iterator[Step]:
@@ -62,8 +73,6 @@ def _starter_rules() -> Iterator[Step]:
 
 
 def _key(given: Path | None, trust: Path | None) -> Iterator[Step]:
-    from scarc.trust.keys import keygen
-
     if not (given or os.environ.get("SCARC_KEY") or default_key_path()):
         yield Step(keygen(trust=trust), "your admin key, with its .pub", True)
         yield Step(Path(trust_path(trust)), "the keys that gates trust", True)

@@ -45,6 +45,15 @@ def signer_text(signer: Facts) -> str:
     return " ".join(filter(None, words))
 
 
+def brief(tools: str, condition: str) -> str:
+    """A standard rule, with its lets written out, would fill a screen."""
+    return f"{_cut(tools, 30)}: {_cut(condition, 160)}"
+
+
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else text[:width] + "…"
+
+
 def _signer(keyring: Keyring, key: str) -> Facts:
     """The role and the name come from the trust file: a bundle never vouches for its own keys."""
     role, comment = keyring.keys.get(key, (None, ""))

@@ -9,6 +9,7 @@ from scarc.checker.library import rule_files
 from scarc.errors import InputError, TrustError
 from scarc.files import locked, write_together
 from scarc.library.inheritance import Departure, Succession, revoked
+from scarc.library.inspect import brief
 from scarc.library.sandbox import TRIALS, Sandbox, try_without
 from scarc.library.sign import Signed, names
 from scarc.library.switches import Switches
@@ -100,12 +101,9 @@ def rollback(generation: int, request: Request) -> Signed:
 
 def rule_text(entry: Entry) -> str:
     rule = entry.rule
-    logic = f"{_cut(tools_text(rule), 60)}: {_cut(predicate_text(rule.condition), 240)}"
-    return f"{rule.name} ({rule.risk}, id {entry.id[:12]})\n    {logic}"
-
-
-def _cut(text: str, width: int) -> str:
-    return text if len(text) <= width else text[:width] + "…"
+    logic = brief(tools_text(rule), predicate_text(rule.condition))
+    reason = f"\n    {' '.join(rule.reason.split())}" if rule.reason else ""
+    return f"{rule.name} ({rule.risk}, id {entry.id[:12]})\n    {logic}{reason}"
 
 
 def _revoked_note(entry: Entry, trials: Trials | None) -> str:

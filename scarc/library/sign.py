@@ -11,9 +11,11 @@ from scarc.errors import InputError, TrustError
 from scarc.files import locked, write_atomically
 from scarc.library.inheritance import FROM_ELSEWHERE, Departure, Fate, Succession
 from scarc.library.source_entries import source_entries
+from scarc.library.verify import memory_refusal, way_out
 from scarc.terminal import counted
 from scarc.trust.admission import open_bundle
 from scarc.trust.bundle import Bundle
+from scarc.trust.decisions import Memory
 from scarc.trust.entry import Entry, Held
 from scarc.trust.envelope import Signer
 from scarc.trust.generation import Draft
@@ -56,11 +58,13 @@ def sign(
     merge: FilePath | Iterable[FilePath] = (),
     adopt: FilePath | None = None,
     consent: Consent | None = None,
+    lost: Memory | None = None,
 ) -> Signed:
     """Checks `rules` (by default `scars/`) and writes the bundle.
 
     Raises RuleError, or TrustError where the source would unblock a call and no admin consents.
-    `adopt` is the `.pub` of a former admin, whose bundle and revocations count this once.
+    `adopt` is the `.pub` of a former admin, whose bundle and revocations count this once. `lost`
+    is a gate's memory of a bundle that is gone: the new one must be acceptable in its place.
     """
     signer = key if isinstance(key, Signer) else load_signer(key)
     keyring, output = _keyring(trust, adopt, signer), Path(bundle)
@@ -68,7 +72,7 @@ def sign(
         existing = open_bundle(output, keyring) if os.path.lexists(output) else None
         earlier = open_bundle(parent, keyring) if parent else existing
         others = [open_bundle(path, keyring) for path in _paths(merge)]
-        draft = Draft(earlier, signer, keyring, others)
+        draft = Draft(earlier, signer, keyring, others, lost)
         # Read under the lock, or a revocation could switch a rule off between this and the write.
         succession = Succession(
             source_entries(_paths(rules), earlier.entries.values() if earlier else ())
@@ -80,8 +84,10 @@ def sign(
             _refuse_to_overwrite(output, existing, succession, draft)
         note = ", ".join(f"generation {one.generation} of {one.lineage}" for one in others)
         signed, data = draft.seal(succession.entries.values(), "merge" if others else "sign", note)
+        if lost and (why := memory_refusal(lost, signed, keyring)):
+            raise TrustError(f"hooks would refuse a new {output}: {why}\nhelp: {way_out(output)}")
         write_atomically(output, data)
-    if earlier is None:
+    if earlier is None and lost is None:
         notes.append(f"There was no {output}, so this starts a new lineage.")
     return Signed(signed, [*notes, *_held_notes(signed), *_returned_notes(signed)])
 

@@ -8,7 +8,7 @@ from scarc.errors import ScarcError, TrustError
 from scarc.terminal import counted
 from scarc.trust.admission import admit
 from scarc.trust.bundle import Bundle
-from scarc.trust.decisions import accept
+from scarc.trust.decisions import Memory, accept
 from scarc.trust.history import history_of
 from scarc.trust.keyring import Keyring, fingerprint
 from scarc.trust.locations import FilePath, memory_path
@@ -74,12 +74,24 @@ def _orphan_warnings(bundle: Bundle, keyring: Keyring) -> list[str]:
 
 
 def memory_warnings(path: FilePath, bundle: Bundle, keyring: Keyring) -> list[str]:
-    """The way out is told here, to a person, and not in the refusal that a model reads."""
-    try:
-        accept(recall(path), bundle, keyring.admins)
-    except TrustError as refusal:
-        return [
-            f"this user's hooks and proxy will refuse the bundle: {refusal}. Merge the bundle "
-            f"that they last accepted, or make them forget it by deleting {memory_path(path)}"
-        ]
+    if why := memory_refusal(recall(path), bundle, keyring):
+        return [f"this user's hooks and proxy will refuse the bundle: {why}\nhelp: {way_out(path)}"]
     return []
+
+
+def memory_refusal(memory: Memory | None, bundle: Bundle, keyring: Keyring) -> str:
+    """Why a gate with this memory would refuse the bundle, or nothing."""
+    try:
+        accept(memory, bundle, keyring.admins)
+    except TrustError as refusal:
+        return str(refusal)
+    return ""
+
+
+def way_out(path: FilePath) -> str:
+    """This is told to a person, and not in the refusal that a model reads."""
+    return (
+        "bring back the bundle that they last accepted, as with `git checkout BRANCH -- scars "
+        f"{Path(path).name}`; or merge it, with `scarc sign --merge FILE`; or make them forget it "
+        f"by deleting {memory_path(path)}"
+    )

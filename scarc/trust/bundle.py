@@ -80,7 +80,8 @@ def decode_bundle(data: bytes, name: object, keyring: Keyring, also: Iterable[st
     except _NewerFormat as version:
         problem = f"is in format {version}, and this scarc reads format {FORMAT}; upgrade scarc"
     except ValueError as error:
-        problem = f"is not a sound bundle: {error}"
+        repair = "restore it from version control, or delete it and run `scarc init`"
+        problem = f"is not a sound bundle: {error}; {repair}"
     raise TrustError(f"{name} {problem}")
 
 

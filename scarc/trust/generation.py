@@ -10,6 +10,7 @@ from scarc.rules.codec import LogicReader, MalformedRule
 from scarc.rules.limits import MAX_RULES
 from scarc.trust import fields
 from scarc.trust.bundle import Bundle, encode_bundle
+from scarc.trust.decisions import Memory
 from scarc.trust.entry import Entry
 from scarc.trust.envelope import Signer
 from scarc.trust.history import Action, Event, history_of, pack_history
@@ -31,10 +32,18 @@ def is_admin(signer: Signer, keyring: Keyring) -> bool:
 
 
 class Draft:
-    """The generation after `parent`, which also follows each bundle of `merged`."""
+    """The generation after `parent`, which also follows each bundle of `merged`.
+
+    With neither, `lost` is a gate's memory of a bundle that is gone, whose place this one takes.
+    """
 
     def __init__(
-        self, parent: Bundle | None, signer: Signer, keyring: Keyring, merged: Sequence[Bundle] = ()
+        self,
+        parent: Bundle | None,
+        signer: Signer,
+        keyring: Keyring,
+        merged: Sequence[Bundle] = (),
+        lost: Memory | None = None,
     ) -> None:
         self.parent = parent
         self.is_admin = is_admin(signer, keyring)
@@ -43,6 +52,8 @@ class Draft:
         self.generation = 1 + max((bundle.generation for bundle in earlier), default=0)
         own = parent.lineage if parent else os.urandom(16).hex()
         self._lineages = _distinct([own], *(bundle.lineages for bundle in earlier))
+        if lost and not earlier:
+            self.generation, self._lineages = lost.generation, sorted(lost.lineages)
         self._keys = _distinct(*(bundle.keys for bundle in earlier), [signer.key])
         self._revocations: dict[str, Revocation] = {}
         for revocation in (one for bundle in earlier for one in bundle.revocations):

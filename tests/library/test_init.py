@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 from scarc import Gate
-from scarc.trust.locations import config_folder, trust_path
+from scarc.trust.locations import config_folder, key_path, memory_path, trust_path
 
 FORCE_PUSH = {"command": "git push --force"}
 
@@ -72,3 +72,63 @@ def test_no_hook_is_installed_over_a_bundle_that_it_would_refuse(project, scarc)
     scarc("keygen", "-o", project / "other.key")
     assert "trust" in scarc("init", "cursor", code=1).stderr
     assert not (project / ".cursor").exists()
+
+
+def hook_answer(scarc, command, code=0):
+    event = {"tool_name": "Bash", "tool_input": {"command": command}}
+    return scarc("hook", "claude", stdin=json.dumps(event), code=code).stdout
+
+
+def test_the_advice_for_a_damaged_bundle_repairs_it(project, scarc):
+    scarc("init")
+    scarc("revoke", "git_clean", "--why", "annoying", "--key", key_path("admin"))
+    assert hook_answer(scarc, "git clean -f") == ""
+    (project / "scars.bundle").write_text("")
+    assert "delete it and run `scarc init`" in hook_answer(scarc, "ls", code=2)
+    (project / "scars.bundle").unlink()
+    assert "scarc init claude" in hook_answer(scarc, "ls", code=2)
+    scarc("init", "claude")
+    assert "git_reset_hard" in hook_answer(scarc, "git reset --hard")
+    # The hook's memory honours revocations only in the lineage that it knows.
+    scarc("revoke", "git_reset_hard", "--why", "annoying", "--key", key_path("admin"))
+    assert hook_answer(scarc, "git reset --hard") == ""
+
+
+def test_a_lost_bundle_is_not_replaced_by_a_weaker_one(project, scarc):
+    scarc("init")
+    (project / "scars.bundle").unlink()
+    (project / "scars" / "standard.scar").write_text('import "std/git"')
+    assert memory_path("scars.bundle") in scarc("init", code=1).stderr
+    assert not (project / "scars.bundle").exists()
+
+
+def test_a_moved_project_keeps_the_options_of_its_hook(project, scarc):
+    scarc("init")
+    options = "--record", "/old place/calls.jsonl", "--context", "env=a b", "--deadline", "3"
+    scarc("hook", "install", "codex", "--bundle", "/old place/scars.bundle", *options)
+    scarc("init", "codex")
+    settings = (project / ".codex" / "hooks.json").read_text()
+    assert "old place" not in settings
+    assert f"--record {project}/calls.jsonl --context 'env=a b' --deadline 3" in settings
+
+
+def test_a_hook_that_lost_its_gate_gets_it_back(project, scarc):
+    scarc("init", "gemini", "--record", "calls.jsonl")
+    file = project / ".gemini" / "settings.json"
+    whole = json.loads(file.read_text())
+    file.write_text(json.dumps({"hooks": {"AfterTool": whole["hooks"]["AfterTool"]}}))
+    scarc("init", "gemini")
+    assert json.loads(file.read_text()) == whole
+
+
+def test_a_subfolder_is_told_of_its_project(project, scarc, monkeypatch):
+    scarc("init")
+    (project / "src").mkdir()
+    monkeypatch.chdir(project / "src")
+    assert f"{project} has a bundle" in scarc("hook", "uninstall", "claude").stderr
+
+
+def test_inspect_shortens_the_standard_rules(scarc):
+    scarc("init")
+    assert max(map(len, scarc("inspect").stdout.splitlines())) < 220
+    assert "--no-preserve-root" in scarc("inspect", "--full").stdout

@@ -15,6 +15,7 @@ from scarc.rules.call import Call
 from scarc.rules.limits import MAX_ARGUMENT_BYTES, LimitExceeded
 from scarc.rules.values import Json
 from scarc.trust.locations import DEFAULT_BUNDLE, trust_path
+from scarc.trust.stored import Unreadable
 
 DEFAULT_DEADLINE = 10.0
 BLOCK = 2  # every host blocks on this exit code, and runs the call on any other
@@ -63,9 +64,11 @@ class Hook:
             options = Options(words)
             _thread.start_new_thread(self._watch, (options.deadline,))
             self._respond(Event(sys.stdin.buffer.read(MAX_ARGUMENT_BYTES + 1)), options)
-        except TrustError as error:
-            repair = "`scarc verify` says more, and `scarc init` or `scarc sign` writes a bundle"
+        except Unreadable as error:
+            repair = f"restore the file, or run `scarc init {self._host.name}` in the project"
             self._fail(str(error), repair)
+        except TrustError as error:
+            self._fail(str(error), "run `scarc verify` in the project, which says what to do")
         except LimitExceeded as limit:
             self._fail(str(limit), "a smaller call will be checked")
         except ScarcError as error:

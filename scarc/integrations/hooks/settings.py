@@ -12,7 +12,7 @@ from pathlib import Path
 
 from scarc.errors import InputError
 from scarc.files import as_saved, locked, read_text, write_atomically
-from scarc.integrations.hooks.answer import BLOCK, DEFAULT_DEADLINE
+from scarc.integrations.hooks.answer import BLOCK, DEFAULT_DEADLINE, Options
 from scarc.integrations.hooks.hosts import Host
 from scarc.rules.arguments import read_arguments
 from scarc.rules.values import Json, Undecided
@@ -85,24 +85,36 @@ def installed_commands(host: Host, settings: Path | None = None) -> dict[Path, l
     """By the file that holds them. Raises InputError for settings that could not be edited."""
     found: dict[Path, list[str]] = {}
     for path in settings_files(host, settings):
-        for entries in _parsed(path)[1].get("hooks", {}).values():
-            for hook in (
-                one for entry in _listed(entries) for one in (entry, *_inner_hooks(entry))
-            ):
-                if _is_ours(host, hook):
-                    found.setdefault(path, []).append(hook["command"])
+        events = _parsed(path)[1].get("hooks", {}).values()
+        entries = [entry for listed in events for entry in _listed(listed)]
+        hooks = [hook for entry in entries for hook in (entry, *_inner_hooks(entry))]
+        if ours := [hook["command"] for hook in hooks if _is_ours(host, hook)]:
+            found[path] = ours
     return found
 
 
-def working_hook(host: Host) -> Path | None:
-    """The file with a hook for this program and project, whatever options it was given."""
-    start = shlex.join(
-        [*_program(), "hook", host.name, "--bundle", os.path.abspath(DEFAULT_BUNDLE)]
+def renew(host: Host, *, trust: Path | None = None, record: Path | None = None) -> Path:
+    """Installs the hook for this project and program, with the options that an earlier one had."""
+    bundle = Path(DEFAULT_BUNDLE)
+    commands = [one for found in installed_commands(host).values() for one in found]
+    old = _options_in(host, commands[0]) if commands else Options([])
+    if trust is None and os.path.exists(old.trust):
+        trust = Path(old.trust)
+    if record is None and old.record:
+        record, former_folder = Path(old.record), Path(old.bundle).parent
+        if record.is_relative_to(former_folder):  # the project may have moved
+            record = record.relative_to(former_folder)
+    return install(
+        host, bundle, trust=trust, record=record, context=old.context, deadline=old.deadline
     )
-    for path, commands in installed_commands(host).items():
-        if all(command.startswith(f"{start} ") for command in commands):
-            return path
-    return None
+
+
+def _options_in(host: Host, command: str) -> Options:
+    try:
+        words = shlex.split(command.partition(f" hook {host.name}")[2])
+        return Options(words[: words.index("||")] if "||" in words else words)
+    except (ValueError, InputError):  # edited by hand, into what the hook could not read either
+        return Options([])
 
 
 def _program() -> list[str]:
@@ -176,4 +188,5 @@ def _edit(path: Path, change: Callable[[dict[str, Json]], None]) -> None:
         if json.dumps(document) != before:
             indent = re.search(r"\n([ \t]+)", text)
             laid_out = json.dumps(document, indent=indent[1] if indent else 2, ensure_ascii=False)
-            write_atomically(path, as_saved(path, f"{laid_out}\n").encode(errors="backslashreplace"))
+            text = as_saved(path, f"{laid_out}\n").removeprefix("\ufeff")  # JSON allows no mark
+            write_atomically(path, text.encode(errors="backslashreplace"))
