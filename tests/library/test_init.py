@@ -132,3 +132,14 @@ def test_inspect_shortens_the_standard_rules(scarc):
     scarc("init")
     assert max(map(len, scarc("inspect").stdout.splitlines())) < 220
     assert "--no-preserve-root" in scarc("inspect", "--full").stdout
+
+
+def test_the_manuals_way_to_narrow_a_standard_rule(project, scarc):
+    scarc("init")
+    page = (Path(__file__).parents[2] / "docs" / "stdlib.md").read_text("utf-8")
+    narrowed = page.split("```scar\n")[2].partition("```")[0]
+    starter = project / "scars" / "standard.scar"
+    starter.write_text(starter.read_text().replace('import "std/git"\n', "") + narrowed)
+    scarc("sign", "--revoke", "--why", "We deploy so.", "--key", key_path("admin"))
+    assert hook_answer(scarc, "git reset --hard origin/main") == ""
+    assert "git_reset_hard" in hook_answer(scarc, "git reset --hard")
