@@ -1,13 +1,14 @@
 """The command group: finds each command's module, and turns errors into messages."""
 
 import difflib
+import os
 from importlib import import_module
 from typing import Any
 
 import click
 
 from scarc import __version__
-from scarc.cli.output import say
+from scarc.cli.output import note_project_above, say
 from scarc.errors import RuleError, ScarcError
 
 # Command NAME is `command` in scarc/cli/NAME.py. Summaries are here so that --help imports none.
@@ -69,6 +70,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except ScarcError as error:
             say(str(error) if isinstance(error, RuleError) else f"error: {error}")
+            if not os.path.exists("scars"):
+                note_project_above()
             ctx.exit(error.exit_code)
         except BrokenPipeError:
             raise  # click ends quietly on this one

@@ -3,11 +3,10 @@ from pathlib import Path
 import click
 
 from scarc.cli.options import PATH, bundle_option, context_option, trust_option
-from scarc.cli.output import say
+from scarc.cli.output import note_project_above, say
 from scarc.integrations.hooks import settings
 from scarc.integrations.hooks.answer import DEFAULT_DEADLINE
 from scarc.integrations.hooks.hosts import HOSTS, Host
-from scarc.trust.locations import DEFAULT_BUNDLE
 
 host_argument = click.argument("name", metavar="HOST", type=click.Choice(list(HOSTS)))
 record_option = click.option("--record", type=PATH, help="Append calls and results to this file.")
@@ -72,14 +71,6 @@ def uninstall(name: str, file: Path | None) -> None:
     if not files:
         say(f"There is no hook in {settings.settings_files(HOSTS[name], file)[0]}.")
         note_project_above()
-
-
-def note_project_above() -> None:
-    """Commands work in the current folder, which may be a project's subfolder by mistake."""
-    here = Path.cwd()
-    project = next((one for one in (here, *here.parents) if (one / DEFAULT_BUNDLE).exists()), here)
-    if project != here:
-        say(f"note: {project} has a bundle; if you meant that project, run this there")
 
 
 def _help_page(host: Host) -> click.Command:

@@ -2,9 +2,8 @@ from pathlib import Path
 
 import click
 
-from scarc.cli.hook import note_project_above
 from scarc.cli.options import PATH, trust_option
-from scarc.cli.output import show
+from scarc.cli.output import note_project_above, show
 from scarc.integrations.hooks import settings
 from scarc.integrations.hooks.hosts import HOSTS, Host
 from scarc.library.init import Step, initialise

@@ -1,6 +1,7 @@
 """Results go to standard output and messages to standard error, with no escape code let through."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import click
@@ -20,3 +21,13 @@ def say(text: str = "", **style: Any) -> None:
 
 def show_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=2))
+
+
+def note_project_above() -> None:
+    """Commands work in the current folder, which may be a project's subfolder by mistake."""
+    from scarc.trust.locations import DEFAULT_BUNDLE
+
+    here = Path.cwd()
+    project = next((one for one in (here, *here.parents) if (one / DEFAULT_BUNDLE).exists()), here)
+    if project != here:
+        say(f"note: {project} has a bundle; if you meant that project, run this there")

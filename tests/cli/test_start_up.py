@@ -43,3 +43,10 @@ def test_help_lists_every_command(scarc):
     shown = scarc("--help").stdout
     assert all(f"  {name} " in shown for section in COMMANDS.values() for name in section)
     assert "Did you mean 'compile'" in scarc("compiel", code=2).stderr
+
+
+def test_a_command_in_a_subfolder_names_the_project(scarc, project, monkeypatch):
+    (project / "scars.bundle").touch()
+    (project / "src").mkdir()
+    monkeypatch.chdir(project / "src")
+    assert f"{project} has a bundle" in scarc("check", code=2).stderr
