@@ -24,6 +24,7 @@ def test_the_published_example():
 
 
 SHELL = [
+    ("ls ~/.cfg/", "ls in '~/.cfg' was blocked. Stay in '/src'.", "ls -l ~/.cfg/a", "ls src"),
     (
         "git push --force origin dev",
         "remote: denied",

@@ -119,7 +119,7 @@ def _argument_tests(
         yield Candidate(Test(subject, "exists"), 7, subject, key)
     if isinstance(value, bool):
         alarm = value and not lore.RISKY_VALUES.isdisjoint(name_parts(last_key(subject)))
-        named = (key * 2)[:1] + hunch(last_key(subject), 1 + 3 * incident.caution) * alarm
+        named = key + hunch(last_key(subject), 1 + 3 * incident.caution) * alarm
         yield Candidate(Test(subject, "==", constant(value)), 2.5 if key else 3.5, subject, named)
     elif isinstance(value, list):
         bits = 4 if incident.cause is Cause.OVER_LIMIT else 7

@@ -34,7 +34,7 @@ def path_tests(incident: Incident, argument: Subject, written: str) -> Iterator[
 
 
 def _is_named(incident: Incident, written: str, path: PurePosixPath) -> bool:
-    return incident.clues.names(written) or incident.clues.names(str(path))
+    return any(map(incident.clues.names, (written, written.rstrip("/"), str(path))))
 
 
 def _portable(incident: Incident, path: PurePosixPath) -> str:
@@ -108,7 +108,9 @@ def _file(
         vital = hunch("guarded", 3 + 6 * incident.caution) if is_vital else ()
         yield Candidate(Test(subject, "==", written), 7.5, subject, whole + vital, needle=name)
         if name and not suffix:
-            yield Candidate(Test(subject, "under", written), 7.4, subject, whole, needle=name)
+            under = Test(subject, "under", written)
+            named = incident.echo(written, f"{written}/")[:1]
+            yield Candidate(under, 5 if named else 7.4, subject, whole + named, needle=name)
     if name and not looks_generated(name):
         named = _name_clues(incident, name)
         like = Test(subject, "like", f"**/{name}")

@@ -15,6 +15,7 @@ from scarc.rules.values import Json
 from scarc.rules.views.sql import read_sql
 
 _WORD = re.compile(r"[A-Za-z][\w:.-]*")
+_A_PATH = r"""(?<![^\s'"`])[~.]{0,2}/[\w.]"""
 _PROGRAM = re.compile(r"\w[\w.+-]*")
 _PATH = re.compile(r"[\w.~/@+-]*[./~][\w.~/@+-]*")
 _MOST_COMMANDS = 12
@@ -62,7 +63,9 @@ def _program(incident: Incident, view: Subject, command: Json) -> Candidate:
     elif name in lore.SUITES:
         bits = 5.6
     is_staple = name in lore.EVERYDAY_PROGRAMS or name in lore.SUITES
-    is_about_an_operand = is_speaker and (is_staple or clues.says(r"/|'\S+'"))
+    is_about_an_operand = (is_speaker and (is_staple or clues.says(r"/|'\S+'"))) or (
+        name in lore.EVERYDAY_PROGRAMS and clues.says(_A_PATH)
+    )
     needs_more = is_staple and not named and incident.caution > 0.2
     is_whole = not (_is_misused(incident, command) or is_about_an_operand or needs_more)
     return Candidate(test, bits, slot, named, stands_alone=is_whole)
@@ -127,9 +130,9 @@ class _Command:
                 for found in path_tests(self._incident, self._each("writes"), target):
                     yield replace(found, bits=found.bits + 1)
         for source in dict.fromkeys(self._command["upstream"][-3:]):
-            is_fetched = source in ("curl", "wget") and self._name.endswith("sh")
             if source in self._incident.clues.speakers:
                 continue
+            is_fetched = source in ("curl", "wget") and self._name.endswith("sh")
             named = self._incident.echo(source) + hunch("piped", 10) * is_fetched
             test = Test(self._each("upstream"), "==", source)
             yield Candidate(test, 2 if is_fetched else 7, test, named, self._program)
