@@ -109,8 +109,9 @@ def _file(
         yield Candidate(Test(subject, "==", written), 7.5, subject, whole + vital, needle=name)
         if name and not suffix:
             under = Test(subject, "under", written)
-            named = incident.echo(written, f"{written}/")[:1]
-            yield Candidate(under, 5 if named else 7.4, subject, whole + named, needle=name)
+            # An operand without an extension is often a folder; a file tool's path seldom is.
+            bits = 5.0 if whole and Move.SHELL in subject.steps else 7.4
+            yield Candidate(under, bits, subject, whole, needle=name)
     if name and not looks_generated(name):
         named = _name_clues(incident, name)
         like = Test(subject, "like", f"**/{name}")
