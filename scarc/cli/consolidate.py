@@ -77,6 +77,8 @@ def _line(outcome: Outcome) -> str:
     saying = _SAYINGS[outcome.action].format(listed_names(outcome.into))
     if outcome.action == "dropped" and not outcome.into:
         saying = "dropped: it can never block a call"
+    elif outcome.action == "widened" and outcome.into:
+        saying = f"widened, and now named {listed_names(outcome.into)}"
     return f"{outcome.rule}: {saying}" + (outcome.note and f", though {outcome.note}")
 
 

@@ -44,9 +44,9 @@ def command(old: Path, new: Path, trust: Path | None, as_json: bool) -> None:
         for rule in comparison.unsettled_new:
             show(f"\n{rule.name}: could not tell whether it blocks anything new")
         for rule in comparison.gone_from_shadow:
-            show(f"\n{rule.name}: no longer in shadow: {describe(rule)}")
+            show(f"\n{rule.name}: no longer in shadow mode")
         for rule in comparison.new_in_shadow:
-            show(f"\n{rule.name}: new in shadow, so only recorded: {describe(rule)}")
+            show(f"\n{rule.name}: new in shadow mode. {describe(rule)}")
     raise SystemExit(0 if comparison.relation in ("equivalent", "wider") else 1)
 
 

@@ -15,7 +15,7 @@ from scarc.files import as_saved, locked, write_together
 from scarc.library.diff import uncovered
 from scarc.library.edits import Edit, edited
 from scarc.library.joining import joined
-from scarc.library.reduction import Entry, merge_siblings, reduce, sibling_families
+from scarc.library.reduction import Entry, merge_siblings, reduce, rename_widened, sibling_families
 from scarc.library.rewriting import edits_for, tests_with_lets
 from scarc.prover.implication import Prover
 from scarc.prover.lattice import DIFFERENCES
@@ -103,6 +103,7 @@ def sibling_merge(library: Library, declared: DeclaredRule) -> dict[Source, list
             trial = [Entry(entry.declared, is_fixed=False) for entry in family]
             merge_siblings(trial, difference, tests_with_lets(library))
             if trial[family.index(own)].fate.action != "kept":
+                rename_widened(trial, _names(library))
                 edits = edits_for(library, trial)
                 return edits if _keeps_meaning(library, declared.source, edits) else {}
     return {}
@@ -136,6 +137,7 @@ def _proved(
             from scarc.library.generalize import generalize
 
             allowance = generalize(entries, evidence, intact)
+        rename_widened(entries, _names(library))
         edits = edits_for(library, entries)
         new = reloaded({s.path: _applied(s, edits[s]) for s in edits if s.path})
         failed = _unproved(library.rules, new.rules, allowance) if edits else set()
@@ -143,8 +145,9 @@ def _proved(
             return entries, edits, new
         failed |= {one.rule.name for one in new.declared if _has_error(one, new)}
         for entry in entries:
-            group = {one.rule.name for one in (entry, *entry.absorbed)}
-            pinned |= group if group & failed else set()
+            group = {one.declared.rule.name for one in (entry, *entry.absorbed)}
+            if group & failed or entry.rule.name in failed:
+                pinned |= group
     raise ScarcError(
         "could not prove that the shorter library blocks the same calls; nothing was written"
     )
@@ -161,6 +164,11 @@ def _entries(
         is_held = one.rule.name in pinned or one.rule.name in excepted
         entries.append(Entry(one, is_held or not _is_own(one) or one.source.path not in named))
     return entries
+
+
+def _names(library: Library) -> set[str]:
+    """Also of the rules that an import leaves out."""
+    return {one.rule.name for module in library.modules for one in module.rules}
 
 
 def _is_own(declared: DeclaredRule) -> bool:
@@ -193,6 +201,8 @@ def _one_file(library: Library, named: Container[Path | None], output: Path, mem
 
 
 def _outcome(entry: Entry) -> Outcome:
+    name, (action, _, note) = entry.declared.rule.name, entry.fate
     into = [heir.rule.name for heir in entry.successors()]
-    action, _, note = entry.fate
-    return Outcome(entry.declared.rule.name, entry.declared.source.name, action, into, note)
+    if entry.rule.name != name:
+        into = [entry.rule.name]
+    return Outcome(name, entry.declared.source.name, action, into, note)

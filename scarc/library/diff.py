@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from scarc.checker.library import load_library
 from scarc.library.sources import is_bundle, rules_in
-from scarc.prover.examples import call_json
+from scarc.prover.examples import call_json, tidied
 from scarc.prover.implication import Answer, Prover, at_least, stops
 from scarc.rules.call import Call
 from scarc.rules.codec import rule_id
@@ -130,11 +130,15 @@ def _answer(rule: Rule, prover: Prover, examples: Sequence[Call]) -> Answer:
     def counts(other: Rule) -> bool:
         return at_least(other.mode, rule.mode)
 
-    for call in examples:
-        if stops(rule, call) and prover.first_blocker(call, counts) is None:
-            return Answer("refuted", call=call)
+    def differs(call: Call, decided: bool = False) -> bool:
+        return stops(rule, call, decided=decided) and prover.first_blocker(call, counts) is None
+
+    if own := next(filter(differs, examples), None):
+        return Answer("refuted", call=own)
     answer = prover.implication(rule, counts)
-    if answer.call is not None and not stops(rule, answer.call, decided=True):
-        readable = prover.implication(rule, counts, decided=True)
-        return readable if readable.refuted else answer
-    return answer
+    if (call := answer.call) is None:
+        return answer
+    if not stops(rule, call, decided=True):
+        call = prover.implication(rule, counts, decided=True).call or call
+    is_decided = stops(rule, call, decided=True)
+    return Answer("refuted", call=tidied(call, lambda one: differs(one, is_decided)))

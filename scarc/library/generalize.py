@@ -15,15 +15,7 @@ from scarc.prover.implication import Prover, stops
 from scarc.prover.lattice import hull, least_upper_bound, options
 from scarc.rules.call import Call
 from scarc.rules.evaluator import applies
-from scarc.rules.model import (
-    ALWAYS,
-    Predicate,
-    Rule,
-    Test,
-    all_of,
-    conjuncts,
-    tests_in,
-)
+from scarc.rules.model import ALWAYS, Predicate, Rule, Test, all_of, conjuncts, tests_in
 from scarc.rules.notation import predicate_text
 from scarc.rules.patterns import escape
 from scarc.rules.values import Json

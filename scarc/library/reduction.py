@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from scarc.checker.library import DeclaredRule
 from scarc.library.check import weakest_first
+from scarc.library.naming import merged_name
 from scarc.prover.implication import Prover, at_least, stops
 from scarc.prover.lattice import DIFFERENCES, Difference, families, least_upper_bound
 from scarc.rules.call import Call
@@ -187,6 +188,17 @@ def replace(members: list[Entry], wider: Rule, action: Literal["merged", "genera
         entry.fate = Fate(action, (host,))
         host.examples += entry.examples
         _absorb(host, entry)
+
+
+def rename_widened(entries: list[Entry], taken: set[str]) -> None:
+    """A rule may take the name of one of its members, but no other that is `taken`."""
+    for entry in (one for one in entries if one.fate.action == "widened"):
+        members = [entry, *(one for one in entry.absorbed if one.fate.action != "dropped")]
+        names = [member.declared.rule.name for member in members]
+        name = merged_name(names)
+        if name in names or name not in taken:
+            taken.add(name)
+            entry.rule = entry.rule._replace(name=name)
 
 
 def _together(texts: Iterable[str]) -> str:

@@ -11,12 +11,7 @@ from scarc.checker.lowering import Binding, Lowering
 from scarc.library.edits import Edit, edited, removal
 from scarc.library.reduction import Entry
 from scarc.rules.model import ALWAYS, And, Not, Or, Predicate, Subject, Test, all_of, conjuncts
-from scarc.rules.notation import (
-    json_text,
-    predicate_text,
-    subject_text,
-    tools_text,
-)
+from scarc.rules.notation import json_text, predicate_text, subject_text, tools_text
 from scarc.syntax import tree
 from scarc.syntax.formatter import format_document
 from scarc.syntax.parser import parse
@@ -104,6 +99,7 @@ def _rewritten(entry: Entry, lets: Mapping[str, Binding]) -> Edit:
     documentation = _comments(declared, declared.chunk.documentation_start(node), node.start)
     notes = _notes(entry.absorbed, f"{rule.reason}\n{rule.instead}")
     edits = list(_clause_edits(entry))
+    edits.append(Edit(node.name.start, node.name.end, rule.name))
     if rule[1:4] != declared.rule[1:4]:
         start, end = (node.when or node.block).start, node.block.end
         notes = _comments(declared, start, end) + notes

@@ -13,9 +13,7 @@ from scarc.rules.comparison import PATH_OPS, Judge, judge_for
 from scarc.rules.model import ORDER_OPS, Move, Op, Operand, Subject, Test, Truth, Variable
 from scarc.rules.patterns import escape, glob_regex
 from scarc.rules.reading import Reading
-from scarc.rules.values import DECIMAL as DECIMAL
-from scarc.rules.values import TRUTHS as TRUTHS
-from scarc.rules.values import Json, Undecided, text_of
+from scarc.rules.values import DECIMAL, TRUTHS, Json, Undecided, text_of
 from scarc.rules.views.path import depends_on_context, path_glob_regex, resolve_operand
 
 # Outcomes, as bits of a set of them.

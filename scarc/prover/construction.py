@@ -276,7 +276,7 @@ class _Builder:
                 needs.append(_Need((field,), domain_of(Subject((view, field))), _THERE, "every"))
         for steps in renderings.INCIDENTAL[view] if self._rng else ():
             if self._coin(False):
-                needs.append(_Need(steps, Domain("text"), _THERE, "some"))
+                needs.append(_Need(steps, domain_of(Subject((view, *steps))), _THERE, "some"))
         fields = self._value(needs, is_required=True)
         if view is Move.SHELL and ("unreadable" in own or _is_undecided(fields)):
             return renderings.unreadable_script(fields)

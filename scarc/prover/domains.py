@@ -12,7 +12,7 @@ UNREADABLE_FIELDS = frozenset({"args", "flags", "operands", "stdin", "upstream"}
 FALLIBLE_VIEWS = (Move.SHELL, Move.SQL, Move.URL)
 
 _SEGMENT = r"(?:[^/\\.][^/\\]*|\.[^/\\.][^/\\]*|\.\.[^/\\]+)"
-_NO_SMALL_LETTERS, _NO_CAPITALS = "^[^a-z]*$", "^[^A-Z]*$"
+_NO_SMALL_LETTERS = "^[^a-z]*$"
 
 ROOT = "(?:[A-Za-z]:)?"
 FOLDER = f"^{ROOT}(?:/{_SEGMENT})+$"
@@ -36,10 +36,10 @@ _FIELDS: dict[tuple[Step, Step], Domain] = {
     (Move.SHELL, "flags"): Domain("text", "^-", fillers=("-v", "-q", "--quiet")),
     (Move.SQL, "verb"): Domain("text", _NO_SMALL_LETTERS, fillers=("SELECT", "DROP", "UPDATE")),
     (Move.SQL, "object"): Domain("text", _NO_SMALL_LETTERS, fillers=("TABLE", "INDEX", "VIEW")),
-    (Move.SQL, "tables"): Domain("text", _NO_CAPITALS, fillers=("t", "u", "items")),
+    (Move.SQL, "tables"): Domain("text", "^[^A-Z]*$", fillers=("t", "u", "items")),
     (Move.SQL, "filtered"): Domain("truth"),
     (Move.URL, "scheme"): Domain("text", "^[a-z][a-z0-9+.-]*$", fillers=("https", "http", "ftp")),
-    (Move.URL, "host"): Domain("text", _NO_CAPITALS, fillers=("example.com", "example.org")),
+    (Move.URL, "host"): Domain("text", "^[^A-Z/]*$", fillers=("example.com", "example.org")),
     (Move.URL, "port"): _COUNT,
     (Move.URL, "path"): Domain("text", fillers=("/", "/x", "/y")),
 }

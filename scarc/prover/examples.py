@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import islice
 from random import Random
 
 from scarc.prover.implication import Prover
+from scarc.prover.samples import MADE_UP_WORD
 from scarc.rules.call import EXAMPLE_CONTEXT, Call
 from scarc.rules.model import ALWAYS, Not, Or, Predicate, Rule, Test, all_of, conjuncts, tests_in
 from scarc.rules.notation import json_text, tool_text
@@ -15,6 +17,9 @@ from scarc.rules.values import Json
 
 _TRIES_PER_EXAMPLE = 4
 _NEAR_MISSES = 4
+_TIDYING_STEPS = 12
+_SIMPLER_TRIED = 24  # in each step
+_WORD = re.compile(r"""[^\s'"]+""")
 
 
 def blocked_examples(
@@ -77,6 +82,32 @@ def _nearly(parts: tuple[Predicate, ...]) -> Iterator[Predicate]:
         yield all_of(*parts[:at], *parts[at + 1 :], *there)
     if parts:
         yield all_of(*parts[:-1])
+
+
+def tidied(call: Call, still_shows: Callable[[Call], bool]) -> Call:
+    """Without the elements, keys and made-up words that the search for it left behind."""
+    for _ in range(_TIDYING_STEPS):
+        simpler = (call._replace(args=args) for args in islice(_simpler(call.args), _SIMPLER_TRIED))
+        if (found := next(filter(still_shows, simpler), None)) is None:
+            break
+        call = found
+    return call
+
+
+def _simpler(value: Json) -> Iterator[Json]:
+    """Text only loses what was made up, so that a command or a query stays a real one."""
+    if isinstance(value, dict):
+        yield from ({k: v for k, v in value.items() if k != key} for key in value)
+        yield from ({**value, key: one} for key in value for one in _simpler(value[key]))
+    elif isinstance(value, list):
+        for at, element in enumerate(value):
+            yield [*value[:at], *value[at + 1 :]] if len(value) > 1 else element
+            yield from ([*value[:at], one, *value[at + 1 :]] for one in _simpler(element))
+    elif isinstance(value, str):
+        for word in _WORD.finditer(value):
+            if MADE_UP_WORD.search(word[0]):
+                for plain in ("x", MADE_UP_WORD.sub("x", word[0])):
+                    yield value[: word.start()] + plain + value[word.end() :]
 
 
 def call_text(call: Call) -> str:

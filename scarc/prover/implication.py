@@ -18,7 +18,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from scarc.gate.matcher import Matcher
 from scarc.prover.construction import call_in
 from scarc.prover.formula import Fact, Formula, TooHard, blocking, holding, leaves, negated
-from scarc.prover.lattice import options
+from scarc.prover.lattice import options, slices
 from scarc.prover.picks import narrowings
 from scarc.prover.search import Case, possible_cases
 from scarc.rules.call import EXAMPLE_CONTEXT, Call
@@ -114,17 +114,17 @@ class Prover:
             answer = question.answer()
         except TooHard:
             return UNKNOWN
-        if answer is None:
-            return self._in_pieces(rule, among, decided, rng)
+        if isinstance(answer, list):
+            return self._in_pieces(answer, among, decided, rng)
         self._recent.extendleft([one for one in answer.by[:_REMEMBERED] if one not in self._recent])
         return answer
 
     def _in_pieces(
-        self, rule: Rule, among: Among | None, decided: bool, rng: Random | None
+        self, pieces: list[Rule], among: Among | None, decided: bool, rng: Random | None
     ) -> Answer:
         by: dict[int, Rule] = {}
         is_proved = True
-        for piece in _pieces(rule):
+        for piece in pieces:
             answer = self.implication(piece, among, decided=decided, rng=rng)
             if answer.refuted:
                 return answer
@@ -140,6 +140,11 @@ class Prover:
         """Rules that share a test with this one, by its rarest tests first."""
         groups = [self._by_test.get(test, []) for test in (*tests_in(rule.condition), None)]
         return (other for group in sorted(groups, key=len) for other in group)
+
+    def sliced(self, rule: Rule) -> list[Rule]:
+        """The rule, with a range of it cut at every number that these rules compare with."""
+        conditions = slices(rule.condition, filter(None, self._by_test))
+        return [rule._replace(condition=condition) for condition in conditions]
 
     @cached_property
     def _by_test(self) -> dict[Test | None, list[Rule]]:
@@ -160,16 +165,16 @@ class _Question:
         self._deadline = time.thread_time() + SECONDS
         self._avoided: list[tuple[Rule, list[Formula]]] = []
 
-    def answer(self) -> Answer | None:
-        """None where the rule is better taken in pieces. Raises TooHard."""
+    def answer(self) -> Answer | list[Rule]:
+        """Or the pieces in which the rule is better taken. Raises TooHard."""
         has_tried_lookalikes = False
         while True:
             found = self._attempt()
             if isinstance(found, Rule):
                 if _plainly_covers(found, self._rule):
                     return Answer("proved", (found,))
-                if len(self._avoided) == _RULES_BEFORE_SPLITTING and _pieces(self._rule):
-                    return None
+                if pieces := self._pieces(found):
+                    return pieces
                 self._avoid(found)
             elif found is not UNKNOWN or has_tried_lookalikes:
                 return found
@@ -182,6 +187,14 @@ class _Question:
                     self._avoid(other)
                 if len(self._avoided) == known:
                     return UNKNOWN
+
+    def _pieces(self, blocker: Rule) -> list[Rule]:
+        """A question that many rules have joined is slow, and so is split as soon as that shows."""
+        rule = self._rule
+        if len(self._avoided) == _RULES_BEFORE_SPLITTING:
+            return _pieces(rule) or self._prover.sliced(rule)
+        pieces = _pieces(rule) if len(self._avoided) == 1 else []
+        return pieces if any(_plainly_covers(blocker, piece) for piece in pieces) else []
 
     def _is_new(self, other: Rule) -> bool:
         may_apply = self._rule.tool_patterns or any(applies(other, t) for t in self._rule.tools)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, TypeGuard
 
 from scarc.rules.codec import canonical
 from scarc.rules.model import (
@@ -91,6 +91,32 @@ def hull(part: Predicate) -> Predicate | None:
     return all_of(*first.lower, *last.upper)
 
 
+def slices(condition: Predicate, cuts: Iterable[Test]) -> list[Predicate]:
+    """Conditions that, joined by `or`, are this one: a range in it, cut where other tests turn."""
+    parts = conjuncts(condition)
+    edges: dict[Subject, set[tuple[Json, int]]] = {}
+    for cut in filter(_is_bound, cuts):
+        edges.setdefault(cut.subject, set()).add((cut.operand, int(cut.op in (">", "<="))))
+    for subject in dict.fromkeys(part.subject for part in parts if _is_bound(part)):
+        ends = [part for part in parts if _is_bound(part) and part.subject == subject]
+        whole = _range(all_of(*ends))
+        if whole is None or Move.EACH in subject.steps:
+            continue
+        if inside := sorted(e for e in edges.get(subject, ()) if whole.start < e <= whole.end):
+            lowers = [(Test(subject, ">" if above else ">=", at),) for at, above in inside]
+            uppers = [(Test(subject, "<=" if above else "<", at),) for at, above in inside]
+            rest = [part for part in parts if part not in ends]
+            pairs = zip([whole.lower, *lowers], [*uppers, whole.upper], strict=True)
+            return [all_of(*rest, *lower, *upper) for lower, upper in pairs]
+    return []
+
+
+def _is_bound(part: Predicate) -> TypeGuard[Test]:
+    return (
+        isinstance(part, Test) and part.op in ORDER_OPS and not isinstance(part.operand, Variable)
+    )
+
+
 def _union(conditions: Iterable[Predicate], intact: Container[Test]) -> Predicate:
     kinds: dict[tuple[str, Json], list[Json]] = {}
     for option in chain(*(one.parts if isinstance(one, Or) else [one] for one in conditions)):
@@ -126,13 +152,7 @@ class _Range(NamedTuple):
 
 def _range(condition: Predicate) -> _Range | None:
     parts = conjuncts(condition)
-    tests = [
-        part
-        for part in parts
-        if isinstance(part, Test)
-        and part.op in ORDER_OPS
-        and not isinstance(part.operand, Variable)
-    ]
+    tests = list(filter(_is_bound, parts))
     lower, upper = (tuple(test for test in tests if test.op[0] == sign) for sign in "><")
     if len(tests) < len(parts) or len({test.subject for test in tests}) != 1:
         return None

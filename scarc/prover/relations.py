@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -17,17 +18,14 @@ from scarc.prover.formula import (
     leaves,
     negated,
 )
-from scarc.rules.model import (
-    Move,
-    Step,
-    Subject,
-)
+from scarc.rules.model import Move, Step, Subject
 from scarc.rules.reading import Node, Reading
 from scarc.rules.values import Undecided, text_of
 
 _DEFINES = check_for("in", ("DROP", "CREATE", "ALTER"))
 _EMPTY_TEXT = check_for("in", ("",))
 _ZERO = check_for("in", (0,))
+_CLUSTER = re.compile("-[A-Za-z]{2,}")
 # These may see a list whole, where other steps go on through each of its elements.
 WHOLE_LIST_VIEWS = frozenset({Move.LEN, Move.SHELL})
 _SCALAR_VIEWS = (Move.PATH, Move.URL, Move.SQL)
@@ -47,7 +45,11 @@ def lemmas(formulas: Iterable[Formula]) -> tuple[Formula, ...]:
             listed[leaf.cell, check] = None
     cells = [one for one in mentioned if isinstance(one, Cell)]
     pairs = ((cell, check, view) for cell, check in listed for view in cells if view is not cell)
-    return (*_lemmas(tuple(mentioned)), *(lemma for pair in pairs for lemma in _viewed(*pair)))
+    return (
+        *_lemmas(tuple(mentioned)),
+        *(lemma for pair in pairs for lemma in (*_viewed(*pair), *_as_first_operand(*pair))),
+        *(lemma for cell, check in listed for lemma in _unclustered(cell, check)),
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -76,6 +78,34 @@ def _viewed(cell: Cell, listed: Check, view: Cell) -> list[Formula]:
     return [
         AnyOf((Claim(cell, Demand(check_for("in", tuple(texts)), FALSE | UNDECIDED), "one"), known))
         for known, texts in alike.items()
+    ]
+
+
+def _as_first_operand(cell: Cell, listed: Check, other: Cell) -> Iterator[Formula]:
+    """A command's first arg, if it has no dash, is its first operand."""
+    steps = cell.subject.steps
+    if steps[-3:] != (Move.SHELL, "args", 0) or cell.is_set or listed.lowered:
+        return
+    plain = tuple(text for text in listed.constants if not text.startswith("-"))
+    if plain and other.subject == Subject((*steps[:-2], "operands", 0), cell.subject.root):
+        check = check_for("in", plain)
+        is_another = Claim(cell, Demand(check, FALSE | UNDECIDED), "one")
+        yield AnyOf((is_another, Claim(other, Demand(check, TRUE), "one")))
+
+
+@lru_cache(maxsize=4096)
+def _unclustered(cell: Cell, listed: Check) -> list[Formula]:
+    """A command that has the flag `-rf` has `-r` and `-f` too."""
+    if cell.subject.steps[-3:] != (Move.SHELL, "flags", Move.EACH) or listed.lowered:
+        return []
+
+    def has(flag: str) -> Claim:
+        return Claim(cell, Demand(check_for("in", (flag,)), TRUE), "some")
+
+    return [
+        AnyOf((negated(has(flag)), AllOf(tuple(has(f"-{letter}") for letter in flag[1:]))))
+        for flag in listed.constants
+        if _CLUSTER.fullmatch(flag)
     ]
 
 
@@ -127,9 +157,16 @@ def _about_one(cell: Cell) -> Iterator[Formula]:
         yield AnyOf((negated(_has_value(cell)), Claim(verb, Demand(_DEFINES, TRUE), "one")))
 
 
+def _reads_one_text(view: Step, cell: Cell) -> bool:
+    """`shell` reads a list of words whole, but one word of a command is no list."""
+    steps = cell.subject.steps
+    is_a_word = steps[-3:-2] == (Move.SHELL,) and isinstance(steps[-1], int)
+    return view in _SCALAR_VIEWS or (view is Move.SHELL and is_a_word)
+
+
 def _between(cell: Cell, other: Cell) -> Iterator[Formula]:
     rest = steps_after(cell.subject, other.subject)
-    if rest and not cell.is_set and rest[0] in _SCALAR_VIEWS and Move.LEN not in rest:
+    if rest and not cell.is_set and _reads_one_text(rest[0], cell) and Move.LEN not in rest:
         for sign in _signs_of(cell.subject, [other]):
             yield AnyOf((negated(sign), _has_value(cell)))
         if rest == (Move.PATH,):

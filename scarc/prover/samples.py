@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
@@ -17,7 +18,9 @@ from scarc.rules.model import ORDER_OPS
 from scarc.rules.values import Json, text_of
 from scarc.rules.views.path import resolve
 
-WORDS = "app build cache data docs item log main notes order report src temp test user web".split()
+_WORDS = "app build cache data docs item log main notes order report src temp test user web".split()
+# What varied samples are told apart by.
+MADE_UP_WORD = re.compile(rf"(?:{'|'.join(_WORDS)})\d\d?")
 
 _TRUTH_SPELLINGS = ("true", "false", "yes", "no", "1", "0", " on", "OFF")
 _SURROUNDINGS = ("{}x", "x{}", "{} x", "x {}", "{}/x", "/x/{}", "x{}x", "{}/x/y", "{}.x", "{}\n")
@@ -85,7 +88,7 @@ def _texts(
         pieces = [_instance(pattern, chance) for pattern in patterns]
         texts = list(_combined(pieces)) if pieces else [*domain.fillers, ""]
         if rng:
-            word = rng.choice(WORDS) + str(rng.randrange(100))
+            word = rng.choice(_WORDS) + str(rng.randrange(100))
             yield rng.choice(_SURROUNDINGS[:-1]).replace("x", word).format(texts[0] * bool(pieces))
         yield from texts
         yield from (around.format(text) for around in _SURROUNDINGS for text in texts[:2])

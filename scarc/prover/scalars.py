@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, takewhile
 from random import Random
 from typing import TypeAlias
 
@@ -44,6 +44,7 @@ _UNLIKE_STRINGS = (True, False, math.inf, -math.inf)
 _SPELLINGS = ("1", "0", "true", "false", "x")
 _SOME_FOLDER = "/folder"
 _SOLVER_ROUNDS = 3
+_AND_BELOW = "(?:/.*)?$"  # how the pattern of a glob with `/**` at its end, or of `under`, ends
 
 
 @lru_cache(maxsize=65536)
@@ -192,9 +193,29 @@ def _is_forced_to_match(demands: list[Demand]) -> bool:
                 (inner,), (outer,) = wanted.texts(EXAMPLE_FOLDERS), check.texts(EXAMPLE_FOLDERS)
                 if "**" not in (inner[:2], outer[:2]) and is_under(inner, outer):
                     return True
-            elif _is_unanchored(check) and TRUE in map(check.outcome, _literal_runs(wanted)):
+            elif _is_unanchored(check):
+                if TRUE in map(check.outcome, _literal_runs(wanted)):
+                    return True
+            elif _holds_folder_of(check, wanted):
                 return True
     return False
+
+
+def _holds_folder_of(outer: Check, inner: Check) -> bool:
+    """A glob that ends in `/**` and fits a folder fits all that is in it."""
+    if outer.op not in ("like", "under") or inner.op != "like":
+        return False
+    regex = outer.regex(EXAMPLE_FOLDERS) or ""
+    folder, slash, _ = _literal_start(inner).rpartition("/")
+    return bool(slash) and regex.endswith(_AND_BELOW) and searcher(regex)(folder)
+
+
+@lru_cache(maxsize=4096)
+def _literal_start(glob: Check) -> str:
+    pattern = _pattern(glob)
+    parts = pattern.parts[1:] if isinstance(pattern, tree.Sequence) else ()
+    letters = (isinstance(part, tree.Characters) and part.only for part in parts)
+    return "".join(map(str, takewhile(bool, letters)))
 
 
 def _pattern(check: Check) -> tree.Pattern | None:

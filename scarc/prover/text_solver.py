@@ -151,17 +151,19 @@ class _Script:
         self._names: dict[str, str] = {}
         self._classes: dict[tuple[int, bool], str] = {}
         self._lowered = False
-        facts = [f"(str.in_re whole (re.* {self._one_of(ANY_CHARACTER)}))"]
-        if any(one.part != "whole" for one, _ in parsed):
-            facts += ["(= whole (str.++ head tail))", "(= moved (str.++ stand_in tail))"]
+        languages = {"whole": [f"(re.* {self._one_of(ANY_CHARACTER)})"]}
         for one, tree in parsed:
             self._lowered = one.lowered
             try:
                 search = Sequence((Repeat(ANY_CHARACTER, 0, None), tree))
-                fact = f"(str.in_re {one.part} {self._before(search, (_ALL,) * 4)[-1]})"
+                term = self._before(search, (_ALL,) * 4)[-1]
             except Unmodelled:
                 continue
-            facts.append(fact if one.matches else f"(not {fact})")
+            languages.setdefault(one.part, []).append(term if one.matches else f"(re.comp {term})")
+        # Z3 decides one intersection where it gives up on the same patterns as separate facts.
+        facts = [f"(str.in_re {part} {self._both(*terms)})" for part, terms in languages.items()]
+        if len(languages) > 1:
+            facts += ["(= whole (str.++ head tail))", "(= moved (str.++ stand_in tail))"]
         lines = [f"(declare-const {part} String)" for part in _PARTS]
         lines += [f"(define-fun {name} () RegLan {term})" for term, name in self._names.items()]
         self.text = "\n".join([*lines, *(f"(assert {fact})" for fact in facts)])

@@ -120,6 +120,31 @@ def test_nothing_is_weakened_lost_or_guessed(bodies):
     assert consolidated(numbered(*bodies)) == numbered(*bodies)
 
 
+@pytest.mark.parametrize(
+    ("names", "name"),
+    [
+        ("no_sudo no_rm", "no_sudo_or_rm"),
+        ("no_port_22 no_port_80", "no_port_22_or_80"),
+        ("no_sudo_or_rm no_dd", "no_sudo_or_rm_or_dd"),
+        ("no_sudo no_rm no_dd no_su", "no_sudo_and_others"),
+        ("no_sudo_and_others no_dd", "no_sudo_and_others"),
+        ("no_force_short no_force", "no_force"),
+        ("SCAR_2026_01 SCAR_2026_02", "SCAR_2026_01"),
+        ("in_use elsewhere", "in_use"),
+    ],
+)
+def test_a_merged_rule_is_named_for_all_its_members(scarc, names, name):
+    rules = (f'Constraint {one} {{ block (t, x == "{one}") }}\n' for one in names.split())
+    FILE.write_text("".join(rules) + "Constraint in_use_or_elsewhere { block (u) }\n")
+    assert f"merged into `{name}`" in scarc("consolidate").stdout
+    assert load_library().sound().rules[0].name == name
+
+
+def test_a_long_chain_of_ranges_becomes_one():
+    text = numbered(*(f"block (t, x >= {n * 10}, x < {n * 10 + 15})" for n in range(150)))
+    assert shapes(consolidated(text)) == ["t, x >= 0 and x < 1505"]
+
+
 def test_files_that_were_not_named_are_left_alone():
     shared = numbered("block (t, x > 1)", "block (t, x > 2)")
     Path("shared.scar").write_text(shared)

@@ -54,6 +54,18 @@ def test_rules_that_differ_only_in_order_need_no_proof(monkeypatch):
     assert compared(*texts).relation == "equivalent"
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "args"),
+    [
+        ('x[0] == "a"', 'x[*] == "a"', {"x": ["x", "a"]}),
+        ('sql(q).object == "TABLE"', 'sql(q).verb == "DROP"', {"q": "DROP INDEX x"}),
+    ],
+)
+def test_an_example_holds_nothing_needless(old, new, args):
+    texts = (f"Constraint a {{ block (t, {one}) }}" for one in (old, new))
+    assert compared(*texts).newly_blocked[0].call.args == args
+
+
 def test_unknown_is_no_success(scarc, project):
     (project / "old.scar").write_text(r'Constraint a { block (t, x matches r"a\Cb") }')
     (project / "new.scar").write_text('Constraint a { block (t, x contains "a") }')

@@ -16,7 +16,7 @@ from tests.random_rules import PATHS, QUERIES, SCRIPTS, URLS
 SUBJECTS = [Subject(("x", view, field)) for view in FIELDS for field in FIELDS[view]]
 SUBJECTS += [Subject(("x", Move.PATH)), Subject(("x", Move.LEN))]
 WORDS = [*PATHS, *QUERIES, *URLS, *(one for one in SCRIPTS if isinstance(one, str))]
-WORDS += ["--", "-", "'", '"', "|", ";", "\\", "/", "..", "ß", "İ", "drop", "`a`", "$(", ")"]
+WORDS += ["--", "-", "-rf", "'", '"', "|", ";", "\\", "/", "..", "ß", "İ", "drop", "`a`", "$(", ")"]
 
 
 def check_facts(text):
@@ -33,6 +33,11 @@ def check_facts(text):
         if not undecided:
             plain = {word for word in command["args"] if not word.startswith("-")}
             assert plain <= set(command["operands"]) <= set(command["args"]), text
+            if plain.intersection(command["args"][:1]):
+                assert command["operands"][0] == command["args"][0], text
+            for flag in command["flags"]:
+                if flag[1:].isalpha() and flag.isascii():
+                    assert {f"-{letter}" for letter in flag[1:]} <= set(command["flags"]), text
     statements = text_reader(Move.SQL)(text)
     for statement in statements if isinstance(statements, list) else ():
         if isinstance(statement, dict) and statement["object"] is not None:

@@ -64,6 +64,13 @@ NARROWER_AND_WIDER = [
     ('t[*] == "a" and t[*] == "b"', 't[*] != "a"'),
     ('body.text contains "AKIA1"', '* matches "AKIA[0-9]"'),
     ("x > $cap", "x >= $cap"),
+    ('p like "**/*.env"', r'p matches r"\.env"'),
+    ('p like "a/b/*.py"', 'p like "a/**"'),
+    ('path(p) like "/srv/a/*"', 'path(p) under "/srv/a"'),
+    (r'url(u).host matches r"\.a\.test$"', 'url(u).host like "*a.test"'),
+    ('shell(c).flags[*] == "-rf"', 'shell(c).flags[*] == "-r" and shell(c).flags[*] == "-f"'),
+    ('shell(c).args[0] == "push"', 'shell(c).operands[0] == "push"'),
+    ('shell(shell(c).args[-1]).program == "rm"', "shell(c).args[-1] exists"),
     ('$env == "prod"', '$env != "dev"'),
     ('x == "a" and $role exists', 'x == "a"'),
 ]
@@ -80,6 +87,9 @@ UNRELATED = [
     ('shell(c).upstream[*] == "curl"', 'shell(c).program == "curl"'),
     ('t[*] != "a"', 'not (t[*] == "a")'),
     ("x == 1", "x == true"),
+    ('p like "a*/x"', 'p like "a/**"'),
+    ('p like "a/*/x"', 'p like "a/?/**"'),
+    ('shell(c).flags[*] == "--rf"', 'shell(c).flags[*] == "-r"'),
     ("x == $v", "x exists"),
     ("t[*] == $v", "t[*] exists"),
     ("x in []", '$env == "a"'),
@@ -116,6 +126,17 @@ def test_a_long_list_is_covered_by_a_rule_for_each_value():
     whole, *each = rules(f"t, x in [{', '.join(values)}]", *(f"t, x == {one}" for one in values))
     assert len(implication(whole, each).by) == 300
     assert implication(whole, each[:-1]).call.args == {"x": "v299"}
+
+
+@pytest.mark.parametrize(("low", "high"), [(">=", "<"), (">", "<=")])
+def test_a_range_is_covered_by_a_long_chain_unless_it_has_a_gap(low, high):
+    def link(start, end=None, ends=(low, high)):
+        return f"x {ends[0]} {start} and x {ends[1]} {end or start + 1}"
+
+    whole, chain = link(0, 200), [link(start) for start in range(200)]
+    assert len(answer_to(whole, *chain).by) == 200
+    chain[150] = link(150, ends=(">", "<"))
+    assert answer_to(whole, *chain).call.args == {"x": 150 if low == ">=" else 151}
 
 
 def test_a_counterexample_is_a_real_command():
