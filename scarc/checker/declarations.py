@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from scarc.checker.lints import lint_negations, lint_tests
+from scarc.checker.lints import lint_tests
 from scarc.checker.lowering import Binding, Lowering
+from scarc.checker.negations import lint_negations
 from scarc.checker.shapes import ANY, Shape, merged
 from scarc.rules.evaluator import applies, evaluate
 from scarc.rules.model import Rule
@@ -18,7 +19,7 @@ from scarc.syntax.problem import Problem
 class CheckedLet(NamedTuple):
     binding: Binding
     problems: tuple[Problem, ...]
-    used: Mapping[str, Binding | None]
+    used: Mapping[str, Binding]
 
 
 class CheckedRule(NamedTuple):
@@ -28,7 +29,7 @@ class CheckedRule(NamedTuple):
     is_sound: bool
     examples: tuple[Example, ...]
     problems: tuple[Problem, ...]
-    used: Mapping[str, Binding | None]
+    used: Mapping[str, Binding]
     arguments: Shape
 
 

@@ -1,6 +1,7 @@
 """A library: files, what they import, and the rules that they declare together."""
 
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -87,11 +88,17 @@ def load_library(
     texts: Mapping[Path, str] | None = None,
     run_examples: bool = True,
     memory: Memory | None = None,
+    most_again: int = sys.maxsize,
 ) -> Library:
-    """Loads files and folders. `texts`, by resolved path, stands in for what is on disk."""
+    """Loads files and folders. `texts`, by resolved path, stands in for what is on disk.
+
+    Of the unchanged rules whose lets or tools have changed, `most_again` are checked again. The
+    others keep their earlier meaning and diagnostics, and are then in `memory.outdated`.
+    """
     loader = _Loader(texts or {}, run_examples, memory or Memory())
     with collector_paused():
-        return loader.library([loader.open(path) for path in rule_files(paths, texts or {})])
+        named = [loader.open(path) for path in rule_files(paths, texts or {})]
+        return loader.library(named, most_again)
 
 
 def library_from_text(text: str, *, run_examples: bool = True) -> Library:
@@ -157,9 +164,9 @@ class _Loader:
         self._open.pop()
         return module
 
-    def library(self, named: list[Module]) -> Library:
+    def library(self, named: list[Module], most_again: int = sys.maxsize) -> Library:
         modules = list(self._modules.values())
-        recheck = Recheck(self._memory, self._tools, self._run_examples)
+        recheck = Recheck(self._memory, self._tools, self._run_examples, most_again)
         for module in modules:
             self._check(module, recheck)
         # A file that another imports comes in through that import alone, so `except` holds.

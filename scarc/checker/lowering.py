@@ -1,6 +1,7 @@
 """One declaration's tree to its compiled form, with lets replaced by what they name."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -38,6 +39,13 @@ class Binding(NamedTuple):
 
 BROKEN = Binding("broken")
 
+Written = tuple[Test, tree.Test | tree.LetName]  # a test, and its text or the let that holds it
+
+
+def binding_of(name: str, lets: Mapping[str, Binding]) -> Binding:
+    """For an undefined name it holds all the others, on which the suggestion depends."""
+    return lets.get(name) or Binding("undefined", tuple(lets))
+
 
 class Lowering:
     """After an error it goes on with stand-ins, so that it finds the others too."""
@@ -48,8 +56,8 @@ class Lowering:
         self._depth = 0
         self._faults = 0
         self.problems: list[Problem] = []
-        self.used: dict[str, Binding | None] = {}
-        self.tests: list[tuple[Test, tree.Test | tree.LetName]] = []
+        self.used: dict[str, Binding] = {}
+        self.tests: list[Written] = []
 
     @property
     def is_sound(self) -> bool:
@@ -160,9 +168,7 @@ class Lowering:
             is_subject = op == "under" and "path" in wrong[0]
             self._error("type", node.subject if is_subject else node.operand or node, *wrong)
         elif problem := operand_pattern_problem(test):
-            code, advice = "bad-pattern", "patterns are RE2's: no lookaround, no backreferences"
-            if len(str(test.operand)) > MAX_PATTERN_LENGTH:
-                code, advice = "limit", "split it into several tests joined by `or`"
+            code, advice = _about_pattern(str(test.operand))
             self._error(code, node.operand or node, problem, advice)
         else:
             self.tests.append((test, node))
@@ -223,8 +229,8 @@ class Lowering:
         settings[keyword] = text
 
     def _binding(self, node: tree.LetName, *kinds: str, depth: int = 0) -> Binding:
-        binding = self.used[node.name] = self._lets.get(node.name)
-        if binding is None:
+        binding = self.used[node.name] = binding_of(node.name, self._lets)
+        if binding.kind == "undefined":
             spell: Callable[[str], str] = "@{}".format
             advice = f"put `let @{node.name} = …` above its first use"
             message = f"`@{node.name}` is not defined"
@@ -257,6 +263,17 @@ class Lowering:
     def _report(self, problem: Problem) -> None:
         self._faults += 1
         self.problems.append(problem)
+
+
+def _about_pattern(pattern: str) -> tuple[str, str]:
+    """The code and the advice for a pattern that cannot be used."""
+    if len(pattern) > MAX_PATTERN_LENGTH:
+        return "limit", "split it into several tests joined by `or`"
+    if pattern.startswith("*"):
+        return "bad-pattern", "a glob goes after `like`; in a pattern, any text is `.*`"
+    if re.search(r"\(\?<?[=!]|\\[1-9]", pattern):
+        return "bad-pattern", "patterns are RE2's: no lookaround, no backreferences"
+    return "bad-pattern", "put `\\` before a mark that stands for itself, or use `contains`"
 
 
 def _args(node: tree.Object) -> Any:

@@ -11,7 +11,7 @@ from scarc.checker.declarations import (
     check_let,
     check_rule,
 )
-from scarc.checker.lowering import Binding
+from scarc.checker.lowering import Binding, binding_of
 from scarc.checker.shapes import Shape
 from scarc.syntax import tree
 from scarc.syntax.parser import Document
@@ -26,13 +26,18 @@ class Memory:
     rules: dict[tree.Constraint, CheckedRule] = field(default_factory=dict, repr=False)
     tools: Mapping[str, Shape] = field(default_factory=dict, repr=False)
     run_examples: bool = True
+    outdated: set[tree.Constraint] = field(default_factory=set, repr=False)  # left by `most_again`
 
 
 class Recheck:
     """Checks a declaration again only if it, a let that it uses, or its tools have changed."""
 
-    def __init__(self, memory: Memory, tools: Mapping[str, Shape], run_examples: bool) -> None:
+    def __init__(
+        self, memory: Memory, tools: Mapping[str, Shape], run_examples: bool, most_again: int
+    ) -> None:
         self._memory = memory
+        self._left = most_again
+        self._outdated, memory.outdated = memory.outdated, set()
         self._lets = memory.lets
         self._rules = memory.rules if memory.run_examples == run_examples else {}
         self._are_tools_same = _in_order(memory.tools) == _in_order(tools)
@@ -52,11 +57,17 @@ class Recheck:
         memory = self._memory
         tools = {} if is_standard else memory.tools
         checked = self._rules.get(node)
-        if (
-            checked is None
+        is_outdated = checked is not None and (
+            node in self._outdated
             or (checked.used and not _still_bound(checked.used, lets))
             or not (self._are_tools_same or arguments_of(checked.rule, tools) == checked.arguments)
-        ):
+        )
+        if is_outdated and self._left:
+            self._left -= 1
+            checked = None
+        elif is_outdated:
+            memory.outdated.add(node)
+        if checked is None:
             run_examples = memory.run_examples and not is_standard
             checked = check_rule(node, lets, tools, run_examples=run_examples)
         memory.rules[node] = checked
@@ -68,6 +79,5 @@ def _in_order(tools: Mapping[str, Shape]) -> list[tuple[str, Shape]]:
     return list(tools.items())
 
 
-def _still_bound(used: Mapping[str, Binding | None], lets: Mapping[str, Binding]) -> bool:
-    """An undefined let never is: the name that is suggested for it depends on all the others."""
-    return all(binding and lets.get(name) == binding for name, binding in used.items())
+def _still_bound(used: Mapping[str, Binding], lets: Mapping[str, Binding]) -> bool:
+    return all(binding_of(name, lets) == binding for name, binding in used.items())

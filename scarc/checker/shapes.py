@@ -13,6 +13,8 @@ from scarc.syntax.problem import Problem
 
 TYPE_NAMES = ("string", "number", "bool", "any")
 
+_OTHER_TYPE_NAMES = {"int": "number", "integer": "number", "float": "number", "text": "string"}
+
 
 @dataclass(frozen=True, slots=True)
 class Shape:
@@ -57,7 +59,8 @@ def declared_shape(type: tree.Type, problems: list[Problem]) -> Shape:
     if type.text in TYPE_NAMES:
         return Shape(type.text)
     message = f"there is no type `{type.text}`"
-    problems.append(unknown("unknown-name", type, message, type.text, TYPE_NAMES))
+    meant = _OTHER_TYPE_NAMES.get(type.text.lower(), type.text)
+    problems.append(unknown("unknown-name", type, message, meant, TYPE_NAMES))
     return ANY
 
 
@@ -109,4 +112,6 @@ def _after(shape: Shape, step: Step) -> Shape | Undeclared:
         return shape.fields.get(step) or Undeclared(step, shape)
     if isinstance(step, int) or step is Move.EACH:
         return replace(shape, is_list=False) if shape.is_list else shape
+    if step is Move.LOWER and shape.choices:
+        return Shape("string", choices=tuple(choice.lower() for choice in shape.choices))
     return _VIEW_SHAPES.get(step, ANY)

@@ -6,6 +6,7 @@ import re
 from scarc.rules.limits import MAX_PATTERN_LENGTH
 from scarc.rules.notation import operand_text
 from scarc.syntax import tree
+from scarc.syntax.hints import hint_at
 from scarc.syntax.lexer import KEYWORDS, WORD_OPERATORS, Token
 from scarc.syntax.problem import Fix, Problem
 
@@ -28,21 +29,24 @@ _EXPECTED = {
     "COLON": "`:`",
     "EQUAL": "`=`",
 }
+# Other languages' spellings, this one's, and the terminal that must be expected for it to fit.
 _BORROWED = {
-    "=": "==",
-    "===": "==",
-    "!==": "!=",
-    "<>": "!=",
-    "=>": ">=",
-    "=<": "<=",
-    "=~": "matches",
-    "&&": "and",
-    "||": "or",
-    "!": "not ",
-    "#": "//",
-    "True": "true",
-    "False": "false",
+    "=": ("==", "OP"),
+    "===": ("==", "OP"),
+    "!==": ("!=", "OP"),
+    "<>": ("!=", "OP"),
+    "=>": (">=", "OP"),
+    "=<": ("<=", "OP"),
+    "=~": ("matches", "OP"),
+    "==": ("=", "EQUAL"),
+    "&&": ("and", "_AND"),
+    "||": ("or", "_OR"),
+    "!": ("not ", "NOT"),
+    "True": ("true", "TRUTH"),
+    "False": ("false", "TRUTH"),
 }
+_OPERATOR_MARKS = "=!<>~"
+_BARE_TEXT = re.compile(r"\w[\w./@:-]*")
 _WRONG_QUOTES = re.compile("[\u201c\u201d\u201e\u2018\u2019']([^\u201c\u201d\u2018\u2019'\"\n]*).?")
 _TEST_SHAPE = 'a test reads `x == "a"`, `x in ["a", "b"]` or `x exists`'
 # What to show, by the first of these terminals that was expected.
@@ -63,14 +67,18 @@ _RULE_SHAPE = 'a rule reads `Constraint name { when (x == "a") block (tool) }`'
 def cut_off(end: int, expected: set[str]) -> Problem:
     """`end` is that of the last token, and `expected` the terminals that could follow it."""
     message = f"expected {_in_words(expected)}, but the declaration ends here"
-    return Problem("syntax", end - 1, end, message, _shape(expected))
+    advice = "end the rule with `}`" if "RISK" in expected else _shape(expected)
+    return Problem("syntax", end - 1, end, message, advice)
 
 
 def unexpected(text: str, start: int, expected: set[str]) -> Problem:
     """`start` is where the parser stopped, and `expected` the terminals it would have taken."""
+    if "NULL" in expected and text[start] in _OPERATOR_MARKS:
+        # The parser has taken the `==` of `===`.
+        start, expected = len(text[:start].rstrip(_OPERATOR_MARKS)), expected | {"OP"}
     found = _FOUND.match(text, start)
     assert found
-    end, word, wanted = found.end(), found[0], _in_words(expected)
+    end, word = found.end(), found[0]
     if quoted := _WRONG_QUOTES.match(text, start):
         kind = "single" if word == "'" else "curly"
         fix = Fix("Use straight double quotes", start, quoted.end(), f'"{quoted[1]}"')
@@ -79,24 +87,29 @@ def unexpected(text: str, start: int, expected: set[str]) -> Problem:
     if word[0] == '"' and "STRING" in expected:
         advice = 'end it with a straight " on the same line; write a line break as \\n'
         return Problem("syntax", start, end, "this string is not closed", advice)
-    message = f"expected {wanted}, found `{word}`"
+    message = f"expected {_in_words(expected)}, found `{word}`"
+    if meant := _meant(word, expected):
+        fix = Fix(f"Change to `{meant.strip()}`", start, end, meant)
+        return Problem("syntax", start, end, message, f"did you mean `{meant.strip()}`?", fix=fix)
+    if hint := hint_at(text, start, expected):
+        return Problem("syntax", start, end, message, hint)
+    if "STRING" in expected and (bare := _BARE_TEXT.match(text, start)):
+        fix = Fix("Put it in quotes", start, bare.end(), f'"{bare[0]}"')
+        return Problem("syntax", start, end, message, f"text takes quotes: {fix.text}", fix=fix)
+    return Problem("syntax", start, end, message, _shape(expected))
+
+
+def _meant(word: str, expected: set[str]) -> str | None:
+    if word == "#":
+        return "//"
+    if word in _BORROWED:
+        meant, terminal = _BORROWED[word]
+        return meant if terminal in expected else None
     options = [name for terminal, name in KEYWORDS.items() if terminal in expected]
     options += WORD_OPERATORS if "OP" in expected else ()
     by_case = {option.lower(): option for option in options}
     close = difflib.get_close_matches(word.lower(), by_case, 1, 0.7)
-    if word == "not" and "OP" in expected:
-        advice = "`not` goes before the whole test: `not (x in […])`"
-    elif meant := _BORROWED.get(word) or (close and by_case[close[0]]):
-        fix = Fix(f"Change to `{meant.strip()}`", start, end, meant)
-        return Problem("syntax", start, end, message, f"did you mean `{meant.strip()}`?", fix=fix)
-    elif word == "-" and "OP" in expected:
-        advice = "put a key that holds a dash in backticks: `dry-run`"
-    elif word.isidentifier() and "STRING" in expected:
-        fix = Fix("Put it in quotes", start, end, f'"{word}"')
-        return Problem("syntax", start, end, message, f'text takes quotes: "{word}"', fix=fix)
-    else:
-        advice = _shape(expected)
-    return Problem("syntax", start, end, message, advice)
+    return by_case[close[0]] if close else None
 
 
 def bad_escape(string: Token) -> Problem:

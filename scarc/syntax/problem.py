@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
+from scarc.syntax.tree import Node
+
 Severity: TypeAlias = Literal["error", "warning"]
 
 
@@ -22,6 +24,10 @@ class Problem(NamedTuple):
     help: str
     severity: Severity = "error"
     fix: Fix | None = None
+
+
+def warning(code: str, node: Node, message: str, advice: str, fix: Fix | None = None) -> Problem:
+    return Problem(code, node.start, node.end, message, advice, "warning", fix)
 
 
 class Stop(Exception):

@@ -182,11 +182,12 @@ LINES = [
 files = st.lists(st.sampled_from(LINES), max_size=7).map("\n".join)
 
 
+def outcome(library):
+    return library.rules, [found.render() for found in library.diagnostics]
+
+
 @given(st.lists(st.tuples(files, files), min_size=2, max_size=4))
 def test_loading_with_memory_is_loading_afresh(versions):
-    def outcome(library):
-        return library.rules, [found.render() for found in library.diagnostics]
-
     main, memory = Path("/unsaved/main.scar"), Memory()
     for text, other in versions:
         texts = {main: text, main.with_name("other.scar"): other}
@@ -214,3 +215,15 @@ def test_an_edit_to_a_let_checks_only_the_rules_that_use_it(project):
 def test_the_limit_of_a_tool_pattern(form):
     assert codes(library_from_text(form.replace("NAME", "a" + "*" * 9_999))) == []
     assert codes(library_from_text(form.replace("NAME", "a*" * 100_000))) == ["limit"]
+
+
+@given(st.lists(st.tuples(files, files), min_size=2, max_size=4))
+def test_rules_left_for_later_come_to_what_loading_afresh_gives(versions):
+    main, memory = Path("/unsaved/main.scar"), Memory()
+    for text, other in versions:
+        texts = {main: text, main.with_name("other.scar"): other}
+        load_library([main], texts=texts, memory=memory, most_again=0)
+    for _ in range(len(memory.outdated) + 1):
+        again = load_library([main], texts=texts, memory=memory, most_again=1)
+    assert not memory.outdated
+    assert outcome(again) == outcome(load_library([main], texts=texts))
