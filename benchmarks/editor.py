@@ -1,11 +1,13 @@
 """From an edit to its diagnostics, through the real `scarc lsp` process."""
 
 import json
+import queue
 import random
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +20,8 @@ TARGETS = {1_000: 20, 10_000: 100}  # rules, and milliseconds at the 99th percen
 PAUSE = 0.03  # seconds between keys
 
 _LONG_LISTS = ("documentSymbol", "foldingRange", "codeLens", "semanticTokens/full")
+# Its example passes only while the let also reads `cmd`, which shows when it has been checked.
+_LAST_USER = 'Constraint last { block (Bash, @sh.program == "z") expect block {"cmd": "z"} }'
 
 
 class Client:
@@ -27,8 +31,12 @@ class Client:
         command = [sys.executable, "-m", "scarc", "lsp"]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._requests = self._version = 0
+        self._started = 0.0
+        self._codes: set[str] = set()
+        self._published: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self.request("initialize", {"capabilities": {}, "rootUri": folder.as_uri()})
-        self._next()
+        self._message()
+        threading.Thread(target=self._read, daemon=True).start()
 
     def request(self, method: str, params: Any) -> None:
         self._requests += 1
@@ -48,18 +56,28 @@ class Client:
         changes = [{"range": ends, "text": text}]
         return self._timed("didChange", {"textDocument": document, "contentChanges": changes})
 
+    def until(self, code: str, is_present: bool) -> float:
+        """Milliseconds from the last edit until its diagnostics hold the code, or lack it."""
+        while (code in self._codes) != is_present:
+            self._next_diagnostics()
+        return (time.perf_counter() - self._started) * 1000
+
     def close(self) -> None:
-        self._process.communicate()
+        assert self._process.stdin
+        self._process.stdin.close()
+        self._process.wait()
 
     def _timed(self, method: str, params: Any) -> float:
         """Milliseconds until the diagnostics of this version of the text."""
-        started = time.perf_counter()
+        self._started = time.perf_counter()
         self._send(f"textDocument/{method}", params)
-        while True:
-            message = self._next()
-            is_diagnostics = b"publishDiagnostics" in message[:100] + message[-100:]
-            if is_diagnostics and json.loads(message)["params"].get("version") == self._version:
-                return (time.perf_counter() - started) * 1000
+        self._next_diagnostics()
+        return (time.perf_counter() - self._started) * 1000
+
+    def _next_diagnostics(self) -> None:
+        while (params := self._published.get()).get("version") != self._version:
+            pass
+        self._codes = {one.get("code") for one in params["diagnostics"]}
 
     def _send(self, method: str, params: Any, **more: int) -> None:
         assert self._process.stdin
@@ -67,13 +85,19 @@ class Client:
         self._process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self._process.stdin.flush()
 
-    def _next(self) -> bytes:
+    def _read(self) -> None:
+        """All the time, as an editor does: a full pipe would stop the server."""
+        while message := self._message():
+            if b"publishDiagnostics" in message[:100] + message[-100:]:
+                self._published.put(json.loads(message)["params"])
+
+    def _message(self) -> bytes:
         output = self._process.stdout
         assert output
-        length = int(output.readline().split()[1])
+        header = output.readline()
         while output.readline().strip():
             pass
-        return output.read(length)
+        return header and output.read(int(header.split()[1]))
 
 
 class Case(NamedTuple):
@@ -81,13 +105,18 @@ class Case(NamedTuple):
     files: int = 1
     asks_for_lists: bool = False
     is_in_a_let: bool = False
+    waits_for_users: bool = False
 
 
 CASES = (
     Case("In a rule, all in one file"),
     Case("In a rule, 50 files", files=50),
-    Case("In a rule, while outline, folds, lenses and tokens are made", asks_for_lists=True),
-    Case("In a let that a fifth of the rules use", is_in_a_let=True),
+    Case(
+        "In a rule, with outline, folds, lenses and tokens asked for after each key",
+        asks_for_lists=True,
+    ),
+    Case("In a let that a fifth of the rules use: the let's own", is_in_a_let=True),
+    Case("In that let: those of all the rules that use it", is_in_a_let=True, waits_for_users=True),
 )
 
 
@@ -95,11 +124,12 @@ def keystrokes(text: str, case: Case) -> Iterator[tuple[int, int, int, str]]:
     """Types a few words key by key, through half-typed text, and takes them out again."""
     chance, lines = random.Random(0), text.split("\n")
     begins, words = ("let @sh", " | cmd") if case.is_in_a_let else ("    block", ", $role != 1")
+    keys = [words] if case.waits_for_users else list(words)
     places = [number for number, line in enumerate(lines) if line.startswith(begins)]
     while True:
         line = chance.choice(places)
         column = len(lines[line]) - 1
-        for typed, key in enumerate(words):
+        for typed, key in enumerate(keys):
             yield line, column + typed, column + typed, key
         yield line, column, column + len(words), ""
 
@@ -111,18 +141,20 @@ def measure(rules: int, case: Case, edits: int) -> tuple[float, list[float]]:
         for number in range(case.files):
             file = folder / "scars" / f"{number}.scar"
             text = library_text(rules // case.files, seed=number)
+            text += _LAST_USER if case.waits_for_users else ""
             file.write_text(text.replace("Constraint rule_", f"Constraint rule_{number}_"))
         client = Client(folder)
         opening, times = client.open(file), []
         for number, key in zip(range(edits), keystrokes(file.read_text(), case), strict=False):
             if number % 12 == 0:
                 time.sleep(0.35)  # a pause sets the prover off on the whole library
-                for method in _LONG_LISTS if case.asks_for_lists else ():
-                    client.request(
-                        f"textDocument/{method}", {"textDocument": {"uri": file.as_uri()}}
-                    )
             time.sleep(PAUSE)
-            times.append(client.edit(file, *key))
+            took = client.edit(file, *key)
+            if case.waits_for_users:
+                took = client.until("example-fails", is_present=not key[-1])
+            times.append(took)
+            for method in _LONG_LISTS if case.asks_for_lists else ():
+                client.request(f"textDocument/{method}", {"textDocument": {"uri": file.as_uri()}})
         client.close()
     return opening, times
 
@@ -132,6 +164,7 @@ def main() -> None:
     for rules, target in TARGETS.items():
         for case in CASES:
             edits = sizes(48, 14) if case.is_in_a_let else sizes(200, 36)
+            edits = sizes(8, 2) if case.waits_for_users else edits
             opening, times = measure(rules, case, edits)
             p99 = statistics.quantiles(times, n=100, method="inclusive")[98]
             figures = (f"{ms:,.1f}" for ms in (statistics.median(times), p99))

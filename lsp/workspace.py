@@ -1,7 +1,9 @@
 """The editor's folders and unsaved texts, and the libraries that they make up."""
 
+import asyncio
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +16,9 @@ from .features.file import File
 
 _NOT_SEARCHED = frozenset({"node_modules", "venv", "site-packages", "__pycache__"})
 _MOST_FOLDERS = 20_000  # a workspace may be a whole home folder
+_FEW_RULES = 20  # are checked again at once, of those that use a let or a tool that has changed
+_MOST_ROUNDS = 100  # for all the others, since each round goes through the whole library
+_BETWEEN_ROUNDS = 0.003  # seconds, in which an edit can come in
 
 
 @dataclass(eq=False)
@@ -27,13 +32,30 @@ class Project:
     files: frozenset[Path] = frozenset()
     findings: list[Diagnostic] = field(default_factory=list)  # the prover's, on `library`
 
-    def load(self, texts: Mapping[Path, str]) -> Library:
+    @property
+    def is_behind(self) -> bool:
+        """Some rules still have the meaning that they had before a let or a tool changed."""
+        return self.library is not None and bool(self.memory.outdated)
+
+    def load(self, texts: Mapping[Path, str], most_again: int = _FEW_RULES) -> Library:
         """Raises InputError."""
         if self.library is None:
             self.paths = [self.root, *(path for path in texts if _rules_folder(path) == self.root)]
-            self.library = load_library(self.paths, texts=texts, memory=self.memory)
+            self.library = load_library(
+                self.paths, texts=texts, memory=self.memory, most_again=most_again
+            )
             self.files = frozenset(filter(None, (one.source.path for one in self.library.modules)))
         return self.library
+
+    async def catch_up(self, texts: Mapping[Path, str]) -> None:
+        """Returns when every rule is checked against the latest text, or that cannot be read."""
+        with suppress(InputError):
+            self.load(texts)
+            while self.is_behind:
+                self.library = None
+                self.load(texts, max(_FEW_RULES, len(self.memory.rules) // _MOST_ROUNDS))
+                await asyncio.sleep(_BETWEEN_ROUNDS)
+                self.load(texts)
 
     def may_read(self, path: Path) -> bool:
         """A file that is new may be one that an import has been missing."""
@@ -98,9 +120,13 @@ class Workspace:
         return max(holders, default=path.parent)
 
 
+def is_rules(name: str) -> bool:
+    return name.lower().endswith(".scar")
+
+
 def _rules_folder(path: Path) -> Path | None:
     """The nearest `scars` folder that `scarc check` would find this file in."""
-    if path.name != DEFAULT_RULES.name and path.suffix.lower() != ".scar":
+    if path.name != DEFAULT_RULES.name and not is_rules(path.name):
         return None
     for place in (path, *path.parents):
         if place.name == DEFAULT_RULES.name and os.path.isdir(place):
@@ -113,5 +139,5 @@ def _rules_folder(path: Path) -> Path | None:
 def _rule_files_under(folder: Path) -> Iterator[Path]:
     for _, (parent, folders, names) in zip(range(_MOST_FOLDERS), os.walk(folder), strict=False):
         folders[:] = sorted(one for one in folders if one[0] != "." and one not in _NOT_SEARCHED)
-        files = (os.path.join(parent, name) for name in sorted(names) if name.endswith(".scar"))
+        files = (os.path.join(parent, name) for name in sorted(names) if is_rules(name))
         yield from (Path(file).resolve() for file in files if os.path.isfile(file))

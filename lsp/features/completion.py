@@ -143,7 +143,9 @@ class _Completer:
 
     def _tools(self) -> Iterator[Completion]:
         library = self._file.library
-        used = dict.fromkeys(tool for one in library.declared for tool in one.rule.tools)
+        typed = self._file.rule_at(self._at)  # its half-typed name is no tool
+        others = (one for one in library.declared if one is not typed)
+        used = dict.fromkeys(tool for one in others for tool in one.rule.tools)
         for name in library.tools:
             yield Completion(name if "*" in name else tool_text(name), "tool", "declared")
         yield from (Completion(tool_text(name), "tool") for name in used)

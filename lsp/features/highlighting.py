@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from scarc.syntax.lexer import KEYWORDS, Token
@@ -43,8 +44,13 @@ class Highlight(NamedTuple):
 def highlights(file: File, span: Span) -> Iterator[Highlight]:
     """In the order of the text, for the chunks that the span touches."""
     for offset, chunk in file.chunks_in(span):
-        for start, end, kind in sorted(_in_chunk(chunk)):
+        for start, end, kind in _marked(chunk):
             yield Highlight(Span(offset + start, offset + end), kind)
+
+
+@lru_cache(maxsize=4_096)  # an edit leaves all chunks but one as they were
+def _marked(chunk: Chunk) -> tuple[tuple[int, int, str], ...]:
+    return tuple(sorted(_in_chunk(chunk)))
 
 
 def _in_chunk(chunk: Chunk) -> Iterator[tuple[int, int, str]]:

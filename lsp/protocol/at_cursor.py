@@ -1,11 +1,9 @@
 """Requests about one place in a file."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
 
 from scarc.errors import ScarcError
 from scarc.library.edits import Edit
@@ -14,6 +12,7 @@ from ..features import actions, navigation
 from ..features.completion import completions
 from ..features.file import File
 from ..features.hover import hover, with_examples
+from .answers import TEXT_HAS_CHANGED, refusal
 from .diagnostics import diagnostic
 from .documents import path_of
 from .server import Server, handles
@@ -60,7 +59,7 @@ def _completion(ls: Server, params: types.CompletionParams) -> list[types.Comple
 
 @handles(types.TEXT_DOCUMENT_HOVER)
 async def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
-    if not (found := ls.file(params.text_document)):
+    if not (found := await ls.settled_file(params.text_document)):
         return None
     file, text = found
     if not (shown := hover(file, text.offset(params.position))):
@@ -91,33 +90,33 @@ def _references(ls: Server, params: types.ReferenceParams) -> list[types.Locatio
     return ls.locations(navigation.references(symbol, libraries, with_definition=is_wanted))
 
 
-@contextmanager
-def _refusal_shown() -> Iterator[None]:
-    try:
-        yield
-    except ScarcError as refusal:
-        raise JsonRpcException(str(refusal), types.LSPErrorCodes.RequestFailed.value) from None
-
-
 @handles(types.TEXT_DOCUMENT_PREPARE_RENAME)
-def _prepare_rename(ls: Server, params: types.PrepareRenameParams) -> types.Range | None:
+def _prepare_rename(
+    ls: Server, params: types.PrepareRenameParams
+) -> types.Range | types.ResponseError | None:
     if not (found := ls.file(params.text_document)):
         return None
     file, text = found
-    with _refusal_shown():
+    try:
         return text.range(navigation.renameable(file, text.offset(params.position))[1])
+    except ScarcError as error:
+        return refusal(error)
 
 
 @handles(types.TEXT_DOCUMENT_RENAME)
-def _rename(ls: Server, params: types.RenameParams) -> types.WorkspaceEdit | None:
+def _rename(
+    ls: Server, params: types.RenameParams
+) -> types.WorkspaceEdit | types.ResponseError | None:
     if not (found := ls.file(params.text_document)):
         return None
     file, text = found
     libraries = ls.files.libraries(path_of(params.text_document.uri))
-    with _refusal_shown():
+    try:
         places, name = navigation.rename(
             file, text.offset(params.position), params.new_name, libraries
         )
+    except ScarcError as error:
+        return refusal(error)
     changes: dict[str, list[types.TextEdit]] = {}
     for location in ls.locations(places):
         changes.setdefault(location.uri, []).append(types.TextEdit(location.range, name))
@@ -128,8 +127,10 @@ def _rename(ls: Server, params: types.RenameParams) -> types.WorkspaceEdit | Non
     types.TEXT_DOCUMENT_CODE_ACTION,
     types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix]),
 )
-async def _code_actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
-    if not (found := ls.file(params.text_document)):
+async def _code_actions(
+    ls: Server, params: types.CodeActionParams
+) -> list[types.CodeAction] | types.ResponseError:
+    if not (found := await ls.settled_file(params.text_document)):
         return []
     file, text = found
     span, project = text.span(params.range), ls.files.project_of(path_of(params.text_document.uri))
@@ -142,7 +143,7 @@ async def _code_actions(ls: Server, params: types.CodeActionParams) -> list[type
         if declared := (file.rule_headed_at if is_unbidden else file.rule_at)(span.start):
             offered += await ls.assistant.rewrites(project.paths, file.library, declared)
     if project.library is not file.library:
-        raise JsonRpcException("The text has changed.", types.LSPErrorCodes.ContentModified.value)
+        return TEXT_HAS_CHANGED
     return [
         types.CodeAction(
             title=one.title,

@@ -22,6 +22,7 @@ from .text import Text
 MOST_IN_A_FILE = 1_000
 
 _PAUSE_BEFORE_PROVING = 0.25  # seconds without an edit
+_PAUSE_BEFORE_CATCHING_UP = 0.1
 _SLOW = 0.1  # seconds: a check that took so long has made a great many objects
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 _SUPERFLUOUS = ("covered", "never-blocks")
@@ -43,10 +44,13 @@ class Publisher:
         self._proved: dict[Project, Library] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._proving: asyncio.Task[None] | None = None
+        self._catching_up: asyncio.Task[None] | None = None
         self._checked_at = self._check_took = 0.0
 
     def schedule(self) -> None:
         """After a slow check it waits a little, so that edits that queued up make one check."""
+        if self._catching_up:
+            self._catching_up.cancel()
         if self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(self._check_took / 20, self._check)
 
@@ -57,8 +61,17 @@ class Publisher:
         self._check_took = self._checked_at - started
         if self._check_took > _SLOW:
             gc.freeze()  # or the collector would stop an edit to look through all the trees
+        if behind := [one for one in self._workspace.shown_projects() if one.is_behind]:
+            self._catching_up = asyncio.create_task(self._catch_up(behind))
         if self._proving is None or self._proving.done():
             self._proving = asyncio.create_task(self._prove())
+
+    async def _catch_up(self, projects: list[Project]) -> None:
+        await asyncio.sleep(_PAUSE_BEFORE_CATCHING_UP)
+        for project in projects:
+            await project.catch_up(self._workspace.texts)
+        self._catching_up = None
+        self.schedule()
 
     async def _prove(self) -> None:
         while waiting := self._unproved():
@@ -79,8 +92,9 @@ class Publisher:
 
     def _unproved(self) -> tuple[Project, Library] | None:
         for project in self._workspace.shown_projects():
-            if project.library and self._proved.get(project) is not project.library:
-                return project, project.library
+            library = project.library
+            if library and not project.is_behind and self._proved.get(project) is not library:
+                return project, library
         return None
 
     def _publish(self) -> None:

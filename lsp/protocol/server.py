@@ -6,23 +6,23 @@ from typing import Any, NamedTuple, TypeVar
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from scarc import __version__
 from scarc.trust.locations import DEFAULT_BUNDLE
 
 from ..background.assistant import Assistant
 from ..features.file import File, Place
-from ..workspace import Workspace
+from ..workspace import Workspace, is_rules
+from .answers import Protocol
 from .diagnostics import Publisher
 from .documents import Documents, path_of
+from .long_lists import LongLists
 from .text import Text
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 DEFAULT_TRACES = ("traces", "traces.json", "traces.jsonl")
 
-_THREADS = 64  # one reads the input, and must never wait for those that make long lists
 _WATCHED = "**/*.{scar,bundle,json,jsonl,gz}"
 _handlers: list[tuple[str, Any, Callable[..., Any]]] = []
 
@@ -51,21 +51,14 @@ def handles(method: str, options: Any = None) -> Callable[[Handler], Handler]:
     return register
 
 
-class _Protocol(LanguageServerProtocol):
-    """Keeps pygls from applying each edit to a copy of its own."""
-
-    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
-    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
-        self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE](params)
-
-
 class Server(LanguageServer):
     def __init__(self) -> None:
-        super().__init__("scarc", __version__, protocol_cls=_Protocol, max_workers=_THREADS)
+        super().__init__("scarc", __version__, protocol_cls=Protocol)
         self.settings = Settings()
         self.files = Workspace()
         self.documents = Documents(self.files)
         self.assistant = Assistant()
+        self.long_lists = LongLists()
         send = self.text_document_publish_diagnostics
         self.publisher = Publisher(self.files, self.documents, self.assistant, send)
         for method, options, handler in _handlers:
@@ -74,6 +67,12 @@ class Server(LanguageServer):
     def file(self, document: types.TextDocumentIdentifier) -> tuple[File, Text] | None:
         file = self.files.file(path_of(document.uri))
         return (file, self.documents.text(file.source)) if file else None
+
+    async def settled_file(
+        self, document: types.TextDocumentIdentifier
+    ) -> tuple[File, Text] | None:
+        await self.files.project_of(path_of(document.uri)).catch_up(self.files.texts)
+        return self.file(document)
 
     def locations(self, places: list[Place]) -> list[types.Location]:
         texts = {source: self.documents.text(source) for source in {one.source for one in places}}
@@ -138,7 +137,7 @@ def _closed(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
 @handles(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
 def _files_changed(ls: Server, params: types.DidChangeWatchedFilesParams) -> None:
     paths = {path_of(change.uri) for change in params.changes}
-    rule_files = {path for path in paths if path.suffix.lower() == ".scar"}
+    rule_files = {path for path in paths if is_rules(path.name)}
     for path in rule_files - ls.files.texts.keys():
         ls.files.touch(path)
         ls.publisher.schedule()

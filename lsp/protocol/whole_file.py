@@ -1,16 +1,16 @@
 """Requests about all of a file, or of the workspace."""
 
-import threading
-from collections.abc import Callable, Generator
+import asyncio
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from lsprotocol import types
-from pygls.feature_manager import assign_thread_attr
 
 from ..features import actions, lens, outline
 from ..features.file import File, Place, Span
 from ..features.highlighting import KINDS, highlights
 from ..features.hints import hints
+from .answers import Encoded
 from .documents import path_of
 from .server import Server, handles
 from .text import Text
@@ -26,36 +26,42 @@ _SYMBOL_KINDS = {
     "field": types.SymbolKind.Field,
 }
 
-_Answer = Callable[[File, Text, Any], Any]
-_turn = threading.Lock()  # threads share Python evenly, so each one more would slow an edit
+_Answer = Encoded | types.ResponseError | None
+_Items = Callable[[File, Text, Any], Iterable[Any]]
 
 
-def _aside(method: str, options: Any = None) -> Callable[[_Answer], _Answer]:
-    """Takes the file as it is now, and answers from a thread: a long list must not stop edits."""
+async def _listed(ls: Server, method: str, params: Any, items: _Items) -> _Answer:
+    """About the file as it is now, whatever edits come while the list is made."""
+    uri = params.text_document.uri
+    if not (found := ls.file(params.text_document)):
+        return None
+    version = ls.documents.version(path_of(uri))
+    return await ls.long_lists.encoded((method, uri), version, items(*found, params))
 
-    def register(answer: _Answer) -> _Answer:
-        def in_turn(file: File, text: Text, params: Any) -> Any:
-            with _turn:
-                return answer(file, text, params)
 
-        def handler(ls: Server, params: Any) -> Generator[Any, Any, Any]:
-            found = ls.file(params.text_document)
-            return (yield in_turn, (*found, params), None) if found else None
+def _lists(method: str) -> Callable[[_Items], _Items]:
+    def register(items: _Items) -> _Items:
+        @handles(method)
+        async def handler(ls: Server, params: Any) -> _Answer:
+            return await _listed(ls, method, params, items)
 
-        assign_thread_attr(in_turn)  # type: ignore[no-untyped-call]
-        handles(method, options)(handler)
-        return answer
+        return items
 
     return register
 
 
-@_aside(types.TEXT_DOCUMENT_FORMATTING)
-def _formatting(file: File, text: Text, _: object) -> list[types.TextEdit]:
-    return text.edits(actions.formatting(file))
+@handles(types.TEXT_DOCUMENT_FORMATTING)
+async def _formatting(
+    ls: Server, params: types.DocumentFormattingParams
+) -> list[types.TextEdit] | None:
+    if not (found := ls.file(params.text_document)):
+        return None
+    file, text = found
+    return text.edits(await asyncio.to_thread(actions.formatting, file))
 
 
-@_aside(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
-def _document_symbols(file: File, text: Text, _: object) -> list[types.DocumentSymbol]:
+@_lists(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
+def _document_symbols(file: File, text: Text, _: object) -> Iterator[types.DocumentSymbol]:
     def symbol(entry: outline.Entry) -> types.DocumentSymbol:
         return types.DocumentSymbol(
             name=entry.name,
@@ -66,7 +72,7 @@ def _document_symbols(file: File, text: Text, _: object) -> list[types.DocumentS
             children=[symbol(child) for child in entry.children] or None,
         )
 
-    return [symbol(entry) for entry in outline.outline(file.source)]
+    return map(symbol, outline.outline(file.source))
 
 
 @handles(types.WORKSPACE_SYMBOL)
@@ -79,54 +85,59 @@ def _symbols(ls: Server, params: types.WorkspaceSymbolParams) -> list[types.Symb
     ]
 
 
-@_aside(types.TEXT_DOCUMENT_FOLDING_RANGE)
-def _folding_ranges(file: File, text: Text, _: object) -> list[types.FoldingRange]:
-    ranges = []
+@_lists(types.TEXT_DOCUMENT_FOLDING_RANGE)
+def _folding_ranges(file: File, text: Text, _: object) -> Iterator[types.FoldingRange]:
     for span, is_comment in outline.folds(file.source):
         (first, _), (last, _) = map(text.position, span)
         if is_comment:
-            ranges.append(types.FoldingRange(first, last, kind=types.FoldingRangeKind.Comment))
+            yield types.FoldingRange(first, last, kind=types.FoldingRangeKind.Comment)
         elif last - 1 > first:  # the closing line stays in sight
-            ranges.append(types.FoldingRange(first, last - 1))
-    return ranges
+            yield types.FoldingRange(first, last - 1)
 
 
-@_aside(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)
-def _all_tokens(file: File, text: Text, _: object) -> types.SemanticTokens | None:
-    is_short = len(file.source.document.chunks) <= MOST_HIGHLIGHTED
-    return _tokens(file, text, Span(0, len(text.value))) if is_short else None
+@handles(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)
+async def _all_tokens(ls: Server, params: types.SemanticTokensParams) -> _Answer:
+    found = ls.file(params.text_document)
+    if not found or len(found[0].source.document.chunks) > MOST_HIGHLIGHTED:
+        return None
+    return _as_tokens(await _listed(ls, types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, params, _tokens))
 
 
-@_aside(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, _LEGEND)
-def _some_tokens(
-    file: File, text: Text, params: types.SemanticTokensRangeParams
-) -> types.SemanticTokens:
-    return _tokens(file, text, text.span(params.range))
+@handles(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, _LEGEND)
+async def _some_tokens(ls: Server, params: types.SemanticTokensRangeParams) -> _Answer:
+    return _as_tokens(await _listed(ls, types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, params, _tokens))
 
 
-def _tokens(file: File, text: Text, within: Span) -> types.SemanticTokens:
-    data: list[int] = []
+def _as_tokens(data: _Answer) -> _Answer:
+    return Encoded(f'{{"data": {data}}}') if isinstance(data, Encoded) else data
+
+
+def _tokens(
+    file: File, text: Text, params: types.SemanticTokensParams | types.SemanticTokensRangeParams
+) -> Iterator[tuple[int, ...]]:
+    within = Span(0, len(text.value))
+    if isinstance(params, types.SemanticTokensRangeParams):
+        within = text.span(params.range)
     last_line = last_column = 0
     for (start, end), kind in highlights(file, within):
         line, column = text.position(start)
         step = column - last_column if line == last_line else column
-        data += line - last_line, step, text.width(text.value[start:end]), _KIND_NUMBERS[kind], 0
+        yield line - last_line, step, text.width(text.value[start:end]), _KIND_NUMBERS[kind], 0
         last_line, last_column = line, column
-    return types.SemanticTokens(data)
 
 
-@_aside(types.TEXT_DOCUMENT_INLAY_HINT)
-def _inlay_hints(file: File, text: Text, params: types.InlayHintParams) -> list[types.InlayHint]:
-    return [
-        types.InlayHint(types.Position(*text.position(at)), label)
-        for at, label in hints(file, text.span(params.range))
-    ]
+@_lists(types.TEXT_DOCUMENT_INLAY_HINT)
+def _inlay_hints(
+    file: File, text: Text, params: types.InlayHintParams
+) -> Iterator[types.InlayHint]:
+    for at, label in hints(file, text.span(params.range)):
+        yield types.InlayHint(types.Position(*text.position(at)), label)
 
 
-@_aside(types.TEXT_DOCUMENT_CODE_LENS)
-def _code_lenses(file: File, text: Text, params: types.CodeLensParams) -> list[types.CodeLens]:
-    uri = params.text_document.uri
-    return [types.CodeLens(text.range(span), data=[uri, name]) for name, span in lens.lenses(file)]
+@_lists(types.TEXT_DOCUMENT_CODE_LENS)
+def _code_lenses(file: File, text: Text, params: types.CodeLensParams) -> Iterator[types.CodeLens]:
+    for name, span in lens.lenses(file):
+        yield types.CodeLens(text.range(span), data=[params.text_document.uri, name])
 
 
 @handles(types.CODE_LENS_RESOLVE)
@@ -134,7 +145,8 @@ async def _resolve_lens(ls: Server, unresolved: types.CodeLens) -> types.CodeLen
     """Editors ask only for the lenses in sight, so only those rules are replayed."""
     uri, name = unresolved.data or ("", "")
     path, title = path_of(uri), ""
-    if (file := ls.files.file(path)) and (declared := lens.rule_named(file, name)):
+    file, _ = await ls.settled_file(types.TextDocumentIdentifier(uri)) or (None, None)
+    if file and (declared := lens.rule_named(file, name)):
         home = ls.files.home_of(path)
         traces = [home / one for one in ls.settings.traces]
         record = await ls.assistant.record(declared.rule, traces, home / ls.settings.bundle)

@@ -74,3 +74,8 @@ def test_imports_are_offered_and_replace_the_whole_string(opened, project):
     span, offered = completions(*opened('import "st‸d"'))
     assert span == (7, 12)
     assert {"std/sql", "common.scar"} <= {one.label for one in offered}
+
+
+def test_a_half_typed_tool_is_not_offered_as_its_own_completion(opened):
+    file, at = opened("Tool pay.send {}\nConstraint r { block (pay.‸) }")
+    assert [one.label for one in completions(file, at)[1]] == ["pay.send"]

@@ -254,7 +254,7 @@ async def test_workers_import_nothing_from_the_project(session):
     await session.diagnostics(uri, "never-blocks")
 
 
-async def test_long_answers_from_several_threads_stay_whole(session):
+async def test_long_answers_made_side_by_side_stay_whole(session):
     await session.start()
     params = types.DocumentSymbolParams(document(session.open("a.scar", library_text(500))))
     requests = [session.client.text_document_document_symbol_async(params) for _ in range(6)]
@@ -274,3 +274,20 @@ async def test_a_flood_of_diagnostics_is_cut_short_and_counted(session):
     uri = session.open("a.scar", "let @a = \n" * 1_200)
     *_, last = await session.diagnostics(uri, *["syntax"] * 1_000, None)
     assert last.message.startswith("200 more")
+
+
+async def test_every_user_of_an_edited_let_is_checked_in_the_end(session):
+    await session.start()
+    rule = 'Constraint r%d { block (t%d, x > @n) expect block {"x": 2} }\n'
+    uri = session.open("a.scar", "let @n = 1\n" + "".join(rule % (n, n) for n in range(70)))
+    await session.diagnostics(uri)
+    session.replace(uri, "1", "5")
+    await session.diagnostics(uri, *["example-fails"] * 70)
+    session.replace(uri, "5", "0")
+    shown = await session.client.text_document_hover_async(
+        types.HoverParams(**session.at(uri, "r69"))
+    )
+    assert " 0." in shown.contents.value
+    await session.diagnostics(uri)
+    session.replace(uri, "@n", "@m")
+    await session.diagnostics(uri, *["unknown-name"] * 70)
