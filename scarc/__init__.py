@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from scarc.errors import TrustError as TrustError
     from scarc.gate.gate import Gate as Gate
     from scarc.gate.verdict import Verdict as Verdict
-    from scarc.library.sign import sign as sign
     from scarc.learner.learn import learn as learn
+    from scarc.library.sign import sign as sign
     from scarc.rules.call import Call as Call
     from scarc.trust.keys import keygen as keygen
 
