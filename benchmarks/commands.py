@@ -54,7 +54,8 @@ def rule_lines(count: int, rng: random.Random) -> Iterator[str]:
         program = rng.choice(["git", "docker", "kubectl", "npm", f"tool{number}"])
         block = rng.choice(
             [
-                f'Bash, shell(command).program == "{program}", shell(command).flags[*] == "--x{number}"',
+                f'Bash, shell(command).program == "{program}", '
+                f'shell(command).flags[*] == "--x{number}"',
                 f'Write, path(file_path) under "/srv/app{number}"',
                 f'query, sql(sql).verb == "DELETE", sql(sql).tables[*] == "table{number}"',
                 f'query, sql matches r"(?i)\\bcall\\s+job{number}\\b"',
