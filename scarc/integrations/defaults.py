@@ -16,6 +16,11 @@ def with_defaults(args: Json, schema: Json) -> Json:
     return _filled(args, [schema], schema, 0) if isinstance(args, Mapping) else args
 
 
+def admits_object(schema: Json, root: Json) -> bool:
+    kinds = _all_kinds([schema], root)
+    return not kinds or "object" in kinds
+
+
 def _filled(value: Json, schemas: list[Json], root: Json, depth: int) -> Json:
     if not isinstance(value, Mapping | list | str) or depth > MAX_DEPTH:
         return value

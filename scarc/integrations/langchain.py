@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddleware
 from langchain_core.messages import ToolMessage
-from langchain_core.tools import BaseTool
-from langchain_core.utils.pydantic import model_json_schema
+from langchain_core.tools import BaseTool, Tool
+from langchain_core.utils.pydantic import get_fields, model_json_schema
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.prebuilt.tool_node import ToolCallRequest, ToolNode
 from langgraph.types import Command
-from pydantic import BaseModel
+from pydantic import BaseModel, create_model
 
 from scarc.errors import Blocked
 from scarc.gate.attempt import Attempt
@@ -31,6 +32,8 @@ Result: TypeAlias = ToolMessage | Command[Any]
 
 # Where LangGraph keeps the checkpointer, without which a paused run cannot be resumed.
 _CHECKPOINTER = "__pregel_checkpointer"
+# What a model is told to call the argument of a `Tool` that has no schema.
+_ONLY_INPUT = "__arg1"
 
 
 class ScarcMiddleware(AgentMiddleware[Any, Any]):
@@ -167,17 +170,30 @@ class _Passage:
         return False
 
 
-def _arguments(args: Json, tool: BaseTool | None) -> Json:
+def _arguments(args: dict[str, Json], tool: BaseTool | None) -> Json:
     if tool is None:
         return args
-    shown = tool.tool_call_schema
+    if isinstance(tool, Tool) and not tool.args_schema and len(args) == 1:
+        return args | {_ONLY_INPUT: next(iter(args.values()))}  # it takes a value under any name
+    shown, full = tool.tool_call_schema, tool.args_schema
     if isinstance(shown, dict):
         return with_defaults(args, shown)
-    # The full schema has the tool's validators, but may want values that the graph injects.
-    model = tool.args_schema and validated(args, [tool.args_schema, shown])
+    # Only the full schema has the tool's validators, but it wants values that the graph injects.
+    injected: frozenset[str] = frozenset()
+    if isinstance(full, type) and issubclass(full, BaseModel):
+        injected = frozenset(full.model_fields.keys() - get_fields(shown).keys())
+        full = _with_optional(full, injected)
+    model = full and validated(args, [full, shown])
     if not isinstance(model, BaseModel):
         return with_defaults(args, model_json_schema(shown))
-    return as_json(model) | as_json(dict(model))  # LangChain shows names, and accepts aliases
+    members = as_json(model) | as_json(dict(model))  # LangChain shows names, and accepts aliases
+    return {name: value for name, value in members.items() if name in args or name not in injected}
+
+
+@lru_cache(maxsize=1024)
+def _with_optional(model: type[BaseModel], names: frozenset[str]) -> type[BaseModel]:
+    fields: dict[str, Any] = dict.fromkeys(names, (Any, None))
+    return create_model(model.__name__, __base__=model, **fields) if fields else model
 
 
 def _outcome(result: Result, admitted: bool) -> Outcome:

@@ -23,7 +23,7 @@ from pydantic_ai.models import ModelRequestContext
 from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Gate
 from scarc.integrations.checkpoint import Checkpoint, ContextOption, question, turn_away
-from scarc.integrations.defaults import with_defaults
+from scarc.integrations.defaults import admits_object, with_defaults
 from scarc.integrations.returned import returned
 from scarc.integrations.validated import as_json
 from scarc.rules.values import Json
@@ -149,12 +149,19 @@ def _arguments(args: Args, call: ToolCallPart, tool_def: ToolDefinition) -> Json
 
 
 def _is_spread(args: Args, sent: Args, schema: Json) -> bool:
-    """The schema of a function whose one parameter is a model is that model's own."""
+    """The schema of a function whose one parameter is a model is that model's own.
+
+    That is not so for a union, such as `Options | None`. Only a model's schema has a title.
+    """
     [(name, value)] = args.items()
-    if isinstance(value, dict):  # a TypedDict, or a plain argument
-        declared = name in schema.get("properties", ())
-        return not declared and (name not in sent or bool(schema.get("required")))
-    return isinstance(value, BaseModel) or is_dataclass(value)
+    if "title" not in schema and "$ref" not in schema:
+        return False
+    if not isinstance(value, dict):
+        return isinstance(value, BaseModel) or is_dataclass(value)
+    # A TypedDict, or one argument of a tool whose schema came from elsewhere.
+    if declared := schema.get("properties", {}).get(name):
+        return not admits_object(declared, schema)
+    return name not in sent or bool(schema.get("required"))
 
 
 def _can_ask(ctx: RunContext[Any]) -> bool:

@@ -3,16 +3,18 @@ from typing import Annotated
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_tool_call
-from langchain_core.tools import BaseTool, StructuredTool, tool
+from langchain_core.tools import BaseTool, StructuredTool, Tool, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.prebuilt import InjectedState
 from langgraph.types import Command, interrupt
+from pydantic import BaseModel, field_validator
 
 from scarc.integrations.langchain import ScarcMiddleware
 from tests.integrations.hosts import chat_model, recording_gate, statuses
 
 RULES = """
 Constraint no_prod { block (deploy, env == "prod") }
+Constraint no_prod_input { block (deploy, __arg1 == "prod") }
 Constraint ask_us { block (deploy, env like "us*") mode ask reason "Customers are awake." }
 """
 THREAD = {"configurable": {"thread_id": "t1"}}
@@ -141,3 +143,24 @@ def test_invalid_arguments_are_a_failure():
     agent, records = build({"env": ["dev"]})
     assert answer(start(agent)).status == "error"
     assert statuses(records) == ["failure"]
+
+
+@pytest.mark.parametrize("more", [{}, {"state": "made up"}])
+def test_validators_count_in_a_schema_that_has_injected_values(more):
+    class Target(BaseModel):
+        env: str
+        state: Annotated[dict, InjectedState]
+        _lower = field_validator("env")(lambda env: env.lower())
+
+    target = StructuredTool.from_function(
+        lambda env, state: env, name="deploy", description="Deploys.", args_schema=Target
+    )
+    agent, records = build({"env": "PROD"} | more, [target])
+    assert "no_prod" in answer(start(agent)).text
+    assert records[0]["args"] == {"env": "prod"} | more
+
+
+@pytest.mark.parametrize("name", ["__arg1", "tool_input", "query"])
+def test_a_tool_with_no_schema_is_judged_whatever_its_input_is_called(name):
+    agent, _ = build({name: "prod"}, [Tool("deploy", lambda text: text, "Deploys.")])
+    assert "no_prod_input" in answer(start(agent)).text

@@ -23,6 +23,7 @@ from tests.integrations.hosts import function_model, recording_gate, statuses, t
 
 RULES = """
 Constraint no_prod { block (deploy, env == "prod") }
+Constraint no_prod_target { block (deploy, target.env == "prod") }
 Constraint ask_us { block (deploy, env == "us") mode ask reason "Customers are awake." }
 """
 SCHEMA = {"type": "object", "properties": {"env": {"type": "string", "default": "prod"}}}
@@ -105,6 +106,7 @@ class Typed(TypedDict):
 def by_model(env: Model): ...
 def by_dataclass(target: Data): ...
 def by_typed_dict(target: Typed): ...
+def by_typed_dicts_field(env: Typed): ...
 def by_alias(where: Annotated[str, Field(alias="env")] = "dev", count: int = 1): ...
 
 
@@ -115,11 +117,24 @@ def by_alias(where: Annotated[str, Field(alias="env")] = "dev", count: int = 1):
         (by_dataclass, {}),
         (by_typed_dict, {"env": "prod"}),
         (by_typed_dict, {"target": {"env": "prod"}}),
+        (by_typed_dicts_field, {"env": "prod"}),
         (by_alias, {"env": "prod"}),
     ],
 )
 def test_rules_see_the_schemas_names(function, args):
     assert "no_prod" in tool_return(build(args, function)[0].run_sync("go")).content
+
+
+def maybe_model(target: Model | None = None): ...
+def either(target: Data | Model): ...
+def aliased_dict(where: Annotated[dict, Field(alias="target")]): ...
+
+
+@pytest.mark.parametrize("function", [maybe_model, either, aliased_dict])
+def test_a_lone_argument_that_is_not_spread_keeps_its_name(function):
+    agent, records = build({"target": {"env": "prod"}}, function)
+    agent.run_sync("go")
+    assert (records[0]["status"], records[0]["rules"]) == ("blocked", ["no_prod_target"])
 
 
 @pytest.mark.parametrize(
