@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import inspect
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
@@ -15,7 +14,7 @@ from scarc.gate.gate import Gate
 from scarc.integrations.checkpoint import Checkpoint, ContextOption, turn_away
 from scarc.integrations.openai_agents.function_tools import gated_function, watch_results
 from scarc.integrations.openai_agents.local_tools import gated_local
-from scarc.integrations.openai_agents.tool_gate import ToolGate, from_text
+from scarc.integrations.openai_agents.tool_gate import ToolGate, from_text, settled
 
 AnyAgent = TypeVar("AnyAgent", bound=Agent[Any])
 
@@ -154,5 +153,4 @@ class _Transfer:
             return str(error)
         if self.original.failure_error_function is None:
             raise error
-        text = self.original.failure_error_function(ctx, error)
-        return await text if inspect.isawaitable(text) else text
+        return await settled(self.original.failure_error_function(ctx, error))

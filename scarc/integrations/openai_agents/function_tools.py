@@ -14,10 +14,12 @@ from agents import (
     ToolGuardrailFunctionOutput,
     ToolInputGuardrail,
     ToolInputGuardrailData,
+    ToolOriginType,
 )
 from agents.exceptions import UserError
 from agents.function_schema import function_schema
 from agents.mcp import MCPServer
+from agents.tool import get_function_tool_origin
 from agents.tool_context import ToolContext
 from agents.util._approvals import evaluate_function_tool_approval
 
@@ -58,12 +60,13 @@ class _Calls:
     def __init__(self, tool: FunctionTool, gate: ToolGate) -> None:
         self._tool = tool
         self._gate = gate
+        self._origin = getattr(get_function_tool_origin(tool), "type", None)
         self._checked: WeakKeyDictionary[object, Attempt] = WeakKeyDictionary()
 
     @functools.cached_property
     def _model(self) -> object:
         function = getattr(self._tool, "__wrapped__", None)
-        if function is None or self._tool._is_agent_tool:
+        if function is None or self._origin is ToolOriginType.AGENT_AS_TOOL:
             return None
         try:
             schema = function_schema(function, use_docstring_info=False, strict_json_schema=False)
@@ -93,14 +96,14 @@ class _Calls:
             if self._gate.stops(attempt, ctx, ctx.tool_call_id):
                 return turn_away(attempt)
             try:
-                if self._tool._mcp_server_ref is not None:
+                if self._origin is ToolOriginType.MCP:
                     return await _call_mcp(invoke, ctx, text, attempt)
                 result = await invoke(ctx, text)
             except BaseException as error:
                 attempt.__exit__(None, error, None)
                 raise
             # An agent that has paused for approval has no output yet, and will be called again.
-            if not (self._tool._is_agent_tool and result in (None, "")):
+            if not (self._origin is ToolOriginType.AGENT_AS_TOOL and result in (None, "")):
                 attempt.finish(*returned(result))
             return result
 

@@ -1,7 +1,6 @@
 """Shell, patch and custom tools: they run in this process, and take no guardrails."""
 
 import copy
-import inspect
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
@@ -21,11 +20,10 @@ from agents import (
 )
 from agents.tool import ShellActionRequest
 from agents.tool_context import ToolContext
-from agents.util._approvals import evaluate_needs_approval_setting
 
 from scarc.errors import Blocked
 from scarc.integrations.checkpoint import turn_away
-from scarc.integrations.openai_agents.tool_gate import Policy, ToolGate
+from scarc.integrations.openai_agents.tool_gate import Policy, ToolGate, settled
 from scarc.integrations.returned import returned
 from scarc.rules.values import Json
 
@@ -56,7 +54,7 @@ def gated_local(tool: Tool, gate: ToolGate) -> Tool:
 
 def _policy(gate: ToolGate, arguments: Callable[[Any], Json], own: Any) -> Policy | bool:
     async def otherwise(ctx: RunContextWrapper[Any], call: Any, call_id: str) -> bool:
-        return await evaluate_needs_approval_setting(own, ctx, call, call_id)
+        return bool(await settled(own(ctx, call, call_id)) if callable(own) else own)
 
     return gate.approval_policy(arguments, otherwise) if gate.may_ask else own
 
@@ -122,8 +120,7 @@ async def _run(
         turn_away(attempt)
         raise Blocked(attempt.verdict)
     with attempt:
-        result = execute()
-        result = await result if inspect.isawaitable(result) else result
+        result = await settled(execute())
         failure = _failure(result)
         attempt.finish(*(("failure", failure) if failure else returned(result)))
     return result

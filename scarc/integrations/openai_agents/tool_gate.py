@@ -1,7 +1,8 @@
 """What every kind of tool needs from the gate: a verdict, and the SDK's approval step."""
 
+import inspect
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from agents import RunContextWrapper, get_current_trace
 
@@ -13,6 +14,7 @@ from scarc.rules.arguments import read_arguments
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.values import Json
 
+Value = TypeVar("Value")
 Policy = Callable[[RunContextWrapper[Any], Any, str], Awaitable[bool]]
 
 
@@ -56,3 +58,8 @@ def from_text(text: str, schema: Json, model: object = None) -> Json:
         return text
     parsed = validated(args, [model])
     return with_defaults(args, schema) if parsed is None else as_json(parsed)
+
+
+async def settled(value: Value | Awaitable[Value]) -> Value:
+    """Each function that the SDK takes from a user may be sync or async."""
+    return await value if inspect.isawaitable(value) else value

@@ -1,7 +1,6 @@
 """One HTTP request, passed on to the server, and its answer, read on the way back."""
 
 import asyncio
-import uuid
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, suppress
 
@@ -10,9 +9,7 @@ import httpx2
 from mcp import MCPError
 from mcp.types import (
     CONNECTION_CLOSED,
-    REQUEST_TIMEOUT,
     JSONRPCMessage,
-    JSONRPCRequest,
     RequestId,
     jsonrpc_message_adapter,
 )
@@ -23,8 +20,15 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from scarc.gate.attempt import Attempt
 from scarc.integrations.checkpoint import log
 from scarc.integrations.mcp.catalogue import Catalogue, Params
-from scarc.integrations.proxy.relay import LIST_SECONDS
-from scarc.integrations.proxy.screen import Reply, finish, reply_with, result_of
+from scarc.integrations.proxy.screen import (
+    LIST_SECONDS,
+    Reply,
+    finish,
+    own_request,
+    reply_with,
+    result_of,
+    unlisted,
+)
 from scarc.integrations.proxy.upstream import routing_headers
 from scarc.rules.values import Json
 
@@ -95,9 +99,7 @@ class Exchange:
 
     async def list_tools(self, params: dict[str, Json]) -> Params:
         """As the client that made the call. What the server refuses here, it would refuse too."""
-        request = JSONRPCRequest(
-            jsonrpc="2.0", id=f"scarc-{uuid.uuid4().hex}", method="tools/list", params=params
-        )
+        request = own_request("tools/list", params)
         headers = httpx2.Headers(
             [
                 pair
@@ -109,7 +111,7 @@ class Exchange:
         with suppress(TimeoutError, httpx2.RequestError):
             async with asyncio.timeout(LIST_SECONDS), self._open(request, headers) as answer:
                 return result_of(await _reply_in(answer, request.id))
-        raise MCPError(REQUEST_TIMEOUT, "The server did not list its tools.")
+        raise unlisted()
 
     async def _pass_back(
         self,

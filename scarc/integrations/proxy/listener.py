@@ -127,11 +127,8 @@ class _Listener:
         return exchange.forward(message)
 
     async def _screen_call(self, message: Call, exchange: Exchange, session: str) -> ASGIApp:
-        call, request_id, run = (
-            message.params or {},
-            getattr(message, "id", None),
-            run_name(session),
-        )
+        call, request_id = message.params or {}, getattr(message, "id", None)
+        run = run_name(session)
         try:
             attempt = await self._screen.begin(call, exchange.catalogue, exchange.list_tools, run)
         except MCPError as error:

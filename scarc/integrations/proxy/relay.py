@@ -10,7 +10,6 @@ from mcp import MCPError
 from mcp.shared.message import SessionMessage
 from mcp.types import (
     CONNECTION_CLOSED,
-    REQUEST_TIMEOUT,
     JSONRPCMessage,
     JSONRPCNotification,
     JSONRPCRequest,
@@ -22,13 +21,22 @@ from scarc.gate.attempt import Attempt
 from scarc.integrations.checkpoint import turn_away
 from scarc.integrations.mcp.approval import Approvals, takes_forms, without_approval
 from scarc.integrations.mcp.catalogue import Catalogue, Params
-from scarc.integrations.proxy.screen import NO_BATCHES, Reply, Screen, finish, reply_with, result_of
+from scarc.integrations.proxy.screen import (
+    LIST_SECONDS,
+    NO_BATCHES,
+    Reply,
+    Screen,
+    finish,
+    own_request,
+    reply_with,
+    result_of,
+    unlisted,
+)
 from scarc.rules.values import Json
 
 Incoming: TypeAlias = AsyncIterable[SessionMessage | Exception]
 Send: TypeAlias = Callable[[JSONRPCMessage], Awaitable[None]]
 
-LIST_SECONDS = 60
 # A client that has closed its side may still be reading answers, as in `cat requests | ...`.
 _DRAIN_SECONDS = 10
 
@@ -74,9 +82,7 @@ class Relay:
     async def _read_client(self, incoming: Incoming) -> None:
         async for item in incoming:
             if isinstance(item, Exception):
-                if isinstance(item, ValidationError) and isinstance(
-                    item.errors()[0]["input"], list
-                ):
+                if _is_batch(item):
                     await self._to_client(reply_with(None, NO_BATCHES))
             elif isinstance(message := item.message, JSONRPCRequest | JSONRPCNotification):
                 if isinstance(message, JSONRPCRequest):
@@ -142,9 +148,8 @@ class Relay:
             if isinstance(message, JSONRPCRequest):
                 await self._tell_client(reply_with(message.id, error))
             return
-        if isinstance(
-            message, JSONRPCNotification
-        ):  # against the protocol, but a server may run it
+        if isinstance(message, JSONRPCNotification):
+            # It is against the protocol, but a server may run it.
             if attempt.verdict.blocked:
                 turn_away(attempt)
             else:
@@ -175,15 +180,13 @@ class Relay:
             async with asyncio.timeout(LIST_SECONDS):
                 return await self._request(self._to_server, "tools/list", params)
         except TimeoutError:
-            raise MCPError(REQUEST_TIMEOUT, "The server did not list its tools.") from None
+            raise unlisted() from None
 
     async def _elicit(self, params: dict[str, Json]) -> Params:
         return await self._request(self._to_client, "elicitation/create", params)
 
     async def _request(self, send: Send, method: str, params: dict[str, Json]) -> Params:
-        request = JSONRPCRequest(
-            jsonrpc="2.0", id=f"scarc-{uuid.uuid4().hex}", method=method, params=params
-        )
+        request = own_request(method, params)
         self._own[request.id] = reply = asyncio.get_running_loop().create_future()
         await send(request)
         return result_of(await reply)
@@ -194,3 +197,7 @@ class Relay:
         if waiting and not waiting.done():
             waiting.set_result(reply)
         return waiting is not None
+
+
+def _is_batch(error: Exception) -> bool:
+    return isinstance(error, ValidationError) and isinstance(error.errors()[0]["input"], list)

@@ -2,6 +2,7 @@
 
 import os
 import time
+import uuid
 from pathlib import Path
 
 from mcp import MCPError
@@ -9,7 +10,9 @@ from mcp.types import (
     CONNECTION_CLOSED,
     INVALID_PARAMS,
     INVALID_REQUEST,
+    REQUEST_TIMEOUT,
     JSONRPCError,
+    JSONRPCRequest,
     JSONRPCResponse,
     RequestId,
 )
@@ -21,10 +24,12 @@ from scarc.integrations.checkpoint import log
 from scarc.integrations.defaults import with_defaults
 from scarc.integrations.mcp.catalogue import Catalogue, ListTools, Params
 from scarc.integrations.mcp.results import needs_input, outcome
+from scarc.rules.values import Json
 
 Reply = JSONRPCResponse | JSONRPCError
 
 NO_BATCHES = MCPError(INVALID_REQUEST, "MCP has no batches: send each message by itself.")
+LIST_SECONDS = 60
 _RETRY_SECONDS = 2.0
 
 
@@ -91,6 +96,17 @@ def finish(attempt: Attempt, reply: Reply) -> None:
         attempt.finish("unknown" if lost else "failure", reply.error.message)
     elif not needs_input(reply.result):
         attempt.finish(*outcome(reply.result))
+
+
+def own_request(method: str, params: dict[str, Json]) -> JSONRPCRequest:
+    """With an id that neither side will have used."""
+    return JSONRPCRequest(
+        jsonrpc="2.0", id=f"scarc-{uuid.uuid4().hex}", method=method, params=params
+    )
+
+
+def unlisted() -> MCPError:
+    return MCPError(REQUEST_TIMEOUT, "The server did not list its tools.")
 
 
 def result_of(reply: Reply) -> Params:
