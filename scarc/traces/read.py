@@ -46,6 +46,10 @@ class _NoTrace(InputError):
     """An error for a file that was named; in a folder, the file is passed over."""
 
 
+class _Empty(_NoTrace):
+    """Passed over even if it was named, as by a pattern over runs of which one made no call."""
+
+
 def read_traces(
     paths: Paths, report: ReadReport | None = None, *, also: OtherContent | None = None
 ) -> Iterator[Call]:
@@ -66,7 +70,7 @@ def read_part(part: Part, report: ReadReport, also: OtherContent | None = None) 
     except OSError as error:
         raise InputError(f"cannot read {part.name}: {error.strerror or error}") from None
     except _NoTrace as error:
-        if not part.folder:
+        if not (part.folder or isinstance(error, _Empty)):
             raise InputError(str(error)) from None
         # The first is shown, and one with a log's name is the likeliest to be missed.
         report.strays.insert(0 if part.is_named_as_log else len(report.strays), str(error))
@@ -166,7 +170,7 @@ class _Reading:
     def _no_trace(self) -> _NoTrace:
         name, losses = self._part.name, self._losses()
         if not losses:
-            return _NoTrace(f"{name} is empty")
+            return _Empty(f"{name} is empty")
         line, _, why = losses[0]
         if why == NOT_UTF8:
             return _NoTrace(f"{name} is not UTF-8 text; save it as UTF-8")

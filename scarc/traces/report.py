@@ -44,10 +44,12 @@ class ReadReport:
             self.folders[folder] = held or self.folders.get(folder, False)
 
     def require_traces(self) -> None:
-        """Raises InputError for a folder in which no file was a trace."""
+        """Raises InputError for a folder in which no file was a trace, or if all were empty."""
         for folder, held in self.folders.items():
             if not held:
                 raise InputError(f"{folder} holds no traces in a format that scarc reads")
+        if self.strays and not self.files:
+            raise InputError(self.strays[0])
 
     def summary(self) -> str:
         formats = ", ".join(sorted(self.formats))

@@ -107,6 +107,15 @@ def test_bad_file_exits_2_with_one_message(scarc, project, content, message):
     assert message in done.stderr and "é.json" in done.stderr and done.stderr.count("\n") == 1
 
 
+@pytest.mark.parametrize("command", [["traces"], ["compile", "-o", "-"]])
+def test_an_empty_file_among_others_is_passed_over(scarc, project, command):
+    (project / "a.jsonl").write_text(CLEAN)
+    (project / "b.jsonl").touch()
+    (project / "c.jsonl").touch()
+    assert "b.jsonl is empty" in scarc(*command, "b.jsonl", "a.jsonl").stderr
+    assert "is empty" in scarc(*command, "b.jsonl", "c.jsonl", code=2).stderr
+
+
 def test_record_past_the_limit(monkeypatch):
     monkeypatch.setattr(records, "MAX_RECORD_CHARACTERS", 1 << 20)
     with pytest.raises(InputError, match="line 4 is past the limit of 1 MiB"):
