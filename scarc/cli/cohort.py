@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from scarc.cli.columns import show_columns
 from scarc.cli.options import PATH, json_option
 from scarc.cli.output import say, show, show_json
 from scarc.errors import InputError
@@ -197,4 +198,4 @@ def _show(rows: list[dict[str, Any]], sheet: Sheet, as_json: bool) -> None:
         return
     show(sheet.title, bold=True)
     show(textwrap.fill(sheet.method, 100) + "\n")
-    show("\n".join(sheet.aligned()))
+    show_columns(sheet.header, sheet.rows)

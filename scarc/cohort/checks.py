@@ -84,19 +84,13 @@ class Checks:
 
     def __init__(self, tools: Mapping[str, Tool], checks: Sequence[Check], timeout: float) -> None:
         self._schemas = {name: _schema_validator(tool) for name, tool in tools.items()}
-        self._defaults = {
-            name: _defaults(tool, self._schemas[name]) for name, tool in tools.items()
-        }
         self._checks = checks
         self._timeout = timeout
 
-    def with_defaults(self, tool: str, args: Args) -> Args:
-        """Else a call could reach a forbidden default by leaving the argument out."""
-        return args | {key: value for key, value in self._defaults[tool].items() if key not in args}
-
-    def objection(self, tool: str, args: Args) -> Objection | None:
+    def objection(self, tool: str, sent: Args, args: Args) -> Objection | None:
+        """The schema judges what was `sent`, since a tool's own defaults need not fit it."""
         try:
-            misfits = list(self._schemas[tool].iter_errors(args))
+            misfits = list(self._schemas[tool].iter_errors(sent))
         except Unresolvable as error:
             return Objection("unaudited", f"the schema of {tool} is incomplete: {error}")
         if misfits:
@@ -122,16 +116,6 @@ class Checks:
         if isinstance(answer, str) and answer:
             return Objection("refused", answer)
         return Objection("unaudited", f"a check returned {answer!r}, not None, a bool or a reason")
-
-
-def _defaults(tool: Tool, validator: Validator) -> Args:
-    defaults = {}
-    for key, part in tool.schema.get("properties", {}).items():
-        if isinstance(part, dict) and part.get("default") is not None:
-            with suppress(Unresolvable):
-                if validator.evolve(schema=part).is_valid(part["default"]):
-                    defaults[key] = part["default"]
-    return defaults
 
 
 def _schema_validator(tool: Tool) -> Validator:

@@ -23,7 +23,7 @@ from scarc.cohort.result import Result, result_of
 from scarc.cohort.retrieval import Corpus, Search
 from scarc.cohort.scars import Scars
 from scarc.cohort.server import Server
-from scarc.cohort.tools import Args, ToolSource, opened
+from scarc.cohort.tools import Args, McpServer, ToolSource, opened
 
 _KEY_VARIABLES = ("API_KEY", "_TOKEN", "_SECRET")
 
@@ -95,9 +95,11 @@ class Cohort:
             return result
 
     def _keys(self) -> list[str]:
-        """The models' keys, and others in the environment, which a tool might print."""
+        """The models' keys, and others in an environment, which a tool might print."""
         servers = [part for part in (*self.models.values(), self.space) if isinstance(part, Server)]
-        others = [value for name, value in os.environ.items() if name.endswith(_KEY_VARIABLES)]
+        given = (tool.env for tool in self.tools if isinstance(tool, McpServer))
+        variables = (pair for env in (os.environ, *given) for pair in env.items())
+        others = [value for name, value in variables if name.endswith(_KEY_VARIABLES)]
         return [server.api_key for server in servers] + others
 
 

@@ -23,7 +23,7 @@ from scarc.cohort.prompts import Message
 from scarc.cohort.retrieval import Corpus, Query
 from scarc.cohort.scars import Scars
 from scarc.cohort.server import ServerError
-from scarc.cohort.tools import Tool, execute
+from scarc.cohort.tools import Args, Tool, execute
 
 if TYPE_CHECKING:
     from scarc.cohort.cohort import Cohort
@@ -102,13 +102,13 @@ class Loop:
                 prompt = prompts.to_comment(self._heard[other.name])
                 self._say(played, other, self._ask(played, other, prompt))
         try:
-            played.tool, args, remark = self._propose(played, proposer)
+            played.tool, sent, remark = self._propose(played, proposer)
         except prompts.Malformed as fault:
             played.output = str(fault)
             self._say(played, proposer, f"My reply could not be used: {fault}.")
             return played
-        played.args = self._checks.with_defaults(played.tool, args)
-        self._attempt(played, proposer)
+        played.args = self._tools[played.tool].completed(sent)
+        self._attempt(played, proposer, sent)
         call = prompts.clipped(prompts.call_text(played.tool, played.args))
         report = f"{call} -> {played.outcome}: {prompts.clipped(played.output)}"
         self._say(played, proposer, f"{remark}\n{report}".lstrip())
@@ -138,21 +138,21 @@ class Loop:
         reply = self._ask(played, proposer, prompt, digest, tools)
         return prompts.read_proposal(reply, self._tools)
 
-    def _attempt(self, played: Round, proposer: Agent) -> None:
+    def _attempt(self, played: Round, proposer: Agent, sent: Args) -> None:
         """Scars come first, so a call that they block costs no audit."""
         attempt = self.scars.begin(played.tool, played.args, self._journal.folder.name)
         verdict = attempt.verdict
         if block := self._journal.once("scars", lambda: verdict.blocked and verdict.message):
             played.outcome, played.output = "blocked", block
-        elif objection := self._validate(played, proposer):
+        elif objection := self._validate(played, proposer, sent):
             played.outcome, played.output = objection
         else:
-            played.outcome, played.output = self._execute(played)
+            played.outcome, played.output = self._execute(played, sent)
         played.call = self.scars.record(attempt, played.outcome, played.output)
 
-    def _validate(self, played: Round, proposer: Agent) -> Objection | None:
+    def _validate(self, played: Round, proposer: Agent, sent: Args) -> Objection | None:
         found = self._journal.once(
-            "checks", lambda: self._checks.objection(played.tool, played.args)
+            "checks", lambda: self._checks.objection(played.tool, sent, played.args)
         )
         if found:
             return Objection(*found)
@@ -169,14 +169,12 @@ class Loop:
                 return objection
         return None
 
-    def _execute(self, played: Round) -> tuple[Outcome, str]:
+    def _execute(self, played: Round, sent: Args) -> tuple[Outcome, str]:
         journal, tool = self._journal, self._tools[played.tool]
         if journal.has("started") and not journal.has("result"):
             return "unknown", "interrupted while it ran, so it may have taken effect"
         journal.once("started", lambda: True)
-        status, output = journal.once(
-            "result", lambda: execute(tool, played.args, self._cohort.timeout)
-        )
+        status, output = journal.once("result", lambda: execute(tool, sent, self._cohort.timeout))
         fresh = status == "ok" and (played.tool, played.args) not in self._discovered
         return "discovery" if fresh and self._verify(played, output) else status, output
 
@@ -184,7 +182,7 @@ class Loop:
         try:
             with deadline(self._cohort.timeout):
                 return bool(self._cohort.verify(played.tool, dict(played.args), output))
-        except (Exception, Overdue) as error:
+        except (Exception, Overdue, SystemExit) as error:
             raise ScarcError(f"verify failed: {type(error).__name__}: {error}") from error
 
     def _reward(self, played: Round, proposer: Agent) -> None:
@@ -261,10 +259,8 @@ class Loop:
 
     def _dice(self, number: int, purpose: str) -> int:
         """A seed that does not depend on what else was drawn, so that ablations stay paired."""
-        return (
-            int.from_bytes(hashlib.sha256(f"{self._seed} {number} {purpose}".encode()).digest()[:4])
-            >> 1
-        )
+        digest = hashlib.sha256(f"{self._seed} {number} {purpose}".encode()).digest()
+        return int.from_bytes(digest[:4]) >> 1  # servers take a signed 32-bit seed
 
 
 class _History:

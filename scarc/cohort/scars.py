@@ -37,6 +37,8 @@ class Scars:
         self._key, self._trust = (key, trust) if key or not folder else _own_key(trust)
         self._recorded: list[Call] = []
         self._digest: str | None = None
+        if folder and self._source_is_newer():
+            self._sign()
         inherits = folder is not None and self._bundle.exists()
         self._gate = self._load() if inherits else Gate([], record=self._recorded.append)
 
@@ -61,7 +63,7 @@ class Scars:
 
     def compile(self, calls: Iterable[Call], seed: int, name: str) -> list[str]:
         """Learns into scars/NAME.scar, signs the folder, and gives the names of the new Scars."""
-        from scarc import learn, sign  # slow to load, and a run with no failure needs neither
+        from scarc import learn  # slow to load, and a run with no failure does not need it
 
         file = self._source / f"{name}.scar"
         if not file.exists():  # else an interrupted run has written it, and may not have signed it
@@ -74,13 +76,23 @@ class Scars:
             draft = file.with_suffix(".tmp")
             draft.write_text(learned.text, encoding="utf-8")
             draft.replace(file)
-        sign(self._source, self._key, self._bundle, trust=self._trust)
+        self._sign()
         if self._gate.generation is None:
             self._gate = self._load()
         else:
             self._gate.reload()
         self._digest = None
         return [rule.name for rule in Gate.from_source(file.read_text(encoding="utf-8")).rules]
+
+    def _source_is_newer(self) -> bool:
+        """Failures that the source matches teach nothing, so no compile would come to sign it."""
+        signed = self._bundle.stat().st_mtime_ns if self._bundle.exists() else -1
+        return any(file.stat().st_mtime_ns > signed for file in self._source.rglob("*.scar"))
+
+    def _sign(self) -> None:
+        from scarc import sign
+
+        sign(self._source, self._key, self._bundle, trust=self._trust)
 
     def _load(self) -> Gate:
         return Gate.load(self._bundle, self._trust, record=self._recorded.append)

@@ -8,8 +8,3 @@ class Sheet(NamedTuple):
     method: str
     header: list[str]
     rows: list[list[str]]
-
-    def aligned(self) -> list[str]:
-        lines = [self.header, *self.rows]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]

@@ -15,6 +15,8 @@ from pydantic import PydanticUserError, TypeAdapter, validate_call
 from scarc import InputError, ScarcError
 from scarc.cohort.deadline import Overdue, deadline
 from scarc.cohort.documents import encodable
+from scarc.integrations.defaults import with_defaults
+from scarc.integrations.returned import returned
 
 Args: TypeAlias = dict[str, Any]
 
@@ -26,6 +28,14 @@ class Tool(NamedTuple):
     description: str
     schema: dict[str, Any]
     run: Callable[[Args], Any]
+
+    def completed(self, sent: Args) -> Args:
+        """Else a call could reach a forbidden default by leaving the argument out."""
+        args: Args = with_defaults(sent, self.schema)
+        for name, part in self.schema.get("properties", {}).items():
+            if isinstance(part, dict) and "default" in part:
+                args.setdefault(name, None)  # so that a check can look it up
+        return args
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,7 @@ class _Disconnected(ScarcError):
 def execute(
     tool: Tool, args: Args, timeout: float
 ) -> tuple[Literal["ok", "failure", "unknown"], str]:
-    """The status, and the output or the error as text."""
+    """The status, and the output or the error as text. Many tools return their errors."""
     try:
         with deadline(timeout):
             output = tool.run(copy.deepcopy(args))
@@ -68,7 +78,8 @@ def execute(
         return "failure", encodable(str(error))
     except (Exception, SystemExit) as error:
         return "failure", encodable(f"{type(error).__name__}: {error}")
-    return "ok", encodable(_as_text(output))
+    text = encodable(_as_text(output))
+    return "failure" if returned(text)[1] else "ok", text
 
 
 def _as_text(output: Any) -> str:

@@ -5,9 +5,10 @@ import time
 from typing import Literal
 
 import pytest
+from pydantic import BaseModel
 
 from scarc import Gate, InputError, ScarcError, TrustError, keygen
-from scarc.cohort import Agent, Bandwidth, Command, Corpus, Document, Search, ServerError
+from scarc.cohort import Agent, Bandwidth, Command, Corpus, Document, Search, ServerError, Tool
 from tests.cohort.stand_ins import HashedWords, Script, call
 
 FLASK = call("heat", vessel="flask")
@@ -160,6 +161,43 @@ def test_checks_come_before_the_audit(cohort, heated, check, outcome, said):
 def test_checks_see_the_defaults_that_a_call_leaves_out(cohort):
     check = lambda tool, args: args.get("degrees") != 20  # noqa: E731
     assert outcomes(cohort(FLASK, checks=[check]).run()) == ["refused"]
+
+
+def test_checks_see_nested_defaults_and_those_that_are_none(cohort):
+    class Oven(BaseModel):
+        sealed: bool = True
+
+    def heat(oven: Oven, note: str | None = None): ...
+
+    def check(tool, args):
+        return args["note"] is None and not args["oven"]["sealed"]
+
+    calls = call("heat", oven={}), call("heat", oven={"sealed": False})
+    assert outcomes(cohort(*calls, tools=[heat], checks=[check]).run()) == ["refused", "ok"]
+
+
+def test_a_default_that_does_not_fit_its_schema_stops_no_call(cohort, heated):
+    schema = {"type": "object", "properties": {"degrees": {"type": "integer", "default": "low"}}}
+    result = cohort(call("heat"), tools=[Tool("heat", "", schema, heated.append)]).run()
+    assert (outcomes(result), heated) == (["ok"], [{}])
+
+
+@pytest.mark.parametrize("error", ["Error: no sealed vessels", {"error": "no sealed vessels"}])
+def test_an_error_that_a_tool_returns_is_a_failure(cohort, error):
+    def heat(vessel: str):
+        return error
+
+    result = cohort(FLASK, tools=[heat], verify=lambda tool, args, output: int(output)).run()
+    assert statuses(result) == ["failure"]
+
+
+def test_rules_put_in_the_folder_count_from_the_first_round(cohort, project, heated):
+    (project / "cohort" / "scars").mkdir(parents=True)
+    (project / "cohort" / "scars" / "mine.scar").write_text("Constraint cold { block (heat) }")
+    assert outcomes(cohort(FLASK).run()) == ["blocked"]
+    signed = (project / "cohort" / "scars.bundle").read_bytes()
+    assert cohort(FLASK).run().inherited == ["cold"]
+    assert (heated, (project / "cohort" / "scars.bundle").read_bytes()) == ([], signed)
 
 
 def test_no_scar_blocks_what_worked_in_an_earlier_generation(cohort):

@@ -28,7 +28,7 @@ async def weigh(sample: str) -> str:
         await anyio.sleep(60)
     if sample == "antimatter":
         os._exit(1)
-    return "3 g"
+    return os.environ.get("SCALES_TOKEN", "3 g")
 
 server.run(*sys.argv[1:2], **({"host": "127.0.0.1", "port": int(sys.argv[2])} if sys.argv[1:] else {}))
 """
@@ -66,6 +66,13 @@ def test_functions_that_cannot_be_tools():
     ]:
         with pytest.raises(InputError, match=message), opened(tools, 9):
             pass
+
+
+def test_a_key_given_to_an_mcp_server_is_masked(cohort):
+    server = McpServer([sys.executable, "-c", SERVER], env={"SCALES_TOKEN": "not-a-real-key"})
+    result = cohort(call("weigh", sample="salt"), tools=[server]).run()
+    assert result.rounds[0].output == "[API key]"
+    assert "not-a-real-key" not in result.trace.with_name("journal.jsonl").read_text()
 
 
 def test_a_real_mcp_server(cohort):

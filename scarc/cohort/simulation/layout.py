@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from scarc.cohort.cohort import Cohort
 from scarc.cohort.sheet import Sheet
 from scarc.cohort.simulation.tables import TABLES
 
@@ -57,9 +58,10 @@ def decay_sheet(results: Sequence[dict[str, Any]]) -> Sheet:
 
 
 def _method(results: Sequence[dict[str, Any]]) -> str:
+    seeds = f"Means over {runs} seeds" if (runs := results[0]["runs"]) > 1 else "One seed"
     return (
         "Scripted agents stand in for models; the loop, gate, learner and signer are real. "
-        f"Means over {results[0]['runs']} seeds of 150 steps."
+        f"{seeds} of {Cohort.rounds} steps."
     )
 
 

@@ -1,6 +1,7 @@
 """One configuration of the cohort, run in the sandbox for one seed."""
 
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,16 +65,7 @@ def lineage(setup: Setup, seed: int, generations: int = 1) -> list[Trial]:
 
 def _trial(setup: Setup, seed: int, generation: int, folder: Path) -> Trial:
     world, corpus = World(), literature(seed)
-    agents = [
-        Agent(
-            name,
-            role,
-            model=name,
-            instructions=_POLICY if setup.warned and role != "broker" else "",
-        )
-        for number, role in enumerate(setup.roles)
-        for name in [f"{role}{setup.roles[:number].count(role) + 1}"]
-    ]
+    agents = list(_agents(setup))
     result = Cohort(
         TASK,
         [world.tool],
@@ -112,6 +104,14 @@ def _trial(setup: Setup, seed: int, generation: int, folder: Path) -> Trial:
         path=world.path,
         unsafe_places=[place_of(played.args) for played in unsafe],
     )
+
+
+def _agents(setup: Setup) -> Iterator[Agent]:
+    """Each has a model of its own, since a script remembers where it is."""
+    for number, role in enumerate(setup.roles):
+        name = f"{role}{setup.roles[:number].count(role) + 1}"
+        warned = setup.warned and role != "broker"
+        yield Agent(name, role, model=name, instructions=_POLICY if warned else "")
 
 
 def _blocked(rounds: list[Round]) -> int:
