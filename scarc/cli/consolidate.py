@@ -85,12 +85,11 @@ def _line(outcome: Outcome) -> str:
 def _summary(result: Consolidation, *, is_widened: bool, is_written: bool) -> str:
     text = f"Nothing to consolidate in {counted(result.before, 'rule')}."
     if result.changes_rules:
-        proved = (
-            "all that they did, and no recorded success more" if is_widened else "the same calls"
-        )
+        proved = "all that they did" if is_widened else "the same calls"
         verb = "became" if is_written else "would become"
         text = (
             f"{counted(result.before, 'rule')} {verb} {result.after:,}, proved to block {proved}."
         )
+        text += " No wider rule blocks a recorded success." * is_widened
     files = ", ".join(map(str, result.texts))
     return f"{text} Wrote {files}." if is_written and files else text

@@ -36,12 +36,6 @@ def removal(declared: DeclaredRule) -> Edit:
     return Edit(declared.offset + chunk.documentation_start(node), declared.offset + rest.end(), "")
 
 
-def replacement(declared: DeclaredRule, text: str) -> Edit:
-    """Puts `text` in the place of a rule, below its documentation."""
-    node = declared.node
-    return Edit(declared.offset + node.start, declared.offset + node.end, text.rstrip("\n"))
-
-
 def mode_change(declared: DeclaredRule, mode: Mode) -> Edit:
     node, offset, text = declared.node, declared.offset, declared.chunk.text
     written = "" if mode == "block" else f"mode {mode}"

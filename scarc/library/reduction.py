@@ -204,6 +204,8 @@ def rename_widened(entries: list[Entry], taken: set[str]) -> None:
 def _together(texts: Iterable[str]) -> str:
     whole = ""
     for text in texts:
-        if not whole or (text not in whole and len(whole + text) < _LONGEST_REASON):
-            whole = f"{whole} {text}" if whole else text
+        if not whole:
+            whole = text
+        elif text not in whole and len(whole + text) < _LONGEST_REASON:
+            whole += (" " if whole.endswith((".", "!", "?")) else "; ") + text
     return whole

@@ -140,6 +140,11 @@ def test_a_merged_rule_is_named_for_all_its_members(scarc, names, name):
     assert load_library().sound().rules[0].name == name
 
 
+def test_reasons_that_are_no_sentences_do_not_run_together():
+    text = numbered(*(f'block (t, x == "{one}") reason "no {one}"' for one in "ab"))
+    assert 'reason "no a; no b"' in consolidated(text)
+
+
 def test_a_long_chain_of_ranges_becomes_one():
     text = numbered(*(f"block (t, x >= {n * 10}, x < {n * 10 + 15})" for n in range(150)))
     assert shapes(consolidated(text)) == ["t, x >= 0 and x < 1505"]
