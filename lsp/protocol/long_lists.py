@@ -3,14 +3,15 @@
 import asyncio
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any
 
 from lsprotocol import converters, types
 
 from .answers import TEXT_HAS_CHANGED, Encoded
 
-_TURN = 0.0002  # seconds. An edit takes a dozen turns of the event loop to come in.
+_TURN = 0.002  # seconds
+_REST = 0.001  # between turns. Without it, the thread that reads the input hardly gets to run.
 
 _plain = converters.get_converter().unstructure
 
@@ -18,22 +19,27 @@ _plain = converters.get_converter().unstructure
 class LongLists:
     def __init__(self) -> None:
         self._latest: dict[tuple[str, str], int | None] = {}
+        self._turn = asyncio.Lock()
 
     async def encoded(
-        self, request: tuple[str, str], version: int | None, items: Iterable[Any]
+        self, request: tuple[str, str], version: int | None, items: Iterator[Any]
     ) -> Encoded | types.ResponseError:
-        """`request` is a method and a URI. It gives way to the same one about a later version.
-
-        A tuple among the items stands for its elements.
-        """
+        """`request` is a method and a URI. It gives way to the same for a later version."""
         self._latest[request] = version
-        pieces, turn_ends = [], time.perf_counter() + _TURN
-        for item in items:
-            flat = item if isinstance(item, tuple) else [_plain(item)]
-            pieces.append(json.dumps(flat)[1:-1])
-            if time.perf_counter() > turn_ends:
-                await asyncio.sleep(0)
-                if self._latest[request] != version:
-                    return TEXT_HAS_CHANGED
-                turn_ends = time.perf_counter() + _TURN
-        return Encoded(f"[{','.join(pieces)}]")
+        pieces: list[str] = []
+        while self._latest[request] == version:
+            async with self._turn:
+                if _encode_for_a_turn(items, pieces):
+                    return Encoded(f"[{','.join(pieces)}]")
+                await asyncio.sleep(_REST)
+        return TEXT_HAS_CHANGED
+
+
+def _encode_for_a_turn(items: Iterator[Any], pieces: list[str]) -> bool:
+    """Whether that was all. A tuple among the items stands for its elements."""
+    ends = time.perf_counter() + _TURN
+    for item in items:
+        pieces.append(json.dumps(item if isinstance(item, tuple) else [_plain(item)])[1:-1])
+        if time.perf_counter() > ends:
+            return False
+    return True

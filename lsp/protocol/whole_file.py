@@ -1,7 +1,7 @@
 """Requests about all of a file, or of the workspace."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from lsprotocol import types
@@ -27,7 +27,7 @@ _SYMBOL_KINDS = {
 }
 
 _Answer = Encoded | types.ResponseError | None
-_Items = Callable[[File, Text, Any], Iterable[Any]]
+_Items = Callable[[File, Text, Any], Iterator[Any]]
 
 
 async def _listed(ls: Server, method: str, params: Any, items: _Items) -> _Answer:
