@@ -24,11 +24,18 @@ class Attempt:
         if record:
             record(self._call._replace(status=status, error=error))
 
+    def fail(self, error: BaseException) -> None:
+        """Finishes with what the tool raised."""
+        if isinstance(error, Exception):
+            self.finish("failure", f"{type(error).__name__}: {error}")
+        else:
+            self.finish("unknown")  # cancelled or interrupted
+
     def __enter__(self) -> Attempt:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, Exception):
-            self.finish("failure", f"{type(error).__name__}: {error}")
+        if error is None:
+            self.finish("ok")
         else:
-            self.finish("ok" if error is None else "unknown")  # cancelled or interrupted
+            self.fail(error)

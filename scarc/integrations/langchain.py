@@ -164,7 +164,7 @@ class _Passage:
         elif isinstance(error, GraphBubbleUp):
             attempt.finish("unknown")
         elif error is not None:
-            attempt.__exit__(kind, error, traceback)
+            attempt.fail(error)
         else:
             attempt.finish(*_outcome(self.result, self._admitted))
         return False

@@ -136,7 +136,7 @@ class ScarcCapability(AbstractCapability[Any]):
         if isinstance(error, CallDeferred | SkipToolExecution):
             attempt.finish("unknown")
         else:
-            attempt.__exit__(None, error, None)
+            attempt.fail(error)
 
 
 def _arguments(args: Args, call: ToolCallPart, tool_def: ToolDefinition) -> Json:

@@ -9,7 +9,7 @@ from scarc.checker.library import DeclaredRule, Library
 from scarc.library.edits import removal
 from scarc.prover.implication import Prover, at_least, implication, stops
 from scarc.rules.call import Call
-from scarc.rules.model import ALWAYS, MODES, Rule
+from scarc.rules.model import ALWAYS, MODES, Rule, tests_in
 from scarc.syntax.problem import Fix
 
 _NAMES_SHOWN = 5
@@ -87,6 +87,8 @@ def _finding(declared: DeclaredRule, prover: Prover, left_out: set[int]) -> Diag
         is_dead = implication(rule, ()).proved
         what = "can never block a call" if is_dead else "blocks only calls that it cannot read"
         advice = "its tests contradict each other; to ask for two elements of a list, use `[*]`"
+        if len([*tests_in(rule.condition)]) == 1:
+            advice = "no call to its tools passes its test: correct the test, or remove the rule"
         return _removable(declared, "never-blocks", f"`{rule.name}` {what}", advice)
     if not answer.proved:
         return None

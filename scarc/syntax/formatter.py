@@ -6,7 +6,7 @@ from typing import Any
 
 from scarc.syntax import tree
 from scarc.syntax.parser import Chunk, Document
-from scarc.syntax.spelling import field_label, joined, one_line
+from scarc.syntax.spelling import field_label, one_line
 
 WIDTH = 100
 INDENT = "    "
@@ -107,9 +107,14 @@ class _ChunkLayout:
         if (
             isinstance(node, tree.Block)
             and len(indent + one_line(node)) > WIDTH
-            and node.predicates
+            and (node.predicates or node.tools[1:])
         ):
-            lines = [f"{indent}block (", f"{indent}{INDENT}{joined(node.tools, ' | ')}"]
+            lines = [f"{indent}block (", indent + INDENT + one_line(node.tools[0])]
+            for tool in map(one_line, node.tools[1:]):
+                if len(lines[-1]) + len(tool) + len(" | ,") > WIDTH:
+                    lines.append(f"{indent}{INDENT}| {tool}")
+                else:
+                    lines[-1] += f" | {tool}"
             for predicate in node.predicates:
                 lines[-1] += ","
                 lines += _fitted("", predicate, "", indent + INDENT)

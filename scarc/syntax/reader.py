@@ -1,6 +1,7 @@
 """Reads a stretch of text with lark's LALR parser, and goes on after an error."""
 
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -34,10 +35,16 @@ _CLAUSE_LINE = re.compile(
 _MAX_PROBLEMS = 1_000  # in one stretch, where more would only say that it is not rules at all
 
 _patterns: dict[int, re.Pattern[str]] = {}
+_building = threading.Lock()
+
+
+def _lark() -> Lark:
+    with _building:  # `_patterns` goes by the state numbers of one parser
+        return _built_lark()
 
 
 @cache
-def _lark() -> Lark:
+def _built_lark() -> Lark:
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
     starts = ["file", "rest_of_rule"]
     return Lark(grammar, parser="lalr", lexer="basic", start=starts, transformer=Builder())

@@ -2,7 +2,9 @@ import re
 
 import pytest
 
+from scarc.checker.library import library_from_text
 from scarc.checker.pages import diagnostic_pages
+from scarc.library.check import all_diagnostics
 
 
 def test_explain(scarc):
@@ -14,8 +16,6 @@ def test_explain(scarc):
     "code", [code for code, page in diagnostic_pages().items() if "```" in page]
 )
 def test_a_pages_first_example_has_the_mistake_and_its_second_none(code):
-    from scarc.checker.library import library_from_text
-
     wrong, right = re.findall(r"```scar\n(.*?)```", diagnostic_pages()[code], re.DOTALL)
-    assert [found.code for found in library_from_text(wrong).diagnostics] == [code]
-    assert library_from_text(right).diagnostics == []
+    assert [found.code for found in all_diagnostics(library_from_text(wrong))] == [code]
+    assert all_diagnostics(library_from_text(right)) == []

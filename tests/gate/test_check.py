@@ -2,6 +2,8 @@ import asyncio
 import dataclasses
 import enum
 import json
+import subprocess
+import sys
 from decimal import Decimal
 from pathlib import Path
 from types import MappingProxyType
@@ -222,3 +224,14 @@ def test_a_short_digest_keeps_the_riskiest_rules():
     short = DIGESTED.digest(max_tokens=45)
     assert len(short) <= 45 * 3
     assert short.splitlines()[1::2] == ["db.*:", "And 1 more rule."]
+
+
+def test_threads_may_make_the_first_gates_of_a_process_together():
+    program = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+import scarc.checker.library
+sys.setswitchinterval(1e-5)
+list(ThreadPoolExecutor(4).map(scarc.Gate.from_source, ['Constraint r { block (t, x matches "a") }'] * 40))
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -52,3 +52,10 @@ def test_long_lines_are_wrapped():
 def test_a_declaration_with_an_error_stays_as_it_is():
     broken = "Constraint   a { block (t,   x = 1) }"
     assert formatted(f"{broken}\nlet   @a=1") == f"{broken}\n\nlet @a = 1\n"
+
+
+def test_a_long_list_of_tools_is_wrapped():
+    tools = [f"some_tool_{number}" for number in range(30)]
+    text = format_document(parse(f"Constraint r {{ block ({' | '.join(tools)}) }}"))
+    assert max(map(len, text.splitlines())) <= 100
+    assert [tool.text for tool in parse(text).chunks[0].declarations[0].block.tools] == tools

@@ -76,7 +76,7 @@ async def _run(attempt: Attempt, ctx: Request, call_next: CallNext) -> HandlerRe
     try:
         result = await call_next(ctx)
     except BaseException as error:
-        attempt.__exit__(None, error, None)
+        attempt.fail(error)
         raise
     if not needs_input(sent := _on_the_wire(result)):
         attempt.finish(*outcome(sent))

@@ -100,7 +100,7 @@ class _Calls:
                     return await _call_mcp(invoke, ctx, text, attempt)
                 result = await invoke(ctx, text)
             except BaseException as error:
-                attempt.__exit__(None, error, None)
+                attempt.fail(error)
                 raise
             # An agent that has paused for approval has no output yet, and will be called again.
             if not (self._origin is ToolOriginType.AGENT_AS_TOOL and result in (None, "")):
