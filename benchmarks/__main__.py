@@ -13,6 +13,20 @@ BENCHMARKS = [
     "gate_peers",
     "gate_hard",
     "gate_agreement",
+    "learning",
+    "learning_logs",
+    "learning_speed",
+    "prover.soundness",
+    "prover.unknown",
+    "prover.consolidation",
+    "prover.growth",
+    "trust",
+    "hooks",
+    "integrations",
+    "traces",
+    "editor",
+    "commands",
+    "cohort",
 ]
 
 
@@ -27,19 +41,19 @@ def introduction() -> str:
     )
 
 
-def main() -> None:
+def replace_part(name: str, text: str) -> None:
     page = PAGE.read_text(encoding="utf-8") if PAGE.exists() else ""
-    parts = {
-        name: text for text, name in re.findall(r"(?ms)^(## .*?)^From `benchmarks\.(\S+)`", page)
-    }
+    found = re.findall(r"(?ms)^(## .*?)^From `benchmarks\.(\S+)`", page)
+    parts = {known: part for part, known in found} | {name: text}
+    sections = [f"{parts[n].strip()}\n\nFrom `benchmarks.{n}`.\n" for n in BENCHMARKS if n in parts]
+    PAGE.write_text(introduction() + "\n".join(sections), encoding="utf-8")
+
+
+def main() -> None:
     for name in sys.argv[1:] or BENCHMARKS:
         print(f"Running {name}", file=sys.stderr)
         command = [sys.executable, "-m", f"benchmarks.{name}"]
-        parts[name] = subprocess.check_output(command, cwd=ROOT, encoding="utf-8")
-        sections = [
-            f"{parts[n].strip()}\n\nFrom `benchmarks.{n}`.\n" for n in BENCHMARKS if n in parts
-        ]
-        PAGE.write_text(introduction() + "\n".join(sections), encoding="utf-8")
+        replace_part(name, subprocess.check_output(command, cwd=ROOT, encoding="utf-8"))
 
 
 main()

@@ -114,3 +114,7 @@ def main() -> None:
         ["Rules", "After", "Measured", "Target", "Growth", "Faster than every pair"],
         rows,
     )
+
+
+if __name__ == "__main__":
+    main()

@@ -135,7 +135,8 @@ def main() -> None:
         "Failures of the 14 hidden policies go one at a time through `compile` and `consolidate "
         "--generalize`. The baseline keeps the rule learned from each failure alone (past "
         f"{BASELINE_FAILURES} failures, at the mean size of those). Tokens are {TOKENIZER}'s. The "
-        "target at 500 failures is 1,600 tokens and 80x; the paper has 3,200 and 39x.",
+        "target at 500 failures is 1,600 tokens and 80x; the paper has 3,200 and 39x. A dozen "
+        "policies need a dozen rules, so at 500 failures the ratio cannot be much over 40x.",
         [
             "Failures",
             "Rules",
@@ -163,3 +164,7 @@ def main() -> None:
     if marks[-1] > BASELINE_FAILURES:
         plot(found)
         print(f"![Tokens against failures](images/{PLOT.name})\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,10 +1,6 @@
-"""Random rule sets: does the evaluator ever contradict the prover?
-
-Named on the command line it takes 100,000 pairs, and among the other parts 10,000.
-"""
+"""Random rule sets: does the evaluator ever contradict the prover?"""
 
 import random
-import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
@@ -37,7 +33,7 @@ def trial(seed: int) -> Counter[str]:
 
 
 def main() -> None:
-    pairs = sizes(100_000 if "soundness" in sys.argv else 10_000, 1_000)
+    pairs = sizes(100_000, 1_000)
     total = Counter[str]()
     with ProcessPoolExecutor() as workers:
         for found in workers.map(trial, range(pairs), chunksize=100):
@@ -57,3 +53,7 @@ def main() -> None:
             ]
         ],
     )
+
+
+if __name__ == "__main__":
+    main()

@@ -81,3 +81,7 @@ def main() -> None:
         ["Rules", "Pairs", "Proved", "Refuted", "Unknown (target 1%)", "Median time"],
         rows,
     )
+
+
+if __name__ == "__main__":
+    main()

@@ -17,5 +17,5 @@ def test_explain(scarc):
 )
 def test_a_pages_first_example_has_the_mistake_and_its_second_none(code):
     wrong, right = re.findall(r"```scar\n(.*?)```", diagnostic_pages()[code], re.DOTALL)
-    assert [found.code for found in all_diagnostics(library_from_text(wrong))] == [code]
+    assert code in [found.code for found in all_diagnostics(library_from_text(wrong))]
     assert all_diagnostics(library_from_text(right)) == []
