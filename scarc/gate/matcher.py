@@ -42,6 +42,10 @@ class Matcher:
         self._roots: dict[str, tuple[Branch, ...]] = {}
         self._compiled: dict[int, tuple[Condition, Verdict]] = {}
 
+    def __reduce__(self) -> tuple[type[Matcher], tuple[object, ...]]:
+        """A copy, or another process, builds an index of its own."""
+        return Matcher, (self.rules,)
+
     def check(self, tool: str, args: Json, context: Mapping[str, Json] | None = None) -> Verdict:
         try:
             # Most calls are a few short scalars, which need no copy and no Reading.

@@ -2,6 +2,7 @@ import asyncio
 import dataclasses
 import enum
 import json
+import pickle
 import subprocess
 import sys
 from decimal import Decimal
@@ -235,3 +236,10 @@ sys.setswitchinterval(1e-5)
 list(ThreadPoolExecutor(4).map(scarc.Gate.from_source, ['Constraint r { block (t, x matches "a") }'] * 40))
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_gate_that_has_been_used_can_go_to_another_process():
+    gate = gate_for('x contains "ab", y == true')
+    verdict = gate.check("t", {"x": "abc", "y": "yes"})
+    assert verdict.blocked
+    assert pickle.loads(pickle.dumps(gate)).check("t", {"x": "abc", "y": "yes"}) == verdict
