@@ -103,7 +103,9 @@ def command(
     if names and not listen:
         raise click.UsageError("--allow-host needs --listen")
     if not find_spec("mcp_types"):
-        raise InputError("the proxy needs version 2 of the MCP SDK: pip install 'scarc[mcp]'")
+        raise InputError(
+            'the proxy needs the MCP SDK; in a clone of scarc, run: pip install ".[mcp]"'
+        )
     gate = Gate.load(bundle, trust, record=record, remember=True)
 
     from scarc.integrations.proxy import listener, stdio, upstream
