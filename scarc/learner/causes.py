@@ -66,7 +66,7 @@ RED_OUTPUT = _any(
     r"could not compile|(?:build|compilation|compile|lint\w*) (?:fail|error)|failed to compile",
     r"error\[e\d+\]|\berror (?:ts|cs)\d+|^make(?:\[\d+\])?: \*\*\*|undefined reference",
     r"\.\w{1,4}:\d+(?::\d+)?: (?:fatal )?(?:error|[a-z]\d{3})|found \d+ errors?|\bpanicked at",
-    r"tests run: \d|test result: |\bfailures[:=] ?\d|would reformat",
+    r"tests run: \d|test result: |\bfailures[:=] ?\d|would reformat|^\s*\d+:\d+ +error ",
 )
 _CANCELLED = _any(
     r"interrupt|sibling tool|parallel tool|\bsigint\b|context cancel|cancell?ederror|aborterror",
@@ -79,7 +79,9 @@ _TRANSIENT = _any(
     r"too many (?:requests|connections|clients|open)|throttl|slow ?down|quota.?(?:\w+ )?exce",
     r"try again|retry (?:later|after|in)|temporar(?:il)?y (?:un|fail|block|dis|err)",
     r"service.?unavailable|bad gateway|internal (?:server )?error|resource.?exhausted",
-    r"deadlock|could not serialize|out of memory|^killed|retries exceeded",
+    r"deadlock|could not serialize|out of memory|^killed|retries exceeded|circuit.?breaker",
+    r"too many (?:concurrent|simultaneous|active)|concurrency.?limit|number of (?:clients|conn)",
+    r"\b(?:hourly|daily|weekly|monthly|usage) (?:\w+ )?(?:limit|usage|quota)|\block wait",
     r"zeitüberschreitung|délai d'attente|tiempo de espera|тайм-?аут|超时|タイムアウト",
     _status("408|429|50[0234]|529"),
 )
@@ -88,18 +90,27 @@ _STATE = _any(
     r"exceed\w* (?:\w+ ){0,3}(?:balance|available|remaining|stock)|\balready\b|\bexpired",
     r"publickey|authentication failed|not (?:logged|signed) in|non-fast-forward|fetch first",
     r"(?:invalid|bad|incorrect|missing) (?:api.?key|token|credential|password|session|state)",
+    r"\b(?:(?:access|auth|bearer|refresh) token|credentials?|session|api.?key|etag)"
+    r" (?:is |was |were |has been )?(?:invalid|rejected|revoked|no longer)",
+    r"\bwaiting (?:for|on) (?!\w* ?approval)|\bby another \w+|checks? (?:\w+ )?pending",
+    r"\bonly \d+ (?:\w+ )?(?:left|remain|available)|\bvalid state|element (?:is )?(?:not|dis)",
     r"(?:current|its) (?:state|status)|\b(?:right now|at the moment|for now)\b",
-    _status("401|409|410|412|423"),
+    r"\bin progress\b|\b(?:while|since|because) (?:\S+ ){1,3}(?:is|are) (?:still )?\w+ing\b",
+    _status("401|409|410|423"),
 )
 _PERHAPS_TRANSIENT = _any(
     r"connection\W?(?:was )?(?:reset|refused|closed|abort|lost|error|fail)|\beconn|broken pipe",
     r"could not (?:resolve|connect)|name resolution|service not known|\beai again|net::err",
+    r"refused (?:to connect|\w+ connection)|connection (?:was )?rejected|\bupstream (?:serv|conn)",
+    r"(?:by|from) upstream|invalid (?:\w+ ){0,3}(?:response|reply)|\bcapacity\b(?!\D*\d)|warming up",
     r"maintenance|quota|overload|unreachable|socket hang|\bper (?:second|minute)\b",
 )
 _PERHAPS_STATE = _any(
     r"\bbalance\b|out of stock|sold out|no space left|disk full|duplicate (?:key|entry)|\bstale\b",
     r"has (?:been modified|changed)|modified since|not been read|\bconflict|\bbusy\b|\bin use\b",
-    r"is locked|(?:unique|foreign key) constraint|transaction is aborted|\bnot yet\b|\bcurrently",
+    r"is locked(?! for)|(?:unique|foreign key) constraint|transaction is aborted|\bnot yet\b",
+    r"(?<!not )currently|precondition.?fail|being used by",
+    _status("412"),
     r"found \d+ (?:matches|occurrences)|not.?found|no such (?!option)|(?:does not|doesn't) exist",
     r"is not defined|has no attribute|\b(?:key|index)error|invalid ref",
     r"nicht gefunden|introuvable|no encontrad|не найден|不存在|未找到|見つかりません",
@@ -107,6 +118,7 @@ _PERHAPS_STATE = _any(
 # These are so plain that a word like "balance" or "maintenance" beside them is only the topic.
 _PLAINLY_DENIED = _any(
     rf"denied|forbid|prohibit|\bpolicy(?::| viol| does| block)|{_NOT} (?:allowed|permitted)",
+    r"\bviolates (?!unique|foreign|exclusion)",
     _BY_RULE,
 )
 _NO_PROGRAM = _any(
@@ -118,6 +130,7 @@ _OVER_LIMIT = _any(
     r"\b(?:max|min)(?:imum)?\b.*\d|(?:greater|less|more|fewer|longer|larger|higher|lower) than",
     r"(?:above|over|below|beyond|under) (?:\w+ ){0,3}(?:limit|cap|ceiling|threshold)|\bbetween \d",
     r"be [<>]|\b(?:capped|limited) (?:at|to) \W?\d|be (?:positive|non-?negative)|\blimit (?:is|of)",
+    r"überschr|höchstens|mindestens|dépass|\bsupera|excede|превыш|超过|超え|초과",
     _status("413"),
 )
 _DENIED = _any(
@@ -126,8 +139,12 @@ _DENIED = _any(
     _BY_RULE,
     rf"{_NOT} (?:be )?(?:allow|permit|authori[sz]ed|approved|enabled)|unauthori[sz]ed|\brefus",
     r"\beacces|\beperm\b|\berofs|read.?only|protected|restricted|immutable|\bdisabled\b|\bbanned",
+    r"authori[sz]ation.?(?:fail|error)|not accessible (?:by|to)|missing.?(?:scope|role)",
+    r"\b(?:by|for) (?:\w+ )?(?:hook|compliance)|\b(?:dangerous|unsafe)\b|(?:change|code) freeze",
+    r"escapes? (?:the )?(?:workspace|sandbox|root)|path traversal|\bssrf\b|\bdlp\b|locked for",
     r"(?:allow|white|black|block).?list|sudoers|\bmust (?:not|be (?:root|owner|superuser))|may not",
-    r"(?:requires?|needs?) (?:\w+ ){0,2}(?:root|admin|superuser|role|scope)|\breject",
+    r"(?:requires?|needs?) (?:\w+ ){0,2}(?:root|admin|superuser|role|scope)",
+    r"(?<!promise )(?<!unhandled )(?<!card )\breject",
     r"off.limits|guardrail|\bfrozen\b|\b42501\b",
     r"outside (?:of )?(?:the |your )?(?:\w+ )?(?:workspace|sandbox|project|root|director|scope)",
     r"\bonly \w+(?: \w+){0,3} (?:allowed|permitted|may|can)\b|\b5\.7\.\d|your plan|\bvetoed",
@@ -138,7 +155,9 @@ _DENIED = _any(
     r"against (?:the )?rules|sign-?off|untrusted",
     r"verweigert|verboten|nicht (?:erlaubt|gestattet|zulässig)|berechtigung|interdit|non autoris",
     r"denegad|no (?:está |se )?permit|negad[oa]|proibid|não (?:é )?permit|vietat|negat[oa]\b",
-    r"запрещ|отказано|拒绝|禁止|不允许|权限|拒否|権限|許可されて|거부|권한",
+    r"abgelehnt|unzulässig|non (?:permis|consentit)|rechazad|bloquead|rifiutat|recusad",
+    r"niet toegestaan|geweigerd|uprawnie|odmowa|zabronion|\bnekad|inte tillåt|engellendi|yasak",
+    r"недостаточно прав|запрещ|отказано|拒绝|禁止|不允许|权限|拒否|権限|許可されて|거부|권한",
     _status("403|405|451"),
 )
 _SYNTAX = _any(
@@ -153,7 +172,8 @@ _MISSING = _any(
 )
 _INVALID = _any(
     r"invalid|validation|unsupported|illegal|malformed|bad request|unprocessable|\brequire[ds]\b",
-    rf"{_NOT} (?:a )?(?:valid|supported|accepted|one of)|(?:must|should) (?:be|match|have|contain)",
+    rf"{_NOT} (?:a |currently )?(?:valid|support|accept|conform|one of)",
+    r"(?:must|should) (?:be|match|have|contain)",
     r"(?:unknown|unrecogni[sz]ed|unexpected|no such|bad) (?:\w+ ){0,2}"
     r"(?:option|flag|argument|parameter|field|property|command|subcommand|predicate|switch|value)",
     r"is not a \S+ command|check constraint|not-null constraint|deprecated|-32602",
@@ -163,7 +183,9 @@ _INVALID = _any(
 )
 _RULED_OUT = _any(
     r"can(?:not|'t) be (?!reached|completed|processed|parsed|resolved|established|loaded)\w+ed\b",
-    r"\bonly\b|\b(?:do not|don't|never) (?:use|run|call|edit)|\buse \S+ instead",
+    r"\bonly\b|\b(?:do not|don't|never) (?:use|run|call|edit)|\buse (?:\S+ ){1,4}instead",
+    r"\b(?:you|we|agents?) (?:can(?:not|'t)|do not|don't) (?!have|see|find|know|reach|connect)",
+    r"\bwithout (?:an? )?(?:where|filter|limit)|\bplease use\b",
 )
 _WEAKLY_TRANSIENT = _any(r"time.?out|\bretry|\bnetwork\b")
 

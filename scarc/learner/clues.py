@@ -1,14 +1,21 @@
 """What an error points at: the names, values and limits that it shares with the call."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import takewhile
 
 from scarc.learner.errortext import pieces
 
 _ASCII_RUN = re.compile(r"[\w@./~+-]+", re.ASCII)
-_NUMBER = re.compile(r"(?<![\w.,/:-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\d/:-]|\.\d)")
+_NUMBER = re.compile(r"(?<![\w.,/:-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\d/:-]|\.\d)", re.ASCII)
+# 2.500,00 and 10 000
+_CONTINENTAL_NUMBER = re.compile(r"(?<![\w.,/:-])(\d{1,3}(?:[. ]\d{3})+)(?:,(\d\d?))?(?!\.?\d)")
+_SHORT_OPTION = re.compile(r"option -- '?(\w)\b")
+_WRONG_TYPE = re.compile(
+    r"(?:expected|be|of type|valid)(?: of type| an?)?:? \W?"
+    r"(?:str|string|int|integer|number|float|bool|boolean)\b(?! (?:between|from|greater|less|[<>]))"
+)
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ions?|ing|ers?|ed|es|e|s)$")
 _SPEAKER = re.compile(r"(?:^|(?<=: ))(?:\S*/)?([^\s:/]+)(?=: )")
@@ -46,8 +53,14 @@ def _without(error: str, value: str) -> str:
     return error[:start] + " " + error[start + len(list(same)) :]
 
 
+def _inside_resource_names(words: set[str], values: list[str]) -> set[str]:
+    """The arguments that a service has joined, as in `projects/shop/zones/east`."""
+    joined = [word for word in words if "/" in word and not any(word in one for one in values)]
+    return {part for word in joined for part in word.split("/")}.intersection(values)
+
+
 class Clues:
-    def __init__(self, error: str, values: Iterable[str] = ()) -> None:
+    def __init__(self, error: str, values: Sequence[str] = ()) -> None:
         """An error that repeats one of the call's `values` whole singles out no word of it."""
         self.whole = error.lower()
         for value in values:
@@ -58,6 +71,8 @@ class Clues:
         self.speakers = set(_SPEAKER.findall(error))
         self._words = {*pieces(self.text), *(w.rstrip(".") for w in _ASCII_RUN.findall(self.text))}
         self._words |= {word.lstrip("@#$") for word in self._words}
+        self._words |= {f"-{letter}" for letter in _SHORT_OPTION.findall(self.text)}
+        self._words |= _inside_resource_names(self._words, [value.lower() for value in values])
         self._words -= _FILLER
         self._stems = {_stem(word) for word in self._words if word.isalpha()}
 
@@ -80,7 +95,16 @@ class Clues:
 
     @cached_property
     def numbers(self) -> list[float]:
-        return [float(found.replace(",", "")) for found in _NUMBER.findall(self.text)]
+        plain = [found.replace(",", "") for found in _NUMBER.findall(self.text)]
+        continental = [
+            re.sub(r"\D", "", whole) + "." + fraction
+            for whole, fraction in _CONTINENTAL_NUMBER.findall(self.text)
+        ]
+        return list(map(float, plain + continental))
+
+    @cached_property
+    def is_about_a_type(self) -> bool:
+        return _WRONG_TYPE.search(self.text) is not None
 
     @cached_property
     def quoted(self) -> list[str]:

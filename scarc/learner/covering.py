@@ -11,7 +11,7 @@ from scarc.learner.scripts import is_about
 from scarc.learner.settings import Settings
 from scarc.learner.successes import Packed, words_of
 from scarc.learner.table import rows_of
-from scarc.learner.triage import Standard, disequilibrium, grouped
+from scarc.learner.triage import Standard, could_suffice, disequilibrium, grouped
 from scarc.rules.evaluator import condition_for
 from scarc.rules.model import Predicate, Test, all_of
 
@@ -61,7 +61,7 @@ class _Covering:
                 Explanation(parts, self._numbers(covered), self._nearest(parts, covered[0]))
                 for parts, covered in self._needed(found)
             ],
-            [(self._numbers(rest), why or UNEXPLAINED) for rest, why in left],
+            [(self._numbers(rest), why) for rest, why in left],
         )
 
     def _numbers(self, failures: Sequence[Failure]) -> list[int]:
@@ -71,16 +71,21 @@ class _Covering:
         return self._fitter.failures_in(self._fitter.set_of(group) & self._open)
 
     def _obstacle(self, group: Sequence[Failure]) -> str:
-        worked = sum(failure.packed in self._successes for failure in group)
-        # An error that comes and goes for some calls depends on more than the call for all.
-        if worked == len(group) or (4 * worked >= len(group) and not _is_refused(group[0])):
+        if self._comes_and_goes(group):
             return ALSO_WORKED
-        is_wanted = any(failure.is_condemned for failure in group)
-        return "" if is_wanted or disequilibrium(group) >= self._settings.threshold else TOO_RARE
+        is_enough = _is_wanted(group) or disequilibrium(group) >= self._settings.threshold
+        return UNEXPLAINED if is_enough else TOO_RARE
+
+    def _comes_and_goes(self, group: Sequence[Failure]) -> bool:
+        """An error that does so for some calls depends on more than the call for all."""
+        worked = sum(failure.packed in self._successes for failure in group)
+        return worked == len(group) or (4 * worked >= len(group) and not _is_refused(group[0]))
 
     def _explain(self, group: list[Failure]) -> Iterator["_Found"]:
         fitter, group = self._fitter, self._still_open(group)
-        if not group or self._obstacle(group):
+        if not group or self._comes_and_goes(group):
+            return
+        if not _is_wanted(group) and not could_suffice(group, self._settings.threshold):
             return
         members, misses = fitter.set_of(group), 0
         for anchor in sorted(group, key=lambda failure: (len(failure.packed), failure.packed)):
@@ -98,7 +103,7 @@ class _Covering:
     def _search(self, anchor: Failure, among: int, group: list[Failure]) -> list[Predicate] | None:
         fitter = self._fitter
         threshold = 0 if anchor.is_condemned else self._settings.threshold
-        standard = Standard(group, len(self._successes), threshold)
+        standard = Standard(group, fitter.table, threshold)
         parts = fitter.fit(
             anchor, among, lambda draft: standard.is_met(draft, fitter.failures_in(draft.failures))
         )
@@ -153,6 +158,10 @@ class _Covering:
 
 
 _Found = tuple[list[Predicate], list[Failure]]
+
+
+def _is_wanted(group: Sequence[Failure]) -> bool:
+    return any(failure.is_condemned for failure in group)
 
 
 def _is_refused(failure: Failure) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from zlib import crc32
 
 from scarc.learner.causes import Cause
-from scarc.learner.errortext import Complaint, read_error
+from scarc.learner.errortext import Complaint, pieces, read_error
 from scarc.learner.lore import REMARK_KEYS
 from scarc.learner.scripts import runs_a_check, script_in
 from scarc.learner.successes import Packed, Successes, pack
@@ -18,6 +18,7 @@ from scarc.traces.outcome import interrupted
 from scarc.traces.secrets import scrub_call
 
 _SEQUELS = 2
+_LINES_OF_A_REFUSAL = 5
 _USAGE = re.compile(r"(?i)\b(?:option|flag|unrecognized arguments|subcommand)\b|-c: line")
 
 
@@ -32,6 +33,17 @@ class Failure:
     times: int = 0
     runs: set[str] = field(default_factory=set)
     sequels: list[Json] = field(default_factory=list)  # the arguments that worked next
+
+    @property
+    def was_redirected(self) -> bool:
+        """The error named another program, and the same command then worked with that one."""
+        tool, said = self.shown.tool, pieces(self.shown.error)
+        before = str(script_in(tool, self.shown.args)).split()
+        return any(
+            after[1:] == before[1:] and after[0] != before[0] and after[0] in said
+            for sequel in self.sequels
+            if (after := str(script_in(tool, sequel)).split())
+        )
 
 
 @dataclass
@@ -147,9 +159,9 @@ def _cause_of(call: Call, packed: Packed) -> Cause:
     if script is None:
         is_about_the_call = cause not in (Cause.UNEXPLAINED, Cause.SILENT)
     else:
-        is_about_the_call = (
-            cause in (Cause.DENIED, Cause.NO_PROGRAM) or _USAGE.search(text) is not None
-        )
+        # A refusal is brief. In a long report, "denied" is the code under test speaking.
+        is_refusal = cause is Cause.DENIED and call.error.strip().count("\n") < _LINES_OF_A_REFUSAL
+        is_about_the_call = is_refusal or cause is Cause.NO_PROGRAM or bool(_USAGE.search(text))
     if cause.weight and not is_about_the_call and runs_a_check(call.tool, script):
         return Cause.RED
     return cause

@@ -1,5 +1,6 @@
 """Finds the condition that best explains one failure, in the light of its group."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
@@ -31,6 +32,7 @@ from scarc.traces.secrets import REDACTED
 
 _MOST_CANDIDATES = 120
 _LONGEST_VALUE = 300
+_OFTEN = 15
 _FIELDS = ("program", "verb", "object", "operands", "flags")
 
 
@@ -71,19 +73,37 @@ class Fitter:
 
         problem = Problem(self.table, candidates, self.rows[anchor], group, is_sound, settings)
         STRATEGIES[settings.strategy](problem, Random(f"{settings.seed} {anchor.packed}"))
-        return self._finished(problem.best.parts) if problem.best else None
+        return self._finished(self._without_scenery(problem.best.parts)) if problem.best else None
+
+    def _without_scenery(self, chosen: Sequence[Candidate]) -> list[Candidate]:
+        """An error also says where it happened, as in "cannot delete pods in namespace web".
+
+        If the place were part of the cause, the rest would have worked in other places. The more
+        of the successes were elsewhere, the more it says that the rest never did.
+        """
+        parts, successes = list(chosen), self.table.successes
+        for one in reversed(chosen):
+            rest = [other for other in parts if other is not one]
+            here = (self._blocked_by(one) & successes).bit_count()
+            if here < _OFTEN or not one.is_only_echoed or any(one in o.lineage for o in rest):
+                continue
+            is_enough = any(o.stands_alone and o.is_echoed for o in rest)
+            is_doubtful = one.bits + math.log2(len(self.successes) / here) > ECHO
+            if is_enough and is_doubtful and not self._blocked_by(*rest) & successes:
+                parts = rest
+        return parts
 
     def _is_named_culprit(self, one: Candidate) -> bool:
         if not (one.is_echoed and one.stands_alone and one.worth >= ECHO):
             return False
         subject = next(tests_in(one.predicate)).subject
-        is_viewed = any(isinstance(step, Move) for step in subject.steps)
         # Where most values are new, as users' names are, never having worked is no sign.
-        is_telling = is_viewed or self.table.column(subject).novelty < 0.3
+        is_telling = _is_viewed(subject) or self.table.column(subject).novelty < 0.3
         return is_telling and not self._blocked_by(one) & self.table.successes
 
-    def _blocked_by(self, one: Candidate) -> int:
-        return self.table.blocked(self.table.matches(p.predicate, p.needle) for p in one.lineage)
+    def _blocked_by(self, *candidates: Candidate) -> int:
+        parts = (part for one in candidates for part in one.lineage)
+        return self.table.blocked(self.table.matches(p.predicate, p.needle) for p in parts)
 
     def exactly(self, failure: Failure) -> list[Predicate] | None:
         """This call again, for a refusal that nothing more general explains."""
@@ -154,8 +174,12 @@ def _has_secret(parts: Sequence[Predicate]) -> bool:
 def _kept_narrow(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
     """With no sign of which argument was the trouble, a rule keeps them all."""
     for one in candidates:
-        test = one.predicate
-        is_plain = isinstance(test, Test) and test.op == "==" and not test.subject.root
-        if is_plain and not any(isinstance(s, Move) for s in test.subject.steps):  # type: ignore[union-attr]
-            one = replace(one, explains=one.explains + hunch(repr(one.slot), 4.5))
-        yield one
+        match one.predicate:
+            case Test(Subject(_, None) as subject, "==") if not _is_viewed(subject):
+                yield replace(one, explains=one.explains + hunch(repr(one.slot), 4.5))
+            case _:
+                yield one
+
+
+def _is_viewed(subject: Subject) -> bool:
+    return any(isinstance(step, Move) for step in subject.steps)

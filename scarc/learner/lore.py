@@ -28,6 +28,7 @@ SUITES = _words(
     "pip pip3 uv poetry conda cargo go gem bundle apt apt-get dnf yum brew make rails rake dotnet "
     "bun mvn gradle heroku fly vercel redis-cli alembic prisma"
 )
+LAUNCHERS = _words("npm pnpm yarn bun python python3 node bash sh just task rake mix")
 INTERPRETERS = _words("python python3 node ruby php")
 FILE_PROGRAMS = _words("rm rmdir shred chmod chown chgrp tar zip unzip ln sudo")
 SQL_CLIENTS = _words("psql mysql mariadb sqlite3 duckdb sqlcmd clickhouse-client")

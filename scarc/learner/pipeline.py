@@ -7,6 +7,7 @@ from itertools import islice
 
 from scarc.gate.matcher import Matcher
 from scarc.learner import successes
+from scarc.learner.causes import Cause
 from scarc.learner.covering import UNEXPLAINED, Cover, Explanation, cover
 from scarc.learner.evidence import Evidence, Failure
 from scarc.learner.report import WHY_NOT, Group, Learned
@@ -68,6 +69,8 @@ def _sorted_out(
     fresh: dict[str, list[Failure]] = defaultdict(list)
     matched: dict[tuple[str, str], list[Failure]] = defaultdict(list)
     for failure in failures:
+        if failure.complaint.cause is Cause.UNEXPLAINED and failure.was_redirected:
+            failure.complaint = failure.complaint._replace(cause=Cause.DENIED)
         tool = failure.shown.tool
         found = matching(matcher, tool, *unpack(failure.packed)) if known else []
         rules = [rule for rule, outcome in found if is_about(outcome)]

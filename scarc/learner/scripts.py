@@ -9,7 +9,6 @@ from scarc.rules.views.shell import UNREADABLE, is_command, read_script, read_wo
 
 _KEYS = frozenset({"command", "cmd", "commands", "command_line", "commandline", "cmdline", "argv"})
 _SHELL_TOOL = re.compile(r"(?i)bash|shell|terminal|(?<![a-z])(?:z?sh|exec|cmd|command)(?![a-z])")
-_LAUNCHERS = frozenset("npm pnpm yarn bun python python3 node bash sh just task rake mix".split())
 
 
 def is_script(tool: str, key: str, value: Json) -> bool:
@@ -48,8 +47,8 @@ def runs_a_check(tool: str, script: Json) -> bool:
             return False
         if program in lore.REPORTERS and not command["upstream"]:
             return True
-        words = [program, *operands[:2]] if program in _LAUNCHERS else [program, *operands[:1]]
-        if program not in lore.EVERYDAY_PROGRAMS - _LAUNCHERS and any(
+        words = [program, *operands[: 2 if program in lore.LAUNCHERS else 1]]
+        if program not in lore.EVERYDAY_PROGRAMS - lore.LAUNCHERS and any(
             word in lore.REPORTERS or lore.CHECK_WORD.search(word) for word in words
         ):
             return True

@@ -88,7 +88,6 @@ class Table:
         self.size = len(readings)
         self.everything = (1 << self.size) - 1
         self.successes = (1 << len(counts)) - 1
-        self.success_count = sum(counts)
         self._columns: dict[Subject, Column] = {}
         self._matches: dict[Predicate, Matches] = {ALWAYS: Matches(None, self.everything)}
 

@@ -5,17 +5,23 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from scarc.learner.candidates.numbers import STATED
 from scarc.learner.causes import Cause
 from scarc.learner.errortext import template
 from scarc.learner.evidence import Failure
 from scarc.learner.scripts import script_in
 from scarc.learner.search import Draft
 from scarc.learner.successes import words_of
-from scarc.rules.model import ORDER_OPS, tests_in
+from scarc.learner.table import Table
+from scarc.rules.model import ORDER_OPS, Test, tests_in
 
 _BITS_OF_ONE_REFUSAL = 12
 _BITS_OF_A_PLAIN_RULE = 7
+_BITS_OF_A_USUAL_SUSPECT = 4.5
+_SCATTERED = 4
 _ENOUGH_SUCCESSES = 20
+_MANY_SUCCESSES = 100
+_HARDLY_EVER = 0.01
 
 
 def grouped(failures: Sequence[Failure]) -> list[list[Failure]]:
@@ -45,6 +51,7 @@ def _wordings(failure: Failure) -> list[str]:
         text = text.rpartition(": ")[2]  # what comes before is a scrap of the script
     general = template(text)
     own = {word.decode() for word in words_of(failure.packed)}
+    own |= {f"{word}s" for word in own}
     masked = " ".join("_" if word in own else word for word in general.split())
     opening = masked.partition("_")[0]
     # Errors that go on to quote their calls must not be grouped by what those calls share.
@@ -61,22 +68,56 @@ def disequilibrium(failures: Sequence[Failure]) -> float:
     return failures[0].complaint.cause.weight * runs_of(failures)
 
 
+def could_suffice(group: Sequence[Failure], threshold: float) -> bool:
+    """An error in unknown words may yet prove to be a refusal."""
+    is_unknown = group[0].complaint.cause is Cause.UNEXPLAINED
+    return (runs_of(group) if is_unknown else disequilibrium(group)) >= threshold
+
+
 class Standard(NamedTuple):
     """What a condition must show before it becomes a rule for a group."""
 
     group: Sequence[Failure]
-    successes: int
+    table: Table
     threshold: float
 
+    @property
+    def successes(self) -> int:
+        return len(self.table.counts)
+
     def is_met(self, draft: Draft, covered: Sequence[Failure]) -> bool:
+        cause = covered[0].complaint.cause
+        if cause is Cause.UNEXPLAINED and self._is_spelled_out(draft, covered[0]):
+            return runs_of(covered) >= self.threshold
         if disequilibrium(covered) < self.threshold:
             return False
-        cause = covered[0].complaint.cause
         if cause is Cause.OVER_LIMIT and not (draft.is_pointed_at or _has_bound(draft)):
             return False
         if self._is_enough_at_once(draft, covered[0]):
-            return draft.bits <= _BITS_OF_ONE_REFUSAL + 4 * (len(covered) - 1)
+            return draft.bits <= self._bits_allowed(draft, covered)
         return runs_of(covered) >= min(2, 2 * self.threshold) and self._is_no_chance(draft, covered)
+
+    def _bits_allowed(self, draft: Draft, covered: Sequence[Failure]) -> float:
+        """Where one error meets calls that have nothing in common, it is probably not about them.
+
+        An account that is disabled refuses every call, and each has something new in it.
+        """
+        is_stray = _independent(covered) == 1 and _independent(self.group) >= _SCATTERED
+        if is_stray and not draft.is_pointed_at and covered[0].shown.status != "refused":
+            return _BITS_OF_A_USUAL_SUSPECT
+        return _BITS_OF_ONE_REFUSAL + 4 * (len(covered) - 1)
+
+    def _is_spelled_out(self, draft: Draft, failure: Failure) -> bool:
+        """A refusal in any language: the error gives a limit that every success keeps to, or names
+        a new value of an argument that hardly ever has one."""
+        if self.successes < _MANY_SUCCESSES or draft.bits > 0 or _is_script(failure):
+            return False
+        first, *others = draft.parts
+        if others or not first.is_echoed or not isinstance(first.predicate, Test):
+            return False
+        column = self.table.column(first.predicate.subject)
+        is_settled = column.worked.total() >= _MANY_SUCCESSES and column.novelty < _HARDLY_EVER
+        return STATED in dict(first.explains) or (is_settled and not _has_bound(draft))
 
     def _is_enough_at_once(self, draft: Draft, failure: Failure) -> bool:
         cause = failure.complaint.cause
@@ -86,7 +127,7 @@ class Standard(NamedTuple):
         is_plain = (
             draft.bits <= _BITS_OF_A_PLAIN_RULE
             and self.successes >= _ENOUGH_SUCCESSES
-            and script_in(failure.shown.tool, failure.shown.args) is None
+            and not _is_script(failure)
         )
         if cause is Cause.RULED_OUT:
             return draft.is_pointed_at
@@ -106,6 +147,10 @@ class Standard(NamedTuple):
         is_minority = 2 * found < among
         is_silent = covered[0].complaint.cause is Cause.SILENT
         return found > 1 and surprise >= draft.bits - 1 + 4 * (is_minority + is_silent)
+
+
+def _is_script(failure: Failure) -> bool:
+    return script_in(failure.shown.tool, failure.shown.args) is not None
 
 
 def _independent(failures: Sequence[Failure]) -> int:

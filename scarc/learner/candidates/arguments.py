@@ -58,7 +58,8 @@ _SHORT = 60
 def candidates_for(incident: Incident, tool: str, args: Json, context: Json) -> Iterator[Candidate]:
     """Not all are true of the call itself, as its secrets have been taken out."""
     for subject, value in islice(walk(Subject(()), args), _MOST_ARGUMENTS):
-        yield from _argument_tests(incident, tool, subject, value)
+        if not _is_beside_the_point(incident, subject, value):
+            yield from _argument_tests(incident, tool, subject, value)
     for name, value in (context or {}).items():
         if is_name(name) and name not in ("cwd", "home", "tool") and isinstance(value, str | bool):
             for found in _argument_tests(incident, tool, Subject((), Variable(name)), value):
@@ -80,6 +81,16 @@ def walk(subject: Subject, value: Json) -> Iterator[tuple[Subject, Json]]:
         if isinstance(value, list) and not is_script("", last_key(subject), value):
             for element in value[:_MOST_ELEMENTS]:
                 yield from walk(subject, element)
+
+
+def _is_beside_the_point(incident: Incident, subject: Subject, value: Json) -> bool:
+    """No rule can tell 5 from "5", so one made from a wrong type would block the correction."""
+    if incident.cause is Cause.OVER_LIMIT or not incident.clues.is_about_a_type:
+        return False
+    spelled = text_of(value)
+    is_ambiguous = bool(finite([spelled])) or spelled.lower() in ("true", "false")
+    is_named = incident.key_echo(subject) or incident.clues.names(spelled)
+    return incident.cause is not Cause.DENIED and (is_ambiguous or not is_named)
 
 
 def is_incidental(subject: Subject, value: Json) -> bool:

@@ -55,6 +55,11 @@ class Candidate:
     def is_echoed(self) -> bool:
         return any(not clue.startswith(HUNCH) for clue, _ in self.explains)
 
+    @property
+    def is_only_echoed(self) -> bool:
+        """The error names it, and nothing else speaks for it."""
+        return self.is_echoed and not any(clue.startswith(HUNCH) for clue, _ in self.explains)
+
 
 class Incident(NamedTuple):
     """One failure, among those of its group and the tool's successes."""

@@ -9,11 +9,10 @@ from scarc.learner.causes import Cause
 from scarc.rules.model import Move, Op, Subject, Test, constant
 from scarc.rules.values import number_of
 
-_EXCLUSIVE = (
-    r"(?:be|is not) (?:(?:less|fewer|lower|smaller|greater|more) than|below|under|[<>]) \W?"
-)
+_EXCLUSIVE = r"(?:(?<!not )be|is not) (?:(?:less|fewer|lower|smaller|greater|more) than|below|under|[<>]) \W?"
 _UNITS = {"kb": 1000, "kib": 1 << 10, "mb": 10**6, "mib": 1 << 20, "k": 1000}
 _FEW = 20
+_ENOUGH_VALUES = 4
 
 STATED = "stated limit"
 
@@ -46,11 +45,11 @@ def thresholds(
     others = sorted(set(finite(incident.table.column(subject).values_in(incident.group))))
     lower, higher = [n for n in others if n < value], [n for n in others if n > value]
     for bound in (value, *lower[:3], *lower[3:][-2:]):
-        yield Candidate(Test(subject, ">=", constant(bound)), bits, (subject, ">"), explains)
+        yield Candidate(Test(subject, ">=", constant(bound)), bits, subject, explains)
     if Move.LEN not in subject.steps:
         for bound in (value, *higher[-3:]):
             test = Test(subject, "<=", constant(bound))
-            yield Candidate(test, bits + 2 * (value > 0), (subject, "<"), explains)
+            yield Candidate(test, bits + 2 * (value > 0), subject, explains)
 
 
 def _stated(
@@ -59,24 +58,35 @@ def _stated(
     clues = incident.clues
     sized = re.findall(r"(\d+) ?(kib|kb|mib|mb|k)\b", clues.text)
     limits = [*clues.numbers, *(float(int(size) * _UNITS[unit]) for size, unit in sized)]
-    if incident.cause is not Cause.OVER_LIMIT and not explains:
-        bits += 4
+    if value == int(value):  # payment services take cents, and answer in dollars
+        limits += [float(a + b) for a, b in re.findall(r"[$€£](\d+)\.(\d\d)\b", clues.text)]
+    worked = finite(incident.table.column(subject).worked)
+    is_vague = incident.cause is not Cause.OVER_LIMIT and not explains
     for limit in dict.fromkeys(limits):
         written = re.escape(str(constant(limit)))
         if clues.says(rf"(?:^\W*|(?:http|status|code|error|errno|line)\W+){written}\b"):
             continue
-        is_exclusive = clues.says(_EXCLUSIVE + written)
+        is_exclusive = clues.says(_EXCLUSIVE + written) and limit not in worked
         if limit == value and not is_exclusive:
             continue
         is_floor = limit > value or (limit == value and clues.says(r"greater|more than|>"))
-        if is_floor and not (explains and clues.says(r"least|min|greater|between|below|small|>")):
+        is_borne_out = _borders(worked, limit, is_floor=is_floor)
+        is_said = explains and clues.says(r"least|min|greater|between|below|small|>")
+        if is_floor and not (is_said or is_borne_out):
             continue
         op: Op = ("<=" if is_exclusive else "<") if is_floor else (">=" if is_exclusive else ">")
         # Of "between 1 and 100", the limit that was passed is the nearer one.
         distance = abs(value - limit) / (abs(value) + abs(limit) + 1)
         test = Test(subject, op, constant(limit))
-        cost = min(bits, 8) - 1 + distance
-        yield Candidate(test, cost, (subject, op[0]), (*explains, (STATED, ECHO)))
+        cost = min(bits + 4 * (is_vague and not is_borne_out), 8) - 1 + distance
+        yield Candidate(test, cost, subject, (*explains, (STATED, ECHO)))
+
+
+def _borders(worked: list[float], limit: float, *, is_floor: bool) -> bool:
+    """The successes come close to a number and stop: it is a limit, in whatever words."""
+    if len(worked) < _ENOUGH_VALUES:
+        return False
+    return limit <= min(worked) <= 1.5 * limit if is_floor else limit / 1.5 <= max(worked) <= limit
 
 
 def loosened(test: Test, worked: list[float]) -> Test:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from scarc.learner import lore
 from scarc.learner.candidates.candidate import Candidate, Incident, hunch, looks_generated
@@ -28,12 +29,22 @@ def shell_tests(
     view = argument.then(Move.SHELL)
     named = [command for command in commands if _is_program(incident, command)]
     named.sort(key=lambda command: not incident.clues.names(command["program"]))
+    programs = {command["program"] for command in named}
     for command in named[:_MOST_COMMANDS]:
         program = _program(incident, view, command)
         yield program
         yield from _same_job(incident, view, command["program"], program)
         if isinstance(command["args"], list) and incident.cause is not Cause.NO_PROGRAM:
-            yield from _Command(incident, argument, command, program, text).tests()
+            own = _without_wrapped(command, programs)
+            yield from _Command(incident, argument, own, program, text).tests()
+
+
+def _without_wrapped(command: Json, programs: set[str]) -> Json:
+    """In `xargs -0 rm -f`, the words from `rm` on say nothing about `xargs`."""
+    others = programs - {command["program"]}
+    args = list(takewhile(lambda word: word not in others, command["args"]))
+    operands = list(takewhile(lambda word: word not in others, command["operands"]))
+    return command | {"args": args, "operands": operands}
 
 
 def _is_program(incident: Incident, command: Json) -> bool:
@@ -190,6 +201,8 @@ class _Command:
                 named += hunch(word, 3)
             elif is_suite and depth == 0:
                 named += hunch(word, 2 + 3 * incident.caution)
+            if word == "run" and self._name in lore.LAUNCHERS:
+                is_whole = False  # what is run is the point
             test = Test(self._each("operands"), "==", word)
             parent = Candidate(test, bits, test, named, parent, is_whole)
             yield parent

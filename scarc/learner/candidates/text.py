@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from scarc.learner import lore
 from scarc.learner.candidates.candidate import (
@@ -26,6 +27,7 @@ _PUNCTUATION = re.compile(r"[^\w\s]+(?: [^\w\s]+)?")
 _BARE_URL = re.compile(r"""(?:^|\s)https?://[^\s"']*?([(&?\[*])""")
 _MOST_WORDS = 16
 _SCANNED = 4000
+_COMPARED = 300
 
 
 def value_tests(
@@ -62,7 +64,7 @@ def _leading_codes(
 ) -> Iterator[Candidate]:
     """The country of a phone number or an account, where successes keep to a few of them."""
     found = _LEADING_CODE.match(value)
-    worked = list(incident.table.column(subject).worked)[:300]
+    worked = list(incident.table.column(subject).worked)[:_COMPARED]
     if not found or len(worked) < 20:
         return
     code = found[0]
@@ -126,18 +128,30 @@ def _parts(incident: Incident, subject: Subject, value: str) -> Iterator[Candida
             bits = min(bits, 3.9 + 3 * incident.caution)  # the rest is a version or a serial number
         if not named:
             bits += 6 * _variety(incident, subject)
+        if found.start() == 0 and not named and _come_in_families(incident, subject):
+            bits, named = min(bits, 3.9 + 3 * incident.caution), incident.echo(value)
         if part.lower() in lore.RISKY_VALUES and not named:
             named = hunch(part, 1)
         yield Candidate(test, bits, subject, incident.key_echo(subject) + named, needle=part)
 
 
+def _first_part(value: str) -> str:
+    found = _PART.search(value)
+    return found[0] if found else ""
+
+
 def _variety(incident: Incident, subject: Subject) -> float:
     """How often a success's value begins as no other's does."""
-    worked = list(incident.table.column(subject).worked.items())[:300]
     starts: Counter[str] = Counter()
-    for value, times in worked:
-        starts["".join(_PART.findall(value)[:1])] += times
+    for value, times in islice(incident.table.column(subject).worked.items(), _COMPARED):
+        starts[_first_part(value)] += times
     return sum(times == 1 for times in starts.values()) / (starts.total() + 4)
+
+
+def _come_in_families(incident: Incident, subject: Subject) -> bool:
+    """Many values with a few beginnings, as `dev/…` and `ci/…`: a new beginning is the news."""
+    worked = list(islice(incident.table.column(subject).worked, _COMPARED))
+    return 0 < 4 * len(set(map(_first_part, worked))) <= len(worked)
 
 
 def word_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Candidate]:
