@@ -104,7 +104,7 @@ class Gate:
         """`check`, for a caller that will see the result: the record waits for `finish`."""
         verdict = self._matcher.check(tool, args, context)
         fired = (*filter(None, [verdict.rule]), *verdict.shadowed)
-        given = dict(context) if context else None
+        given = dict(context) if context and isinstance(context, Mapping) else None
         call = Call(tool, args, run=run, context=given, rules=fired, generation=self.generation)
         return Attempt(verdict, call, self._record)
 

@@ -47,6 +47,9 @@ class Matcher:
         return Matcher, (self.rules,)
 
     def check(self, tool: str, args: Json, context: Mapping[str, Json] | None = None) -> Verdict:
+        """One long function, since each Python call would add a twentieth to a typical check."""
+        if type(tool) is not str:
+            tool = str(getattr(tool, "value", tool))  # an enum, or whatever a model sent
         try:
             # Most calls are a few short scalars, which need no copy and no Reading.
             size = 0
@@ -119,10 +122,10 @@ class Matcher:
                 continue
             if is_shadow:
                 shadowed += (self._ranked[number].name,)
+            elif outcome is True:
+                verdict = block
             else:
-                verdict = (
-                    block if outcome is True else blocked_by(self._ranked[number], outcome.why)
-                )
+                verdict = blocked_by(self._ranked[number], outcome.why)
         return verdict._replace(shadowed=shadowed) if shadowed else verdict
 
     def _compile(self, number: int) -> tuple[Condition, Verdict]:

@@ -45,7 +45,7 @@ class Reading:
     ) -> None:
         """`arguments` comes from `read_arguments`."""
         self._tool = tool
-        self._context = context or {}
+        self._context = context if context and isinstance(context, Mapping) else {}
         self.arguments = Node(arguments, (0,))
         self._variables: dict[str, Node] = {}
         self._shared: dict[object, Node] = {}

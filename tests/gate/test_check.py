@@ -243,3 +243,14 @@ def test_a_gate_that_has_been_used_can_go_to_another_process():
     verdict = gate.check("t", {"x": "abc", "y": "yes"})
     assert verdict.blocked
     assert pickle.loads(pickle.dumps(gate)).check("t", {"x": "abc", "y": "yes"}) == verdict
+
+
+@pytest.mark.parametrize("odd", [None, 5, ["t"], {"a": 1}, "env"])
+def test_any_json_as_the_tool_or_the_context(odd):
+    gate = Gate.from_source('Constraint r { block (* | t*, $env == "prod") }')
+    assert gate.check(odd, {}, odd).blocked
+
+
+def test_a_working_folder_too_long_for_a_pattern_blocks():
+    verdict = gate_for('path(x) like "keys/*"').check("t", {"x": "keys/a"}, {"cwd": "/a" * 500_000})
+    assert "limit" in verdict.message
