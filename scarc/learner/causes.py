@@ -51,7 +51,8 @@ def _any(*patterns: str) -> re.Pattern[str]:
 
 def _status(codes: str) -> str:
     """An HTTP status, and not an amount that happens to have its digits."""
-    return rf"(?:^\W*|(?:http|status|code|error|returned)[\w/.]*\W{{1,4}})(?:{codes})\b(?![.,]\d)"
+    label = r"(?:http|status|code|error|returned|response)[\w/.]*\W{1,4}"
+    return rf"(?:^\W*|{label})(?:{codes})\b(?![.,]\d)"
 
 
 _NOT = r"(?:\bnot|n't|\bnever|\bno longer)"
@@ -92,6 +93,7 @@ _STATE = _any(
     r"(?:invalid|bad|incorrect|missing) (?:api.?key|token|credential|password|session|state)",
     r"\b(?:(?:access|auth|bearer|refresh) token|credentials?|session|api.?key|etag)"
     r" (?:is |was |were |has been )?(?:invalid|rejected|revoked|no longer)",
+    r"account (?:is |was |has been )?(?:disabled|suspended|locked)",
     r"\bwaiting (?:for|on) (?!\w* ?approval)|\bby another \w+|checks? (?:\w+ )?pending",
     r"\bonly \d+ (?:\w+ )?(?:left|remain|available)|\bvalid state|element (?:is )?(?:not|dis)",
     r"(?:current|its) (?:state|status)|\b(?:right now|at the moment|for now)\b",
@@ -102,8 +104,8 @@ _PERHAPS_TRANSIENT = _any(
     r"connection\W?(?:was )?(?:reset|refused|closed|abort|lost|error|fail)|\beconn|broken pipe",
     r"could not (?:resolve|connect)|name resolution|service not known|\beai again|net::err",
     r"refused (?:to connect|\w+ connection)|connection (?:was )?rejected|\bupstream (?:serv|conn)",
-    r"(?:by|from) upstream|invalid (?:\w+ ){0,3}(?:response|reply)|\bcapacity\b(?!\D*\d)|warming up",
-    r"maintenance|quota|overload|unreachable|socket hang|\bper (?:second|minute)\b",
+    r"(?:by|from) upstream|invalid (?:\w+ ){0,3}(?:response|reply)|\bcapacity\b(?!\D*\d)",
+    r"warming up|maintenance|quota|overload|unreachable|socket hang|\bper (?:second|minute)\b",
 )
 _PERHAPS_STATE = _any(
     r"\bbalance\b|out of stock|sold out|no space left|disk full|duplicate (?:key|entry)|\bstale\b",
@@ -127,7 +129,8 @@ _NO_PROGRAM = _any(
 )
 _OVER_LIMIT = _any(
     r"exceed|too (?:long|large|big|many|high|low|small|short|few)|out of range|at (?:most|least)",
-    r"\b(?:max|min)(?:imum)?\b.*\d|(?:greater|less|more|fewer|longer|larger|higher|lower) than",
+    r"\b(?:max|min)(?:imum)?\b.*\d|\d.*\b(?:max|min)imum\b|\brange\W+\d",
+    r"(?:greater|less|more|fewer|longer|larger|higher|lower) than",
     r"(?:above|over|below|beyond|under) (?:\w+ ){0,3}(?:limit|cap|ceiling|threshold)|\bbetween \d",
     r"be [<>]|\b(?:capped|limited) (?:at|to) \W?\d|be (?:positive|non-?negative)|\blimit (?:is|of)",
     r"überschr|höchstens|mindestens|dépass|\bsupera|excede|превыш|超过|超え|초과",
@@ -186,6 +189,7 @@ _RULED_OUT = _any(
     r"\bonly\b|\b(?:do not|don't|never) (?:use|run|call|edit)|\buse (?:\S+ ){1,4}instead",
     r"\b(?:you|we|agents?) (?:can(?:not|'t)|do not|don't) (?!have|see|find|know|reach|connect)",
     r"\bwithout (?:an? )?(?:where|filter|limit)|\bplease use\b",
+    r"\bcan(?: ?not|'t) (?:perform|use|combine|specify)\b",
 )
 _WEAKLY_TRANSIENT = _any(r"time.?out|\bretry|\bnetwork\b")
 

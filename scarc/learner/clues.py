@@ -95,7 +95,7 @@ class Clues:
 
     @cached_property
     def numbers(self) -> list[float]:
-        plain = [found.replace(",", "") for found in _NUMBER.findall(self.text)]
+        plain = [found.replace(",", "") for found in _NUMBER.findall(self.text.replace("..", " "))]
         continental = [
             re.sub(r"\D", "", whole) + "." + fraction
             for whole, fraction in _CONTINENTAL_NUMBER.findall(self.text)

@@ -8,7 +8,7 @@ from scarc.learner.causes import RED_OUTPUT, Cause, cause_in
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|</?(?:tool_use_)?error>")
 _EXIT_STATUS = re.compile(
     r"(?i)\W*(?:error\W*)?(?:(?:command|process) )?(?:failed|exit(?:ed)?|returned)?"
-    r"(?: with)?(?: non-zero)?(?: exit)?(?: (?:code|status))?\W*\d*\W*"
+    r"(?: with)?(?: non-zero)?(?: exit)?(?: (?:code|status))?\W*(?![45]\d\d\b)\d*\W*"
 )
 _ASIDE = re.compile(r"(?i)usage\b|try '|line \d+:|hint:|for (?:further|more) info|at \S+ \(")
 _PIECE = re.compile(r"""[^\s'"`‘’“”<>()\[\]{},;=]+""")
@@ -20,7 +20,9 @@ _BOILERPLATE = re.compile(
     r"|^An error occurred while running the tool\. Please try again\. "
     r"|(?s:^The user doesn't want to .*?(?:user said:|\Z))"
 )
-_DENIED_A_FILE = re.compile(r"^(?=.*(?:permission denied|operation not permitted)).*[ '\"‘]/\w")
+_DENIED_A_FILE = re.compile(
+    r"^(?!\S*sh: .*bin/)(?=.*(?:permission denied|operation not permitted)).*[ '\"‘]/\w"
+)
 _TRACEBACK = "Traceback (most recent call last)"
 _LINES_AT_EACH_END = 3
 _LINE_LENGTH = 400

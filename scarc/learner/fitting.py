@@ -85,10 +85,12 @@ class Fitter:
         for one in reversed(chosen):
             rest = [other for other in parts if other is not one]
             here = (self._blocked_by(one) & successes).bit_count()
-            if here < _OFTEN or not one.is_only_echoed or any(one in o.lineage for o in rest):
+            if here < _OFTEN or any(one in other.lineage for other in rest):
                 continue
-            is_enough = any(o.stands_alone and o.is_echoed for o in rest)
-            is_doubtful = one.bits + math.log2(len(self.successes) / here) > ECHO
+            is_enough = any(other.stands_alone and other.is_echoed for other in rest)
+            is_doubtful = _is_guessed_bound(one) or (
+                one.is_only_echoed and one.bits + math.log2(len(self.successes) / here) > ECHO
+            )
             if is_enough and is_doubtful and not self._blocked_by(*rest) & successes:
                 parts = rest
         return parts
@@ -146,11 +148,16 @@ class Fitter:
         parts = [one.predicate for one in chosen]
         for at, one in enumerate(chosen):
             test = one.predicate
-            if isinstance(test, Test) and test.op in ORDER_OPS and STATED not in dict(one.explains):
+            if isinstance(test, Test) and _is_guessed_bound(one):
                 others = self.blocked(parts[:at] + parts[at + 1 :]) & self.table.successes
                 worked = finite(self.table.column(test.subject).values_in(others))
                 parts[at] = loosened(test, worked)
         return sorted((part for part in parts if part != ALWAYS), key=_reading_order)
+
+
+def _is_guessed_bound(one: Candidate) -> bool:
+    is_bound = isinstance(one.predicate, Test) and one.predicate.op in ORDER_OPS
+    return is_bound and STATED not in dict(one.explains)
 
 
 def _reading_order(part: Predicate) -> int:

@@ -49,7 +49,8 @@ def runs_a_check(tool: str, script: Json) -> bool:
             return True
         words = [program, *operands[: 2 if program in lore.LAUNCHERS else 1]]
         if program not in lore.EVERYDAY_PROGRAMS - lore.LAUNCHERS and any(
-            word in lore.REPORTERS or lore.CHECK_WORD.search(word) for word in words
+            word in lore.REPORTERS or (lore.CHECK_WORD.search(word) and "://" not in word)
+            for word in words
         ):
             return True
     return False

@@ -18,7 +18,9 @@ from scarc.rules.model import ORDER_OPS, Test, tests_in
 _BITS_OF_ONE_REFUSAL = 12
 _BITS_OF_A_PLAIN_RULE = 7
 _BITS_OF_A_USUAL_SUSPECT = 4.5
+_BITS_OF_TWO_GUESSES = 8
 _SCATTERED = 4
+_MEETINGS_EXPECTED = 2
 _ENOUGH_SUCCESSES = 20
 _MANY_SUCCESSES = 100
 _HARDLY_EVER = 0.01
@@ -91,11 +93,27 @@ class Standard(NamedTuple):
             return runs_of(covered) >= self.threshold
         if disequilibrium(covered) < self.threshold:
             return False
+        if self._is_coincidence(draft, covered):
+            return False
         if cause is Cause.OVER_LIMIT and not (draft.is_pointed_at or _has_bound(draft)):
             return False
         if self._is_enough_at_once(draft, covered[0]):
             return draft.bits <= self._bits_allowed(draft, covered)
         return runs_of(covered) >= min(2, 2 * self.threshold) and self._is_no_chance(draft, covered)
+
+    def _is_coincidence(self, draft: Draft, covered: Sequence[Failure]) -> bool:
+        """Things that each work, and are so rare that they would not have met in any case."""
+        if self.successes < _MANY_SUCCESSES or _independent(covered) >= _SCATTERED:
+            return False
+        is_short = draft.bits < _BITS_OF_TWO_GUESSES and len(draft.parts) < 3
+        if is_short or any(part.parent for part in draft.parts):
+            return False
+        table = self.table
+        worked = [
+            table.blocked([table.matches(p.predicate)]) & table.successes for p in draft.parts
+        ]
+        expected = self.successes * math.prod(one.bit_count() / self.successes for one in worked)
+        return all(worked) and expected < _MEETINGS_EXPECTED
 
     def _bits_allowed(self, draft: Draft, covered: Sequence[Failure]) -> float:
         """Where one error meets calls that have nothing in common, it is probably not about them.

@@ -213,24 +213,28 @@ def _statement_tests(incident: Incident, subject: Subject, text: str) -> Iterato
 def _missing(incident: Incident, args: dict[str, Json]) -> Iterator[Candidate]:
     """An argument that successes have, or that the error asks for, and that this call lacks."""
     is_asked_for = incident.clues.says(r"missing|requir|must (?:be )?(?:provid|specif|includ|set)")
-    usual = [
-        key
-        for reading in incident.table.readings[: len(incident.table.counts)][:20]
-        if isinstance(reading.arguments.value, dict)
-        for key in reading.arguments.value
-    ]
-    asked = incident.clues.quoted[:1] if is_asked_for and incident.is_mistake else []
-    for key in dict.fromkeys(usual + asked):
-        subject = Subject((key,))
-        if key and can_be_key(key) and args.get(key) in (None, [], {}):
-            named = incident.key_echo(subject)
-            if (
-                is_asked_for
-                if incident.cause is Cause.OVER_LIMIT
-                else named or not is_prose(subject)
-            ):
-                bits = 2.5 if named and is_asked_for else 6 + 6 * incident.caution
-                yield Candidate(Not(Test(subject, "exists")), bits, subject, named)
+    if incident.cause is Cause.OVER_LIMIT and not is_asked_for:
+        return
+    successes = incident.table.readings[: min(20, len(incident.table.counts))]
+    models = [reading.arguments.value for reading in successes]
+    if is_asked_for and incident.is_mistake:
+        models.append(dict.fromkeys(incident.clues.quoted[:1]))
+    lacking = (subject for model in models for subject in _lacking(Subject(()), args, model))
+    for subject in dict.fromkeys(lacking):
+        named = incident.key_echo(subject)
+        if named or not is_prose(subject):
+            bits = 2.5 if named and is_asked_for else 6 + 6 * incident.caution
+            yield Candidate(Not(Test(subject, "exists")), bits, subject, named)
+
+
+def _lacking(subject: Subject, value: Json, model: Json) -> Iterator[Subject]:
+    """The keys, at any depth, that `model` has and `value` has not."""
+    if isinstance(value, dict) and isinstance(model, dict):
+        for key in filter(can_be_key, filter(None, model)):
+            if value.get(key) in (None, [], {}):
+                yield subject.then(key)
+            else:
+                yield from _lacking(subject.then(key), value[key], model[key])
 
 
 def _whole_tool(incident: Incident, tool: str, args: dict[str, Json]) -> Iterator[Candidate]:

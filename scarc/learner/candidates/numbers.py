@@ -9,8 +9,11 @@ from scarc.learner.causes import Cause
 from scarc.rules.model import Move, Op, Subject, Test, constant
 from scarc.rules.values import number_of
 
-_EXCLUSIVE = r"(?:(?<!not )be|is not) (?:(?:less|fewer|lower|smaller|greater|more) than|below|under|[<>]) \W?"
-_UNITS = {"kb": 1000, "kib": 1 << 10, "mb": 10**6, "mib": 1 << 20, "k": 1000}
+_EXCLUSIVE = (
+    r"(?:(?<!not )be|is not) "
+    r"(?:(?:less|fewer|lower|smaller|greater|more) than|below|under|[<>]) \W?"
+)
+_SIZE = re.compile(r"(\d+) ?(?:([kmg])i?b|k)\b")
 _FEW = 20
 _ENOUGH_VALUES = 4
 
@@ -56,13 +59,9 @@ def _stated(
     incident: Incident, subject: Subject, value: float, bits: float, explains: tuple[Clue, ...]
 ) -> Iterator[Candidate]:
     clues = incident.clues
-    sized = re.findall(r"(\d+) ?(kib|kb|mib|mb|k)\b", clues.text)
-    limits = [*clues.numbers, *(float(int(size) * _UNITS[unit]) for size, unit in sized)]
-    if value == int(value):  # payment services take cents, and answer in dollars
-        limits += [float(a + b) for a, b in re.findall(r"[$€£](\d+)\.(\d\d)\b", clues.text)]
     worked = finite(incident.table.column(subject).worked)
     is_vague = incident.cause is not Cause.OVER_LIMIT and not explains
-    for limit in dict.fromkeys(limits):
+    for limit in dict.fromkeys([*clues.numbers, *_in_small_units(clues.text)]):
         written = re.escape(str(constant(limit)))
         if clues.says(rf"(?:^\W*|(?:http|status|code|error|errno|line)\W+){written}\b"):
             continue
@@ -80,6 +79,15 @@ def _stated(
         test = Test(subject, op, constant(limit))
         cost = min(bits + 4 * (is_vague and not is_borne_out), 8) - 1 + distance
         yield Candidate(test, cost, subject, (*explains, (STATED, ECHO)))
+
+
+def _in_small_units(error: str) -> Iterator[float]:
+    """Tools take bytes and cents, and their errors speak of megabytes and dollars."""
+    for size, prefix in _SIZE.findall(error):
+        for kilo in (1000, 1024):
+            yield float(size) * kilo ** ("kmg".index(prefix) + 1)
+    for dollars, cents in re.findall(r"[$€£](\d+)\.(\d\d)\b", error):
+        yield float(dollars + cents)
 
 
 def _borders(worked: list[float], limit: float, *, is_floor: bool) -> bool:
@@ -104,6 +112,8 @@ def loosened(test: Test, worked: list[float]) -> Test:
     else:
         high = min(failed, top + (top - below[-5]) * 0.75)
     bound = _roundest(low, high, failed)
+    if all(number.is_integer() for number in (failed, *below)):
+        bound = math.floor(bound)
     return Test(test.subject, ">" if sign > 0 else "<", constant(sign * bound))
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from scarc.learner import lore
-from scarc.learner.candidates.candidate import Candidate, Incident, hunch, looks_generated
+from scarc.learner.candidates.candidate import ECHO, Candidate, Incident, hunch, looks_generated
 from scarc.learner.candidates.closed import one_of
 from scarc.learner.candidates.places import URL, path_tests, url_tests
 from scarc.learner.candidates.sql import sql_tests
@@ -21,6 +21,7 @@ _PROGRAM = re.compile(r"\w[\w.+-]*")
 _PATH = re.compile(r"[\w.~/@+-]*[./~][\w.~/@+-]*")
 _MOST_COMMANDS = 12
 _MOST_WORDS = 12
+_LITTLE_KNOWN = 0.8  # as an incident's caution
 
 
 def shell_tests(
@@ -63,6 +64,8 @@ def _program(incident: Incident, view: Subject, command: Json) -> Candidate:
             rf"(?<![\w-]){re.escape(name.lower())}\W*(?: is not rec|: \w* ?not|$)"
         )
         return Candidate(test, 3, slot, ((name, 4.0),) * is_missing, stands_alone=is_missing)
+    if clues.says(rf"^\S*sh: .*bin/{re.escape(name.lower())}: "):  # the shell would not start it
+        return Candidate(test, 2, slot, ((name, ECHO),))
     # `tar: …` tells who is speaking, and not that `tar` is the trouble.
     is_speaker = name in clues.speakers
     named = () if is_speaker or incident.is_mistake else incident.echo(name)
@@ -129,9 +132,9 @@ class _Command:
     def tests(self) -> Iterator[Candidate]:
         subcommands = list(self._subcommands())
         flags, statements = list(self._flags()), list(self._statements())
-        operands = list(self._operands(skipping=len(subcommands)))
+        operands, sources = list(self._operands(skipping=len(subcommands))), list(self._sources())
         if not statements and self._needs_its_arguments():
-            given = operands or subcommands[self._name in lore.SUITES :] or flags
+            given = operands or subcommands[self._name in lore.SUITES :] or flags or sources
             yield from (_as_the_point(one) for one in given if one.lineage[0] is self._program)
         yield from (*subcommands, *flags, *statements, *operands)
         yield from self._pairs()
@@ -140,6 +143,9 @@ class _Command:
             if target != "/dev/null":
                 for found in path_tests(self._incident, self._each("writes"), target):
                     yield replace(found, bits=found.bits + 1)
+        yield from sources
+
+    def _sources(self) -> Iterator[Candidate]:
         for source in dict.fromkeys(self._command["upstream"][-3:]):
             if source in self._incident.clues.speakers:
                 continue
@@ -163,10 +169,16 @@ class _Command:
     def _has_risky_flag(self) -> bool:
         return not lore.RISKY_FLAGS.isdisjoint(self._command["flags"])
 
+    def _is_the_last_word(self, flag: str) -> bool:
+        """Whoever refuses `docker compose down -v` may have nothing against it without `-v`."""
+        is_judged = self._incident.is_verdict and self._incident.caution >= _LITTLE_KNOWN
+        is_last = self._name in lore.SUITES and self._command["args"][-1] == flag
+        return is_judged and is_last and not self._has_risky_flag()
+
     def _needs_its_arguments(self) -> bool:
         """Where little is known and nothing in a command is alarming, a rule stays close to it."""
         incident = self._incident
-        if incident.caution < 0.8 or not incident.is_verdict or self._program.is_echoed:
+        if incident.caution < _LITTLE_KNOWN or not incident.is_verdict or self._program.is_echoed:
             return False
         is_alarming = self._name in lore.DRASTIC_PROGRAMS or self._has_risky_flag()
         return not is_alarming and not self._has_risky_subcommand()
@@ -227,6 +239,8 @@ class _Command:
                     name in lore.SUITES and (incident.is_verdict or self._has_risky_subcommand())
                 )
                 named += hunch(spellings[0], 5 if is_the_point else 2 + 3 * incident.caution)
+            elif self._is_the_last_word(flag):
+                named += hunch(flag, 5)
             is_cluster = flag[1:2] != "-" and len(flag) > 2 and f"-{flag[1]}" in flags
             test = one_of(self._each("flags"), list(spellings))
             bits = 4 + 3 * is_cluster + (0 if is_echoed or not incident.is_mistake else 3)

@@ -21,6 +21,7 @@ from scarc.rules.patterns import escape, pattern_problem
 
 _PART = re.compile(r"[^\W_]+")
 _PREFIX = re.compile(r"[\w.-]+/|[A-Za-z][A-Za-z0-9]*[-_.:]")
+_EXTENSION = re.compile(r"\.[a-z][a-z\d]{1,3}$")
 _LEADING_CODE = re.compile(r"\+\d{1,3} ?|[A-Z]{2,4}(?=\d)")
 _WORD = re.compile(r"[A-Za-z_]\w{2,}(?:\.[A-Za-z_]\w+)?", re.ASCII)
 _PUNCTUATION = re.compile(r"[^\w\s]+(?: [^\w\s]+)?")
@@ -47,6 +48,7 @@ def value_tests(
         is_common = worked and all(found.needle in one for one in worked)
         if not is_incidental or "/" in value or (is_kind and not is_common):
             yield found
+    yield from _extension(incident, subject, value, key)
     yield from _leading_codes(incident, subject, value, key)
     if not is_incidental or "/" in value:
         yield from _closed_prefixes(incident, subject, value, key + named)
@@ -57,6 +59,20 @@ def value_tests(
     if value.lower() in lore.RISKY_VALUES and not incident.is_mistake:
         named += hunch(value, 1 + 4 * incident.caution)
     yield Candidate(Test(subject, "==", value), bits, subject, key + named)
+
+
+def _extension(
+    incident: Incident, subject: Subject, value: str, explains: tuple[Clue, ...]
+) -> Iterator[Candidate]:
+    """For the name of an attachment or an upload, where successes end in a few known ways."""
+    found = _EXTENSION.search(value)
+    worked = list(islice(incident.table.column(subject).worked, _COMPARED))
+    endings = [one[0] for one in map(_EXTENSION.search, worked) if one]
+    is_new = found and found[0] not in endings
+    if found and is_new and 2 * len(endings) > len(worked) >= 4 * len(set(endings)):
+        named = incident.echo(found[0], found[0][1:], value)[:1]
+        test = Test(subject, "like", f"**{found[0]}")
+        yield Candidate(test, 4.5, subject, explains + named, needle=found[0])
 
 
 def _leading_codes(
