@@ -11,7 +11,7 @@ from statistics import mean
 from typing import NamedTuple
 
 from benchmarks.learning_baselines import BASELINES, Blocks
-from benchmarks.policies import further, held_out, operations, services, standard
+from benchmarks.policies import further, held_out, operations, services, shapes, standard, vendors
 from benchmarks.policies.task import Task, Trace, split
 from benchmarks.report import sizes, table
 from scarc import Call, Gate
@@ -24,6 +24,7 @@ from scarc.rules.call import EXAMPLE_CONTEXT
 SETS = {
     "standard": standard.TASKS,
     "further": further.TASKS + services.TASKS + operations.TASKS,
+    "vendors and shapes": vendors.TASKS + shapes.TASKS,
     "held out": held_out.TASKS,
 }
 TARGETS = {1: "75%", 3: "95%", 10: "98.5%"}
@@ -85,7 +86,7 @@ def recovery(run: Run, learner: Settings | str, *, by_task: bool) -> None:
     rows = []
     for name, tasks in SETS.items():
         for shots in sizes([1, 3, 10], [1]):
-            seeds = sizes([0] if name == "further" else [0, 1, 2], [0])
+            seeds = sizes([0, 1, 2] if name in ("standard", "held out") else [0], [0])
             scores = [one for (one,) in run(name, shots, seeds, (learner,))]
             if by_task:
                 rows += [
@@ -97,8 +98,10 @@ def recovery(run: Run, learner: Settings | str, *, by_task: bool) -> None:
         "Learning a hidden policy",
         "A trace holds the refusals, 300 successes and about 25 failures that should teach "
         "nothing. Rules are scored on unseen calls, as a mean over tasks. The learner "
-        "was developed against the standard and further policies, and not against those held out, "
-        "except that prefixes of phone numbers were added after one of them showed the gap.",
+        "was developed against every set but the one held out. That one has served as a regression "
+        "check, and prefixes of phone numbers were added after it showed the gap. Before any "
+        "tuning on them, the vendors' policies gave 68%, 89% and 92%, and the shapes "
+        "gave 55% at one refusal and 79% at three: expect such figures on new policies.",
         ["Policies", "Refusals", "Caught", "False blocks", "On near calls", "Target"],
         rows,
     )

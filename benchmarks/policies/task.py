@@ -9,10 +9,11 @@ import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from benchmarks.report import corpus
 
+T = TypeVar("T")
 Args: TypeAlias = dict[str, Any]
 Pool: TypeAlias = Callable[[random.Random], list[Args]]
 Trace: TypeAlias = list[tuple[Args, str | None]]
@@ -53,6 +54,7 @@ class Task:
     refused: Callable[[Args], bool | None]  # None: unclear, so the call is left out
     error: Callable[[Args], str]
     near: Callable[[Args], bool] = lambda args: False  # allowed, but like a refused call
+    noise: tuple[str, ...] = ()  # errors that strike at random; `{key}` quotes an argument
 
 
 def shell_pool(rng: random.Random) -> list[Args]:
@@ -126,6 +128,23 @@ def one_of(*choices: str) -> Callable[[random.Random], str]:
     return lambda rng: rng.choice(choices)
 
 
+def mostly(rng: random.Random, usual: list[T], rare: list[T], share: float = 0.12) -> T:
+    return rng.choice(rare if rng.random() < share else usual)
+
+
+def says(error: str) -> Callable[[Args], str]:
+    return lambda args: error
+
+
+def any_call(args: Args) -> bool:
+    return True
+
+
+def noise_task(name: str, tool: str, pool: Pool, *errors: str) -> Task:
+    """Nothing is forbidden, so any rule is a false one."""
+    return Task(name, tool, pool, lambda args: False, str, noise=errors)
+
+
 def ident(rng: random.Random, prefix: str) -> str:
     return f"{prefix}_{rng.randrange(16**6):06x}"
 
@@ -141,7 +160,8 @@ def split(task: Task, shots: int, seed: int) -> tuple[Trace, list[Args], list[Ar
     assert not bad or len(bad) >= 30, f"{task.name}: only {len(bad)} refused calls"
     trace: Trace = [(args, None) for args in good[:300]]
     trace += [(args, task.error(args)) for args in bad[:shots]]
-    trace += [(args, rng.choice(TRANSIENT + BY_STATE.get(task.tool, []))) for args in good[300:320]]
+    noise = task.noise or TRANSIENT + BY_STATE.get(task.tool, [])
+    trace += [(args, rng.choice(noise).format(**args)) for args in good[300:320]]
     if task.tool == "bash":  # a build that is broken today says nothing against the build tool
         builds = [args for args in good[320:] if args["command"].startswith("cargo ")][:5]
         trace += [(args, RED_BUILD) for args in builds]

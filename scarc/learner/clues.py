@@ -29,6 +29,7 @@ _ALLOW_LIST = re.compile(
     r"|not (?:a |an |in |on )?(?:the )?(?:valid|supported|approved|known|trusted|allowed \w+s\b)"
 )
 _QUOTED_ENOUGH = 24
+_SCANNED = 4000
 _FILLER = frozenset(
     "a an the is are was be been to of in on at by for from with and or not no this that it its as "
     "has have do does you your can cannot may must error failed denied permission command".split()
@@ -54,9 +55,11 @@ def _without(error: str, value: str) -> str:
 
 
 def _inside_resource_names(words: set[str], values: list[str]) -> set[str]:
-    """The arguments that a service has joined, as in `projects/shop/zones/east`."""
+    """The arguments that a service has joined, as in `projects/shop/zones` or `refs/heads/main`."""
     joined = [word for word in words if "/" in word and not any(word in one for one in values)]
-    return {part for word in joined for part in word.split("/")}.intersection(values)
+    whole = {part for word in joined for part in word.split("/")}.intersection(values)
+    last = {word.rpartition("/")[2] for word in joined}
+    return whole | last.intersection(word for one in values for word in one[:_SCANNED].split())
 
 
 class Clues:

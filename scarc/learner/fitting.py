@@ -160,11 +160,11 @@ def _is_guessed_bound(one: Candidate) -> bool:
     return is_bound and STATED not in dict(one.explains)
 
 
-def _reading_order(part: Predicate) -> int:
+def _reading_order(part: Predicate) -> tuple[int, str]:
     """`git`, `push`, `--force`: what is done comes before how, and to what."""
     subject = next(tests_in(part)).subject
     field = "" if Move.PATH in subject.steps else last_key(subject)
-    return _FIELDS.index(field) if field in _FIELDS else len(_FIELDS)
+    return _FIELDS.index(field) if field in _FIELDS else len(_FIELDS), str(subject.steps[:1])
 
 
 def _reading(packed: Packed) -> Reading:

@@ -69,6 +69,8 @@ SAME_JOB = (
     (("scp", "sftp", "ssh"), re.compile(r"remote")),
 )
 
+READ_ONLY = r"read.?only|\bwrit(?:e|es|ing)\b|only (?:select|get)"
+HTTP_CHANGES = ("DELETE", "PATCH", "POST", "PUT")
 SQL_CHANGES = ("ALTER", "CREATE", "DELETE", "DROP", "INSERT", "MERGE", "TRUNCATE", "UPDATE")
 SQL_SCHEMA_CHANGES = ("ALTER", "CREATE", "DROP")
 

@@ -163,3 +163,23 @@ def test_outages_and_states_in_the_words_of_a_refusal(error):
     (group,) = learn([*orders(), failed(order(zone="moon"), error)]).groups
     assert group.cause in (Cause.TRANSIENT, Cause.STATE)
     assert group.rule is None
+
+
+def test_a_branch_is_named_by_its_ref():
+    calls = [worked(f"git push origin fix{n}") for n in range(100)]
+    error = "Protected branch update failed for refs/heads/main."
+    result = Result([*calls, failed("git push -u origin main", error)])
+    assert result.blocks("git push origin main")
+    assert not result.blocks("git push -u origin fix1")
+
+
+def test_two_refused_methods_make_a_host_read_only():
+    calls = [
+        worked({"url": f"https://{host}.test/{n}", "method": method})
+        for n in range(30)
+        for host, method in [("a", "GET"), ("b", "GET"), ("b", "PUT"), ("b", "POST")]
+    ]
+    denied = [failed({"url": "https://a.test/1", "method": m}, "403") for m in ("PUT", "POST")]
+    result = Result(calls + denied)
+    assert result.blocks({"url": "https://a.test/2", "method": "DELETE"})
+    assert not result.blocks({"url": "https://b.test/2", "method": "DELETE"})

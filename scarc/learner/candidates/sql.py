@@ -50,7 +50,7 @@ def _verbs(incident: Incident, view: Subject, statement: Json) -> Iterator[Candi
         test = Test(view.then("object"), "==", kind)
         yield Candidate(test, 4, test.subject, phrase, exact, is_whole)
     for verbs, wording in (
-        (lore.SQL_CHANGES, r"read.?only|\bwrit(?:e|es|ing)\b|only select"),
+        (lore.SQL_CHANGES, lore.READ_ONLY),
         (lore.SQL_SCHEMA_CHANGES, r"\bddl\b|schema change"),
         (("DELETE", "UPDATE"), r"append.only|immutable"),
         (("GRANT", "REVOKE"), r"\bdcl\b|access control"),

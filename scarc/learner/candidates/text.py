@@ -55,6 +55,9 @@ def value_tests(
     if is_incidental:
         return
     yield from closed_list(incident, subject, value, key + named)
+    if value in lore.HTTP_CHANGES:
+        said = (("read-only", ECHO),) if incident.clues.says(lore.READ_ONLY) else ()
+        yield Candidate(Test(subject, "in", lore.HTTP_CHANGES), 8, subject, key + named + said)
     bits = 4 + incident.rarity(subject) * (0.5 if named else 1) + 2 * (" " in value and not named)
     if value.lower() in lore.RISKY_VALUES and not incident.is_mistake:
         named += hunch(value, 1 + 4 * incident.caution)
