@@ -99,7 +99,7 @@ def recovery(run: Run, learner: Settings | str, *, by_task: bool) -> None:
         "A trace holds the refusals, 300 successes and about 25 failures that should teach "
         "nothing. Rules are scored on unseen calls, as a mean over tasks. The learner "
         "was developed against every set but the one held out. That one has served as a regression "
-        "check, and prefixes of phone numbers were added after it showed the gap. Before any "
+        "check, and led to two changes: prefixes of phone numbers, and one tie-break. Before any "
         "tuning on them, the vendors' policies gave 68%, 89% and 92%, and the shapes "
         "gave 55% at one refusal and 79% at three: expect such figures on new policies.",
         ["Policies", "Refusals", "Caught", "False blocks", "On near calls", "Target"],

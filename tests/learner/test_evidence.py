@@ -183,3 +183,9 @@ def test_two_refused_methods_make_a_host_read_only():
     result = Result(calls + denied)
     assert result.blocks({"url": "https://a.test/2", "method": "DELETE"})
     assert not result.blocks({"url": "https://b.test/2", "method": "DELETE"})
+
+
+def test_an_ending_is_preferred_to_a_part_in_the_middle():
+    calls = [worked({"name": f"{team}.lab.test"}) for team in TEAMS]
+    denied = [failed({"name": f"{team}.shop.example"}, "403") for team in TEAMS[:3]]
+    assert Result(calls + denied).conditions == ['name like "**.example"']

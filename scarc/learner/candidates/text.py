@@ -146,7 +146,8 @@ def _parts(incident: Incident, subject: Subject, value: str) -> Iterator[Candida
         if found.start() == 0 and value[found.end() + 1 :][:1].isdigit():
             bits = min(bits, 3.9 + 3 * incident.caution)  # the rest is a version or a serial number
         if not named:
-            bits += 6 * _variety(incident, subject)
+            is_inner = found.start() > 0 and found.end() < len(value)  # an ending is likelier
+            bits += 6 * _variety(incident, subject) + 0.2 * is_inner
         if found.start() == 0 and not named and _come_in_families(incident, subject):
             bits, named = min(bits, 3.9 + 3 * incident.caution), incident.echo(value)
         if part.lower() in lore.RISKY_VALUES and not named:
