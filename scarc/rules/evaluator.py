@@ -17,7 +17,7 @@ from scarc.rules.call import EXAMPLE_CONTEXT
 from scarc.rules.comparison import Judge, judge_for, negation
 from scarc.rules.limits import MAX_COMBINATIONS, LimitExceeded
 from scarc.rules.model import And, Move, Not, Predicate, Rule, Test, Variable
-from scarc.rules.patterns import PatternError, tool_matches
+from scarc.rules.patterns import tool_matches
 from scarc.rules.reading import Node, Reading
 from scarc.rules.values import CONTAINERS, Json, Outcome, Undecided, Unsupplied, is_absent
 
@@ -72,8 +72,6 @@ class Condition:
             return self._outcome(reading, [MAX_COMBINATIONS])
         except LimitExceeded as limit:
             return Undecided(str(limit))
-        except PatternError:  # a glob holds the context's folders, which can be of any length
-            return Undecided("a pattern is past RE2's limit on size")
 
     def _outcome(self, reading: Reading, allowance: list[int]) -> Outcome:
         if self._formula is not None:

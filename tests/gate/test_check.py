@@ -251,6 +251,6 @@ def test_any_json_as_the_tool_or_the_context(odd):
     assert gate.check(odd, {}, odd).blocked
 
 
-def test_a_working_folder_too_long_for_a_pattern_blocks():
+def test_a_very_long_working_folder():
     verdict = gate_for('path(x) like "keys/*"').check("t", {"x": "keys/a"}, {"cwd": "/a" * 500_000})
-    assert "limit" in verdict.message
+    assert verdict.message == "Blocked by scarc, rule r."
