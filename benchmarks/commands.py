@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -71,7 +72,7 @@ def call_lines(count: int, rng: random.Random) -> Iterator[str]:
         tool, key, name = rng.choice(tools)
         text = rng.choice(corpus(name))
         error = rng.choice(["exit status 1", "timed out"]) if rng.random() < 0.05 else ""
-        if text.startswith(("sudo ", "DROP ")):
+        if re.search(r"(?i)\bsudo\b|^drop\b", text) and tool != "Write":
             error = "Permission denied by policy."
         call = {"tool": tool, "args": {key: text}, "run": f"r{number // 20}", "error": error}
         yield json.dumps(call | {"status": "failure" if error else "ok"}) + "\n"

@@ -8,14 +8,18 @@ from scarc.learner.causes import Cause
 from scarc.learner.evidence import Failure
 from scarc.learner.fitting import Fitter
 from scarc.learner.scripts import is_about
+from scarc.learner.search import Draft
 from scarc.learner.settings import Settings
 from scarc.learner.successes import Packed, words_of
 from scarc.learner.table import rows_of
 from scarc.learner.triage import Standard, could_suffice, disequilibrium, grouped
 from scarc.rules.evaluator import condition_for
 from scarc.rules.model import Predicate, Test, all_of
+from scarc.rules.notation import predicate_text
+from scarc.terminal import counted
 
 _PATIENCE = 25  # searches in a row that find nothing, before a group of mere failures is left
+_LARGE_GROUP = 12
 _NEAREST = 3
 _COMPARED = 300
 
@@ -50,6 +54,7 @@ class _Covering:
         self._settings = settings
         self._fitter = Fitter(successes, failures, settings)
         self._open = self._fitter.set_of(failures)
+        self._contradictions: dict[Failure, str] = {}
         self._words: dict[Packed, frozenset[bytes]] = {}
 
     def result(self) -> Cover:
@@ -73,6 +78,8 @@ class _Covering:
     def _obstacle(self, group: Sequence[Failure]) -> str:
         if self._comes_and_goes(group):
             return ALSO_WORKED
+        if group[0] in self._contradictions:
+            return self._contradictions[group[0]]
         is_enough = _is_wanted(group) or disequilibrium(group) >= self._settings.threshold
         return UNEXPLAINED if is_enough else TOO_RARE
 
@@ -88,25 +95,51 @@ class _Covering:
         if not _is_wanted(group) and not could_suffice(group, self._settings.threshold):
             return
         members, misses = fitter.set_of(group), 0
-        for anchor in sorted(group, key=lambda failure: (len(failure.packed), failure.packed)):
+        anchors = sorted(group, key=lambda failure: (len(failure.packed), failure.packed))
+        least = self._least_share(anchors)
+        for anchor in anchors:
             if not self._open >> fitter.rows[anchor] & 1 or anchor.packed in self._successes:
                 continue
-            parts = self._search(anchor, members & self._open, group)
+            parts = self._search(anchor, members & self._open, group, least)
             covered = [] if parts is None else self._confirmed(parts, self._open)
             if parts is not None and anchor in covered:
                 self._open &= ~fitter.set_of(covered)
                 misses = 0
                 yield parts, sorted(covered, key=lambda failure: failure is not anchor)
-            elif (misses := misses + 1) >= _PATIENCE and not _is_refused(anchor):
+            elif (misses := misses + 1) >= _PATIENCE and (least or not _is_refused(anchor)):
                 return
 
-    def _search(self, anchor: Failure, among: int, group: list[Failure]) -> list[Predicate] | None:
+    def _least_share(self, group: list[Failure]) -> int:
+        """How many of the group a rule must explain, unless the error points at that rule.
+
+        Where a policy came in partway through a log, a few successes contradict the true rule.
+        The many small rules that would avoid them are coincidence.
+        """
+        if len(group) < _LARGE_GROUP or any(one.shown.status == "refused" for one in group):
+            return 0
+        found = self._fitter.contradicted(group[0], self._fitter.set_of(group))
+        if found is None:
+            return 0
+        why = (
+            f"`{predicate_text(found[0])}` fits them, but also blocks at least "
+            f"{counted(found[1], 'success', 'successes')}; leave out logs from before the policy, "
+            "or name those calls with --bad"
+        )
+        self._contradictions.update(dict.fromkeys(group, why))
+        return len(group) // 4
+
+    def _search(
+        self, anchor: Failure, among: int, group: list[Failure], least: int
+    ) -> list[Predicate] | None:
         fitter = self._fitter
         threshold = 0 if anchor.is_condemned else self._settings.threshold
         standard = Standard(group, fitter.table, threshold)
-        parts = fitter.fit(
-            anchor, among, lambda draft: standard.is_met(draft, fitter.failures_in(draft.failures))
-        )
+
+        def is_supported(draft: Draft) -> bool:
+            is_large = draft.failures.bit_count() >= least or draft.is_pointed_at
+            return is_large and standard.is_met(draft, fitter.failures_in(draft.failures))
+
+        parts = fitter.fit(anchor, among, is_supported)
         is_verdict = anchor.shown.status == "refused" and disequilibrium([anchor]) >= threshold
         return fitter.exactly(anchor) if parts is None and is_verdict else parts
 

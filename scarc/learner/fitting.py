@@ -75,6 +75,18 @@ class Fitter:
         STRATEGIES[settings.strategy](problem, Random(f"{settings.seed} {anchor.packed}"))
         return self._finished(self._without_scenery(problem.best.parts)) if problem.best else None
 
+    def contradicted(self, anchor: Failure, group: int) -> tuple[Predicate, int] | None:
+        """A simple condition that fits nearly the whole group, and its few successes."""
+        size, found = group.bit_count(), []
+        for one in self._candidates(anchor, group):
+            blocked = self._blocked_by(one)
+            if 10 * (blocked & group).bit_count() >= 9 * size:
+                found.append(((blocked & self.table.successes).bit_count(), one))
+        worked, best = min(found, key=lambda pair: pair[0], default=(0, None))
+        if best is None or not 0 < 4 * worked <= size:
+            return None
+        return all_of(*(part.predicate for part in best.lineage)), worked
+
     def _without_scenery(self, chosen: Sequence[Candidate]) -> list[Candidate]:
         """An error also says where it happened, as in "cannot delete pods in namespace web".
 

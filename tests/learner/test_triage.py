@@ -160,3 +160,27 @@ def test_blocked_and_unknown_calls_are_evidence_of_nothing():
 
 def test_one_refused_call_is_enough_without_any_error():
     assert Result([*everyday(), failed("sudo ls", "", status="refused")]).blocks("sudo id")
+
+
+def test_a_policy_that_a_few_successes_contradict_is_reported_and_not_fitted_around():
+    programs = [
+        "reboot",
+        "mount",
+        "useradd",
+        "chown",
+        "iptables",
+        "apt",
+        "dd",
+        "ufw",
+        "visudo",
+        "swapoff",
+    ]
+    denied = [
+        failed(f"sudo {program} target{n}", "Permission denied by policy.", run=f"r{n}")
+        for n, program in enumerate(programs * 2)
+    ]
+    earlier = worked("sudo ls")
+    learned = learn([*everyday(), earlier, *denied])
+    assert learned.rules == []
+    assert '== "sudo"` fits them, but also blocks at least 1 success' in learned.groups[0].why_not
+    assert len(learn([*everyday(), earlier, *denied], bad=[earlier]).rules) == 1
