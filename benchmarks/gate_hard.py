@@ -84,13 +84,13 @@ def view_rules() -> Iterator[Row]:
 _MEASURE_MEMORY = """
 import json, re, sys
 from scarc import Gate
-from scarc.rules.codec import decode_predicate
+from scarc.rules.codec import LogicReader
 from scarc.rules.model import Rule
 
 lines = map(json.loads, sys.stdin)
 count = next(lines)
-stored = zip(range(count), lines)
-gate = Gate(Rule(f"r{n}", (tool,), decode_predicate(test)) for n, (tool, test) in stored)
+stored, read = zip(range(count), lines), LogicReader().predicate
+gate = Gate(Rule(f"r{n}", (tool,), read(test)) for n, (tool, test) in stored)
 for tool, args in lines:
     gate.check(tool, args)
 print(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])

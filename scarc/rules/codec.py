@@ -102,11 +102,6 @@ def _encode_operand(operand: Operand) -> Json:
     return None if operand is None else constant(operand)
 
 
-def decode_predicate(data: Json) -> Predicate:
-    """Raises MalformedRule for anything that the checker would not have let through."""
-    return LogicReader().predicate(data)
-
-
 class LogicReader:
     """Reads what `logic_text` wrote. Rules share tools, subjects and tests, so each is read once.
 
