@@ -76,7 +76,7 @@ def measure(count: int) -> list[object]:
     times: list[list[float]] = [[], [], []]
     blocked = []
     for round in range(ROUNDS):
-        calls = fresh_calls(rules, 5_000, seed=2 + round)
+        calls = fresh_calls(rules, 20_000, seed=2 + round)
         spent, verdicts = timed(gate.check, calls)
         times[0].append(spent)
         blocked += [verdict.blocked for verdict in verdicts]

@@ -15,15 +15,23 @@ _MOST_NEEDS = 8  # past these, evaluating the rule is quicker than asking on
 
 
 def make_plan(entries: list[Entry]) -> Plan:
-    """Among a rule's equalities it asks the one that most rules share, so that lookups are few."""
-    sharing = Counter(address for _, needs in entries for address in {*_equalities(needs)})
+    """Among a rule's equalities it asks the one that most rules share, so that lookups are few.
+
+    Of two that are shared alike, it asks the one with more values, which fewer calls meet.
+    """
+    sharing: Counter[Address] = Counter()
+    variety: dict[Address, set[Any]] = {}
+    for _, needs in entries:
+        for address, values in dict(_equalities(needs)).items():
+            sharing[address] += 1
+            variety.setdefault(address, set()).add(values)
     ready: list[int] = []
     tables: dict[tuple[int, Address], dict[Any, list[Entry]]] = {}
 
-    def cost(need: Need) -> tuple[int, int]:
+    def cost(need: Need) -> tuple[int, ...]:
         kind, address, values = need
         if kind == EQUALS:
-            return kind, -sharing[address]
+            return kind, -sharing[address], -len(variety[address])
         if kind == HOLDS:
             return kind, -min(map(len, values))
         if kind == ONE_OF:
@@ -55,10 +63,10 @@ def make_plan(entries: list[Entry]) -> Plan:
     return ready, tables
 
 
-def _equalities(needs: Needs) -> Iterator[Address]:
+def _equalities(needs: Needs) -> Iterator[tuple[Address, tuple[Any, ...]]]:
     for kind, address, values in needs:
         if kind == EQUALS:
-            yield address
+            yield address, values
         elif kind == ONE_OF:
             for way in values:
                 yield from _equalities(way)
