@@ -1,6 +1,7 @@
 """How well does the learner recover a hidden policy from a few refusals?
 
 `--tasks` adds a row for each task. `--learner exact|tree|ripper` scores a baseline in its place.
+The last two need the `baselines` extra.
 """
 
 import argparse

@@ -112,13 +112,17 @@ def literal_search(table: dict[str, Found]) -> Callable[[str], Iterable[Found] |
         return found
 
     def search_few(text: str) -> Iterable[Found] | None:
-        text = text.casefold()
+        text = text.casefold() if len(text) <= _WINDOW else _folded(text)
         for literal in literals:
             if literal in text:
                 return [table[literal] for literal in literals if literal in text]
         return None
 
     return search_few if len(literals) <= _SCANNED_SINGLY else search
+
+
+def _folded(text: str) -> str:
+    return "".join([text[at : at + _WINDOW].casefold() for at in range(0, len(text), _WINDOW)])
 
 
 def _automaton(literals: list[str]) -> Callable[[str, bool], list[str]]:
