@@ -54,7 +54,7 @@ def test_files_as_people_save_them(saved):
         (b'{"tool": 5, "args": {}}', "not a name"),
         (b'{"tool": "a", "args": {}, "status": "fine?"}', "the status is none of"),
         (b'{"tool": "a", "args": {"a": ' + b"[" * 100 + b"]" * 100 + b"}}", "limit of 100 levels"),
-        (b'{"a": ' * 5000, "nested too deeply"),
+        (b'{"a": ' * 200_000, "nested too deeply"),
     ],
     ids=range(10),
 )

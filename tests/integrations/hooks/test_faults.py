@@ -34,7 +34,7 @@ def test_no_bundle(hook, host):
         (b'{"tool_name": "Bash", "tool_in', "not a JSON object"),
         (b"[1]", "not a JSON object"),
         (b'{"tool_name": "Bash", "tool_input": {"command": "a", "command": "b"}}', "distinct keys"),
-        (b'{"tool_input": ' + b"[" * 5000, "limit"),
+        (b'{"tool_input": ' + b"[" * 200_000, "limit"),
         ({"hook_event_name": "PreToolUse"}, "lacks tool_name"),
         ({"hook_event_name": "PreToolUse", "tool_name": "Bash"}, "tool_input"),
         ({"hook_event_name": "beforeShellExecution"}, "no command"),
