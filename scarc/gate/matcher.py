@@ -12,7 +12,7 @@ from scarc.gate.verdict import ALLOWED, Verdict, blocked_by, past_limit
 from scarc.rules.arguments import NUMBERS_AND_NULL, SURELY_SMALL, read_arguments
 from scarc.rules.evaluator import Condition
 from scarc.rules.limits import LimitExceeded
-from scarc.rules.model import MODES, Rule
+from scarc.rules.model import Rule, strictness
 from scarc.rules.patterns import tool_matches
 from scarc.rules.reading import Reading
 from scarc.rules.values import CONTAINERS, Json, Outcome
@@ -28,7 +28,7 @@ class Matcher:
     def __init__(self, rules: Iterable[Rule]) -> None:
         self.rules = tuple(rule for rule in rules if rule.mode != "off")
         # Candidates are tried by number, so the verdict names the strictest rule that blocks.
-        ranked = sorted(self.rules, key=lambda r: (MODES.index(r.mode), r.risk), reverse=True)
+        ranked = sorted(self.rules, key=strictness, reverse=True)
         self._ranked: Sequence[Rule] = ranked
         self._first_shadow = sum(rule.enforced for rule in ranked)
         self._by_name: dict[str, list[int]] = {}

@@ -7,9 +7,9 @@ from typing import Protocol, TypeVar
 from scarc.checker.diagnostic import Diagnostic, Source
 from scarc.checker.library import DeclaredRule, Library
 from scarc.library.edits import removal
-from scarc.prover.implication import Prover, at_least, implication, stops
+from scarc.prover.implication import Prover, implication, stops
 from scarc.rules.call import Call
-from scarc.rules.model import ALWAYS, MODES, Rule, tests_in
+from scarc.rules.model import ALWAYS, Rule, is_as_strong, strictness, tests_in
 from scarc.syntax.problem import Fix
 
 _NAMES_SHOWN = 5
@@ -49,9 +49,7 @@ def prover_diagnostics(library: Library, only: Source | None = None) -> Iterator
 
 def weakest_first(rules: Iterable[Held]) -> list[Held]:
     """Of rules that cover each other, the weakest is the one to go, and then the latest."""
-    ranked = sorted(
-        rules, key=lambda one: (MODES.index(one.rule.mode), one.rule.risk), reverse=True
-    )
+    ranked = sorted(rules, key=lambda one: strictness(one.rule), reverse=True)
     return ranked[::-1]
 
 
@@ -78,7 +76,9 @@ def _finding(declared: DeclaredRule, prover: Prover, left_out: set[int]) -> Diag
     rule = declared.rule
 
     def counts(other: Rule) -> bool:
-        return other is not rule and id(other) not in left_out and at_least(other.mode, rule.mode)
+        return (
+            other is not rule and id(other) not in left_out and is_as_strong(other.mode, rule.mode)
+        )
 
     answer = prover.implication(rule, counts)
     if answer.call is not None and stops(rule, answer.call, decided=True):

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple, TypeAlias
 from scarc.checker.library import load_library
 from scarc.library.sources import is_bundle, rules_in
 from scarc.prover.examples import call_json, tidied
-from scarc.prover.implication import Answer, Prover, at_least, stops
+from scarc.prover.implication import Answer, Prover, stops
 from scarc.rules.call import Call
 from scarc.rules.codec import rule_id
-from scarc.rules.model import Rule
+from scarc.rules.model import Rule, is_as_strong
 from scarc.rules.values import Json
 
 Relation: TypeAlias = Literal["equivalent", "wider", "narrower", "incomparable", "unknown"]
@@ -128,7 +128,7 @@ def _beyond(
 
 def _answer(rule: Rule, prover: Prover, examples: Sequence[Call]) -> Answer:
     def counts(other: Rule) -> bool:
-        return at_least(other.mode, rule.mode)
+        return is_as_strong(other.mode, rule.mode)
 
     def differs(call: Call, decided: bool = False) -> bool:
         return stops(rule, call, decided=decided) and prover.first_blocker(call, counts) is None

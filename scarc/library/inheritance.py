@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from scarc.rules.call import Call
-from scarc.rules.model import Rule
+from scarc.rules.model import Rule, is_as_strong
 from scarc.trust.entry import Entry, Held
 from scarc.trust.revocation import Revoked
-from scarc.trust.standing import is_as_strong, is_protected, standing_of
+from scarc.trust.standing import is_protected, standing_of
 
 if TYPE_CHECKING:
     from scarc.prover.implication import Prover

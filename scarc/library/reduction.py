@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 from scarc.checker.library import DeclaredRule
 from scarc.library.check import weakest_first
 from scarc.library.naming import merged_name
-from scarc.prover.implication import Prover, at_least, stops
+from scarc.prover.implication import Prover, stops
 from scarc.prover.lattice import DIFFERENCES, Difference, families, least_upper_bound
 from scarc.rules.call import Call
-from scarc.rules.model import Or, Rule, Test, conjuncts, tests_in
+from scarc.rules.model import Or, Rule, Test, conjuncts, is_as_strong, tests_in
 from scarc.syntax import tree
 from scarc.syntax.printer import Example
 
@@ -91,8 +91,8 @@ def _drop_if_covered(entry: Entry, prover: Prover, entry_of: Callable[[Rule], En
     rule = entry.rule
 
     def counts(other: Rule) -> bool:
-        is_as_strong = other.risk >= rule.risk and at_least(other.mode, rule.mode)
-        return is_as_strong and other is not rule and not entry_of(other).is_gone
+        is_as_firm = other.risk >= rule.risk and is_as_strong(other.mode, rule.mode)
+        return is_as_firm and other is not rule and not entry_of(other).is_gone
 
     if entry.witness and prover.first_blocker(entry.witness, counts) is None:
         return

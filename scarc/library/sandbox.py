@@ -16,9 +16,8 @@ from typing import NamedTuple
 from scarc.errors import TrustError
 from scarc.rules.call import Call
 from scarc.rules.evaluator import blocking_rules, blocks
-from scarc.rules.model import Rule
+from scarc.rules.model import Rule, is_as_strong
 from scarc.trust.revocation import Trials
-from scarc.trust.standing import is_as_strong
 
 TRIALS = 100
 _OUTPUT_SHOWN = 1000  # bytes

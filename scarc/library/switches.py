@@ -9,11 +9,11 @@ from scarc.checker.library import DeclaredRule, load_library, rule_files
 from scarc.files import as_saved, read_text
 from scarc.library.edits import Edit, edited, mode_change
 from scarc.rules.codec import rule_id
-from scarc.rules.model import Mode
+from scarc.rules.model import Mode, is_as_strong
 from scarc.syntax import tree
 from scarc.syntax.printer import print_rule
 from scarc.trust.entry import Entry
-from scarc.trust.standing import is_as_strong, is_protected
+from scarc.trust.standing import is_protected
 
 _TOMBSTONES = "revoked.scar"
 

@@ -24,8 +24,6 @@ from scarc.prover.search import Case, possible_cases
 from scarc.rules.call import EXAMPLE_CONTEXT, Call
 from scarc.rules.evaluator import applies, evaluate
 from scarc.rules.model import (
-    MODES,
-    Mode,
     Or,
     Predicate,
     Rule,
@@ -69,10 +67,6 @@ UNKNOWN = Answer("unknown")
 def implication(rule: Rule, others: Iterable[Rule]) -> Answer:
     """Modes and risks are not looked at: pass the rules that count."""
     return Prover(others).implication(rule)
-
-
-def at_least(mode: Mode, other: Mode) -> bool:
-    return MODES.index(mode) >= MODES.index(other)
 
 
 def stops(rule: Rule, call: Call, *, decided: bool = False) -> bool:

@@ -126,6 +126,15 @@ class Rule(NamedTuple):
         return self.mode in ("block", "ask")
 
 
+def is_as_strong(mode: Mode, other: Mode) -> bool:
+    return MODES.index(mode) >= MODES.index(other)
+
+
+def strictness(rule: Rule) -> tuple[int, Risk]:
+    """Orders rules by mode, and then by risk."""
+    return MODES.index(rule.mode), rule.risk
+
+
 def constant(value: str | float) -> Constant:
     """A JSON scalar as the operand of a test."""
     if isinstance(value, bool):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from scarc.rules.model import MODES, RISKS, Mode, Risk, Rule
+from scarc.rules.model import RISKS, Mode, Risk, Rule, is_as_strong
 from scarc.trust import fields
 
 SIGNED_MODES: tuple[Mode, ...] = ("block", "ask", "shadow")
@@ -18,10 +18,6 @@ class Standing(NamedTuple):
 
 def standing_of(rule: Rule) -> Standing:
     return Standing(rule.risk, rule.mode)
-
-
-def is_as_strong(mode: Mode, other: Mode) -> bool:
-    return MODES.index(mode) >= MODES.index(other)
 
 
 def is_protected(rule: Rule) -> bool:
