@@ -1,7 +1,6 @@
 """Policies of travel, shop, browser and cluster tools. The learner was developed against these."""
 
 import random
-import re
 
 from benchmarks.policies.further import rarely, runs
 from benchmarks.policies.standard import NAME
@@ -11,6 +10,7 @@ from benchmarks.policies.task import (
     ident,
     made,
     path_pool,
+    query_holds,
     shell_pool,
     shell_task,
     sql_pool,
@@ -72,10 +72,6 @@ def merge(rng: random.Random) -> Args:
     }
 
 
-def has(args: Args, pattern: str) -> bool:
-    return re.search(pattern, args["query"], re.IGNORECASE) is not None
-
-
 TASKS = [
     shell_task("no-pip", ["pip"], "error: externally-managed-environment"),
     shell_task("no-git", ["git"], "This session has no version control privileges."),
@@ -95,13 +91,13 @@ TASKS = [
         sql_pool("main"),
         lambda a: verb(a) in ("GRANT", "REVOKE"),
         lambda a: f"{verb(a)} statements are handled by the DBA team only",
-        lambda a: has(a, "grant|revoke|role"),
+        lambda a: query_holds(a, "grant|revoke|role"),
     ),
     Task(
         "no-new-indexes",
         "postgresql.execute",
         sql_pool("live", "scratch"),
-        lambda a: a["database"] == "live" and has(a, r"^create (unique )?index"),
+        lambda a: a["database"] == "live" and query_holds(a, r"^create (unique )?index"),
         lambda a: "Guardrail: building an index locks the table",
         lambda a: verb(a) == "CREATE",
     ),

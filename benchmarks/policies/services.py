@@ -1,7 +1,6 @@
 """Policies of chat, storage, trading and access tools. The learner was developed against these."""
 
 import random
-import re
 
 from benchmarks.policies.further import rarely, runs
 from benchmarks.policies.standard import NAME
@@ -12,6 +11,7 @@ from benchmarks.policies.task import (
     made,
     one_of,
     path_pool,
+    query_holds,
     shell_pool,
     shell_task,
     sql_pool,
@@ -69,10 +69,6 @@ def grant(rng: random.Random) -> Args:
     }
 
 
-def mentions(args: Args, pattern: str) -> bool:
-    return re.search(pattern, args["query"], re.IGNORECASE) is not None
-
-
 TASKS = [
     shell_task("no-ssh", ["ssh"], "sandbox: outbound connection refused by rule 12"),
     shell_task("no-chmod", ["chmod"], "Tool use denied by PreToolUse hook"),
@@ -91,7 +87,7 @@ TASKS = [
         sql_pool("main", "scratch"),
         lambda a: verb(a) == "TRUNCATE",
         lambda a: "ORA-01031: insufficient privileges",
-        lambda a: mentions(a, "trunc"),
+        lambda a: query_holds(a, "trunc"),
     ),
     Task(
         "archive-updates",
@@ -106,7 +102,7 @@ TASKS = [
         "postgresql.execute",
         sql_pool("main"),
         lambda a: (
-            mentions(a, r"\bpg_") and (mentions(a, r"\b(from|join) pg_\w+(?![\w.(])") or None)
+            query_holds(a, r"\bpg_") and (query_holds(a, r"\b(from|join) pg_\w+(?![\w.(])") or None)
         ),
         lambda a: "Access to system catalogs is restricted",
     ),

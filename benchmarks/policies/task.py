@@ -120,6 +120,10 @@ def shell_task(name: str, programs: list[str], error: str, word: str | None = No
     )
 
 
+def query_holds(args: Args, pattern: str) -> bool:
+    return re.search(pattern, args["query"], re.IGNORECASE) is not None
+
+
 def verb(args: Args) -> str:
     return str(args["query"]).split()[0].upper()
 
