@@ -1,6 +1,5 @@
 """The command group: finds each command's module, and turns errors into messages."""
 
-import difflib
 import os
 from importlib import import_module
 from typing import Any
@@ -52,7 +51,9 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
-            close = difflib.get_close_matches(cmd_name, self.list_commands(ctx), 1)
+            from difflib import get_close_matches
+
+            close = get_close_matches(cmd_name, self.list_commands(ctx), 1)
             if close and not ctx.resilient_parsing:
                 ctx.fail(f"No such command {cmd_name!r}. Did you mean {close[0]!r}?")
             return None

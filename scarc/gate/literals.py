@@ -33,8 +33,7 @@ def required_literals(regex: str) -> list[Clause]:
     """What a text must hold for a valid RE2 pattern to match it, the rarest first."""
     if "\\Q" in regex or regex.count("(") > 200:
         return []
-    tokens = [(token.lastgroup or "", token) for token in re.finditer(_TOKEN, regex)]
-    clauses = _alternation(iter([(kind, token[kind]) for kind, token in tokens]))
+    clauses = _alternation(re.finditer(_TOKEN, regex))
     if "(?" in regex and not regex.isascii():
         clauses = [clause for clause in clauses if not re.search(_UNCERTAIN_CASE, "".join(clause))]
     folded = {tuple(sorted({text.casefold() for text in clause})) for clause in clauses}
@@ -45,11 +44,12 @@ def _rarity(clause: Clause) -> int:
     return min(map(len, clause))
 
 
-def _alternation(tokens: Iterator[tuple[str, str]]) -> list[Clause]:
+def _alternation(tokens: Iterator[re.Match[str]]) -> list[Clause]:
     """Reads up to the closing parenthesis."""
     branches: list[list[str | list[Clause]]] = [[]]
-    for kind, text in tokens:
-        items = branches[-1]
+    for token in tokens:
+        kind = token.lastgroup or ""
+        text, items = token[kind], branches[-1]
         if kind == "close":
             break
         if kind == "bar":

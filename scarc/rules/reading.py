@@ -132,7 +132,7 @@ class Reading:
         node, at = self.walk(node, steps, at)
         value = node.value
         step = steps[at] if at < len(steps) else None
-        if step is Move.EACH and type(value) is not list and type(value) is not SharedList:
+        if step is Move.EACH and not isinstance(value, list):
             if not is_absent(value):
                 self._gather(node, steps, at + 1, found, shared)
         elif not isinstance(value, CONTAINERS):
