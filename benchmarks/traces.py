@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 from benchmarks.report import corpus, sizes, table
 from scarc.rules.call import Call
 from scarc.rules.values import Json
+from scarc.secrets.scrub import has_secret
 from scarc.traces.recorder import Recorder
-from scarc.traces.secrets import has_secret
 
 _READ = "import sys, scarc.traces.read as r; sum(1 for _ in r.read_traces(sys.argv[1]))"
 _PARSE = "import sys, json; sum(1 for line in open(sys.argv[1], 'rb') if json.loads(line))"

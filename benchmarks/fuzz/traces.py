@@ -4,9 +4,9 @@ import json
 
 from scarc.errors import InputError
 from scarc.rules.values import Json
+from scarc.secrets.scrub import scrub_call
 from scarc.traces.flat import flat_form, json_line
 from scarc.traces.read import ReadReport, read_bytes
-from scarc.traces.secrets import scrub_call
 
 _ARGS = {"command": "PGPASSWORD=hunter22 psql", "n": [1]}
 _TEXT = json.dumps(_ARGS)

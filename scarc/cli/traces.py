@@ -5,9 +5,9 @@ import click
 
 from scarc.cli.options import traces_argument
 from scarc.cli.output import say
+from scarc.secrets.scrub import scrub_call
 from scarc.traces.flat import flat_form, json_line
 from scarc.traces.read import ReadReport, read_traces
-from scarc.traces.secrets import scrub_call
 
 
 @click.command()

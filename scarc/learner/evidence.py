@@ -14,8 +14,8 @@ from scarc.learner.scripts import runs_a_check, script_in
 from scarc.learner.successes import Packed, Successes, pack
 from scarc.rules.call import Call
 from scarc.rules.values import Json
+from scarc.secrets.scrub import scrub_call
 from scarc.traces.outcome import interrupted
-from scarc.traces.secrets import scrub_call
 
 _SEQUELS = 2
 _LINES_OF_A_REFUSAL = 5

@@ -28,7 +28,7 @@ from scarc.rules.model import (
     tests_in,
 )
 from scarc.rules.reading import Reading
-from scarc.traces.secrets import REDACTED
+from scarc.secrets.scrub import REDACTED
 
 _MOST_CANDIDATES = 120
 _LONGEST_VALUE = 300

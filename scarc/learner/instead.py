@@ -12,7 +12,7 @@ from scarc.rules.evaluator import blocks, example_reading
 from scarc.rules.model import Move, Rule, Subject, Test, tests_in
 from scarc.rules.notation import json_text
 from scarc.rules.values import Json
-from scarc.traces.secrets import scrub
+from scarc.secrets.scrub import scrub
 
 _LONGEST = 160
 _SIMILAR = 0.6

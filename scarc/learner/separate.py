@@ -12,7 +12,7 @@ from scarc.learner.successes import pack
 from scarc.rules.call import Call
 from scarc.rules.evaluator import blocks
 from scarc.rules.model import Predicate, Rule, all_of
-from scarc.traces.secrets import scrub_call
+from scarc.secrets.scrub import scrub_call
 
 
 def separate(

@@ -27,8 +27,8 @@ from scarc.rules.model import (
 )
 from scarc.rules.notation import json_text
 from scarc.rules.values import Json
+from scarc.secrets.scrub import scrub
 from scarc.syntax.printer import Example
-from scarc.traces.secrets import scrub
 
 _LONGEST_NAME = 48
 _LONGEST_REASON = 160

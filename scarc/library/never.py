@@ -26,11 +26,11 @@ from scarc.rules.model import (
     any_of,
 )
 from scarc.rules.values import Json
+from scarc.secrets.scrub import scrub
 from scarc.syntax.formatter import format_document
 from scarc.syntax.parser import parse
 from scarc.syntax.printer import print_rule
 from scarc.traces.read import ReadReport, read_traces
-from scarc.traces.secrets import scrub
 
 SHELL_TOOL = "Bash"
 _IMPORT = 'import "std/hosts"'

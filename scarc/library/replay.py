@@ -13,10 +13,10 @@ from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import Rule
 from scarc.rules.notation import json_text
 from scarc.rules.values import Json, Undecided
+from scarc.secrets.scrub import scrub_call
 from scarc.terminal import counted
 from scarc.traces.decoding import moment_of
 from scarc.traces.flat import flat_form
-from scarc.traces.secrets import scrub_call
 
 # A call with no result, or one that a gate stopped, is neither a failure nor a success.
 Kind: TypeAlias = Literal["failure", "success", "other"]

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from scarc.rules.notation import can_be_key, json_text, key_text
 from scarc.rules.values import Json
+from scarc.secrets.scrub import has_secret
 from scarc.traces.decoding import first, objects_at
-from scarc.traces.secrets import has_secret
 
 _DEEPEST = 12
 _MOST_FIELDS = 200

@@ -7,12 +7,12 @@ from textwrap import shorten
 from scarc.library.tool_types import Type, type_of_schema
 from scarc.rules.notation import json_text, tool_text
 from scarc.rules.values import Json
+from scarc.secrets.scrub import has_secret, scrub
 from scarc.syntax.formatter import WIDTH, format_document
 from scarc.syntax.parser import parse
 from scarc.terminal import counted
 from scarc.traces.decoding import first, text_at
 from scarc.traces.read import ReadReport, read_traces
-from scarc.traces.secrets import has_secret, scrub
 from scarc.traces.sources import Paths
 
 _SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters", "parameters_json_schema")

@@ -15,8 +15,8 @@ from scarc.rules.arguments import plain_json, read_arguments
 from scarc.rules.call import Call
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.values import Json
+from scarc.secrets.scrub import scrub
 from scarc.traces.flat import flat_form, json_line, shortened
-from scarc.traces.secrets import scrub
 
 MAX_FILE_BYTES = 64 << 20
 MAX_RECORD_CHARACTERS = 256 << 10

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from scarc.learner.candidates.candidate import Candidate, Clue, Incident, hunch, last_key
 from scarc.rules.model import Not, Predicate, Subject, Test, all_of
 from scarc.rules.patterns import escape
-from scarc.traces.secrets import scrub
+from scarc.secrets.scrub import scrub
 
 _MOST_VALUES = 12
 _SEEN_EACH = 6  # successes a value, below which the list is probably not complete

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from scarc.rules.call import Call
 from scarc.rules.values import Json
-from scarc.traces.secret_names import holds_secret, is_reference, may_name_secret
+from scarc.secrets.names import holds_secret, is_reference, may_name_secret
 
 REDACTED = "REDACTED"
 
@@ -48,7 +48,7 @@ def _spans(text: str) -> list[tuple[int, int]]:
     long_word = _LONG_WORD in lowered.encode(errors="replace").translate(_WORDS_AS_X)
     if not (named or long_word or any(map(lowered.__contains__, _HINTS))):
         return []
-    from scarc.traces.secret_patterns import secret_spans
+    from scarc.secrets.patterns import secret_spans
 
     spans = secret_spans(text, lowered, named, long_word)
     return sorted(span for span in spans if text[span[0] : span[1]] != REDACTED)

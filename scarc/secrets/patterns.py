@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from scarc.traces.secret_names import HINTS, holds_secret, is_reference, kind_of
+from scarc.secrets.names import HINTS, holds_secret, is_reference, kind_of
 
 Span = tuple[int, int]
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scarc.rules.call import Call
+from scarc.secrets.scrub import has_secret, scrub, scrub_call
 from scarc.traces.flat import shortened
-from scarc.traces.secrets import has_secret, scrub, scrub_call
 
 # Made up, and joined here so that no scanner takes this file for a leak.
 RANDOM = "q7Zk2LmN9xWv4RtY8bHc3JdF6gPs1AeU5oIy"
@@ -176,9 +176,9 @@ def test_any_text_scrubs_to_text(text):
 def test_ordinary_calls_do_not_import_the_library():
     program = f"""
 import sys
-from scarc.traces.secrets import scrub
+from scarc.secrets.scrub import scrub
 scrub("make test")
-assert "scarc.traces.secret_patterns" not in sys.modules
+assert "scarc.secrets.patterns" not in sys.modules
 scrub({ORDINARY[:3]!r})
 assert "detect_secrets" not in sys.modules
 """

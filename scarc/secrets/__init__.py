@@ -1,0 +1,1 @@
+"""Finds passwords, tokens and keys in values and text, and replaces them."""
