@@ -14,7 +14,7 @@ import scarc
 from benchmarks.policies.standard import TASKS
 from benchmarks.policies.task import Task
 from benchmarks.report import ROOT, sizes, table
-from scarc.library.consolidate import consolidate
+from scarc.consolidation.consolidate import consolidate
 from scarc.rules.call import Call
 
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -48,7 +48,7 @@ def examples(rule: Rule) -> list[Example]:
 def merge_with_siblings(
     snapshot: Snapshot, path: Path | None, name: str
 ) -> dict[Path | None, list[Edit]]:
-    from scarc.library.consolidate import sibling_merge
+    from scarc.consolidation.consolidate import sibling_merge
 
     library = snapshot.load()
     for declared in library.declared:

@@ -4,8 +4,8 @@ import click
 
 from scarc.cli.options import PATH, json_option, rules_argument
 from scarc.cli.output import say, show, show_json
+from scarc.consolidation.consolidate import Consolidation, Outcome, consolidate
 from scarc.library.check import listed_names
-from scarc.library.consolidate import Consolidation, Outcome, consolidate
 from scarc.terminal import counted
 
 _SAYINGS = {

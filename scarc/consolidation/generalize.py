@@ -7,9 +7,9 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile
 from typing import TypeVar
 
+from scarc.consolidation.reduction import Entry, holds, live, reduce, replace
 from scarc.learner.separate import separate
 from scarc.library.diff import uncovered
-from scarc.library.reduction import Entry, holds, live, reduce, replace
 from scarc.prover.examples import blocked_examples
 from scarc.prover.implication import Prover, stops
 from scarc.prover.lattice import hull, least_upper_bound, options

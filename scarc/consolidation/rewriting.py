@@ -8,8 +8,8 @@ from functools import cache
 from scarc.checker.diagnostic import Source
 from scarc.checker.library import DeclaredRule, Library, Module
 from scarc.checker.lowering import Binding, Lowering
+from scarc.consolidation.reduction import Entry
 from scarc.library.edits import Edit, edited, removal
-from scarc.library.reduction import Entry
 from scarc.rules.model import ALWAYS, And, Not, Or, Predicate, Subject, Test, all_of, conjuncts
 from scarc.rules.notation import json_text, predicate_text, subject_text, tools_text
 from scarc.syntax import tree

@@ -8,8 +8,8 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from scarc.checker.library import DeclaredRule
+from scarc.consolidation.naming import merged_name
 from scarc.library.check import weakest_first
-from scarc.library.naming import merged_name
 from scarc.prover.implication import Prover, stops
 from scarc.prover.lattice import DIFFERENCES, Difference, families, least_upper_bound
 from scarc.rules.call import Call

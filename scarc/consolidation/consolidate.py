@@ -10,13 +10,19 @@ from typing import NamedTuple
 from scarc.checker.diagnostic import Source
 from scarc.checker.library import DeclaredRule, Library, load_library, rule_files
 from scarc.checker.memory import Memory
+from scarc.consolidation.joining import joined
+from scarc.consolidation.reduction import (
+    Entry,
+    merge_siblings,
+    reduce,
+    rename_widened,
+    sibling_families,
+)
+from scarc.consolidation.rewriting import edits_for, tests_with_lets
 from scarc.errors import ScarcError
 from scarc.files import as_saved, locked, write_together
 from scarc.library.diff import uncovered
 from scarc.library.edits import Edit, edited
-from scarc.library.joining import joined
-from scarc.library.reduction import Entry, merge_siblings, reduce, rename_widened, sibling_families
-from scarc.library.rewriting import edits_for, tests_with_lets
 from scarc.prover.implication import Prover
 from scarc.prover.lattice import DIFFERENCES
 from scarc.rules.call import Call
@@ -134,7 +140,7 @@ def _proved(
         if evidence is None:
             reduce(entries, intact)
         else:
-            from scarc.library.generalize import generalize
+            from scarc.consolidation.generalize import generalize
 
             allowance = generalize(entries, evidence, intact)
         rename_widened(entries, _names(library))

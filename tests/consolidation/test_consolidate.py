@@ -7,9 +7,9 @@ import pytest
 from benchmarks.prover.consolidation import overlapping_library
 from scarc import files
 from scarc.checker.library import library_from_text, load_library
+from scarc.consolidation import reduction
+from scarc.consolidation.consolidate import consolidate, sibling_merge
 from scarc.errors import InputError, RuleError
-from scarc.library import reduction
-from scarc.library.consolidate import consolidate, sibling_merge
 from scarc.library.diff import compare
 from scarc.library.edits import edited
 from scarc.prover.implication import stops

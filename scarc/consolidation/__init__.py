@@ -1,0 +1,1 @@
+"""Rewrites a library into fewer rules that block the same calls."""
