@@ -12,7 +12,7 @@ import scarc
 from benchmarks.report import sizes, table
 from benchmarks.rule_text import library_text
 from scarc.checker.library import library_from_text
-from scarc.library.inheritance import revoked
+from scarc.signing.inheritance import revoked
 from scarc.trust.bundle import Bundle
 from scarc.trust.entry import entry_for
 from scarc.trust.generation import Draft

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from scarc.gate.gate import Gate as Gate
     from scarc.gate.verdict import Verdict as Verdict
     from scarc.learner.learn import learn as learn
-    from scarc.library.sign import sign as sign
     from scarc.rules.call import Call as Call
+    from scarc.signing.sign import sign as sign
     from scarc.trust.keys import keygen as keygen
 
 __version__ = "0.1.0"
@@ -30,7 +30,7 @@ _HOMES = {
     "Verdict": "scarc.gate.verdict",
     "learn": "scarc.learner.learn",
     "keygen": "scarc.trust.keys",
-    "sign": "scarc.library.sign",
+    "sign": "scarc.signing.sign",
 }
 __all__ = list(_HOMES)
 

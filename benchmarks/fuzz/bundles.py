@@ -15,9 +15,9 @@ from benchmarks.rule_text import library_text
 from scarc.checker.library import library_from_text
 from scarc.errors import TrustError
 from scarc.gate.gate import Gate
-from scarc.library.inheritance import revoked
-from scarc.library.inspect import inspect
 from scarc.rules.codec import rule_id
+from scarc.signing.inheritance import revoked
+from scarc.signing.inspect import inspect
 from scarc.trust.bundle import Bundle, decode_bundle
 from scarc.trust.decisions import accept, memory_of
 from scarc.trust.entry import entry_for

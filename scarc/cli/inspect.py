@@ -5,7 +5,7 @@ import click
 
 from scarc.cli.options import PATH, json_option, trust_option
 from scarc.cli.output import show, show_json
-from scarc.library.inspect import brief, inspect, signer_text
+from scarc.signing.inspect import brief, inspect, signer_text
 from scarc.trust.admission import open_bundle
 from scarc.trust.keyring import read_keyring
 from scarc.trust.locations import DEFAULT_BUNDLE

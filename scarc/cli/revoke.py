@@ -5,8 +5,8 @@ import click
 from scarc.cli.options import PATH, bundle_option, source_option, trust_option
 from scarc.cli.revoking import request_for, why_option
 from scarc.cli.signing import key_option, report
-from scarc.library.revoke import revoke
-from scarc.library.sandbox import Sandbox
+from scarc.signing.revoke import revoke
+from scarc.signing.sandbox import Sandbox
 
 _DEFAULTS = Sandbox("")
 

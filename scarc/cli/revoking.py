@@ -7,7 +7,7 @@ import click
 
 from scarc.cli.output import say
 from scarc.cli.signing import at_terminal, confirm, signer_from
-from scarc.library.revoke import Request, rule_text
+from scarc.signing.revoke import Request, rule_text
 from scarc.terminal import counted
 from scarc.trust.entry import Entry
 from scarc.trust.keyring import read_keyring

@@ -5,7 +5,7 @@ import click
 from scarc.cli.options import bundle_option, source_option, trust_option
 from scarc.cli.revoking import request_for, why_option
 from scarc.cli.signing import key_option, report
-from scarc.library.revoke import rollback
+from scarc.signing.revoke import rollback
 
 
 @click.command()

@@ -6,8 +6,8 @@ import click
 from scarc.cli.options import PATH, not_a_dash, rules_argument, trust_option
 from scarc.cli.output import say
 from scarc.cli.signing import at_terminal, confirm, key_option, report, signer_from
-from scarc.library.inheritance import Departure
-from scarc.library.sign import departure_text, sign
+from scarc.signing.inheritance import Departure
+from scarc.signing.sign import departure_text, sign
 from scarc.terminal import counted
 from scarc.trust.locations import DEFAULT_BUNDLE
 

@@ -7,8 +7,8 @@ import click
 
 from scarc.cli.options import PATH
 from scarc.cli.output import say, show
-from scarc.library.sign import Signed
-from scarc.library.verify import memory_warnings
+from scarc.signing.sign import Signed
+from scarc.signing.verify import memory_warnings
 from scarc.terminal import counted, printable
 from scarc.trust.envelope import Signer
 from scarc.trust.keyring import read_keyring

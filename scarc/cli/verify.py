@@ -5,8 +5,8 @@ import click
 from scarc.cli.options import PATH, json_option, source_option, trust_option
 from scarc.cli.output import say, show, show_json
 from scarc.errors import TrustError
-from scarc.library.inspect import signer_text, summary
-from scarc.library.verify import verify
+from scarc.signing.inspect import signer_text, summary
+from scarc.signing.verify import verify
 from scarc.terminal import counted
 from scarc.trust.keyring import read_keyring
 from scarc.trust.locations import DEFAULT_BUNDLE

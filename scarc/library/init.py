@@ -8,8 +8,8 @@ from typing import NamedTuple
 from scarc.checker.library import DEFAULT_RULES, load_library
 from scarc.errors import TrustError
 from scarc.files import locked, write_atomically
-from scarc.library.sign import sign
-from scarc.library.verify import memory_refusal, way_out
+from scarc.signing.sign import sign
+from scarc.signing.verify import memory_refusal, way_out
 from scarc.terminal import counted
 from scarc.trust.admission import admit
 from scarc.trust.bundle import Bundle, decode_bundle

@@ -16,9 +16,9 @@ from tests.trust.world import rule
 # Kills itself before its Nth call that opens, locks, links, renames or removes a file.
 DYING = """
 import os, signal, sys
-from scarc.library.revoke import *
+from scarc.signing.revoke import *
 from tests.trust.world import *
-import scarc.library.source_entries, scarc.library.sign
+import scarc.signing.source_entries, scarc.signing.sign
 
 def die_at(step):
     def hook(event, args, seen=[]):

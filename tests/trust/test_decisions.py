@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from scarc import Gate, TrustError
-from scarc.library.inheritance import revoked
-from scarc.library.sandbox import Sandbox
+from scarc.signing.inheritance import revoked
+from scarc.signing.sandbox import Sandbox
 from scarc.trust.admission import admit
 from scarc.trust.generation import Draft
 from scarc.trust.keyring import read_keyring

@@ -12,9 +12,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from scarc import Gate, TrustError
 from scarc.checker.library import load_library
 from scarc.library.edits import edited, mode_change, removal
-from scarc.library.revoke import Request, revoke
-from scarc.library.sandbox import Sandbox
 from scarc.rules.evaluator import blocks
+from scarc.signing.revoke import Request, revoke
+from scarc.signing.sandbox import Sandbox
 from scarc.trust.bundle import encode_bundle
 from scarc.trust.keyring import read_keyring
 from scarc.trust.standing import Standing, is_protected, standing_of

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import scarc
-from scarc.library.revoke import Request, revoke, rollback
+from scarc.signing.revoke import Request, revoke, rollback
 from scarc.trust.admission import open_bundle
 from scarc.trust.bundle import encode_bundle
 from scarc.trust.envelope import seal

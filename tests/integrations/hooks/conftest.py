@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from scarc.library.sign import sign
+from scarc.signing.sign import sign
 from scarc.trust.keys import keygen
 
 RULES = """

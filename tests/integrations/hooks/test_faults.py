@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from scarc.library.sign import sign
+from scarc.signing.sign import sign
 from scarc.trust.locations import state_folder, trust_path
 from tests.integrations.hooks.events import HOSTS, before_shell, decision, tool_event
 

@@ -7,8 +7,8 @@ import pytest
 
 from scarc import InputError, RuleError, TrustError
 from scarc.checker.library import load_library
-from scarc.library.inspect import inspect
-from scarc.library.sandbox import Sandbox
+from scarc.signing.inspect import inspect
+from scarc.signing.sandbox import Sandbox
 from scarc.trust.history import entries_at
 from scarc.trust.keyring import read_keyring
 from tests.trust.world import blocked, rule

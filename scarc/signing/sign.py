@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeAlias
 from scarc.collector import collector_paused
 from scarc.errors import InputError, TrustError
 from scarc.files import locked, write_atomically
-from scarc.library.inheritance import FROM_ELSEWHERE, Departure, Fate, Succession
-from scarc.library.source_entries import source_entries
-from scarc.library.verify import memory_refusal, way_out
+from scarc.signing.inheritance import FROM_ELSEWHERE, Departure, Fate, Succession
+from scarc.signing.source_entries import source_entries
+from scarc.signing.verify import memory_refusal, way_out
 from scarc.terminal import counted
 from scarc.trust.admission import open_bundle
 from scarc.trust.bundle import Bundle

@@ -4,8 +4,8 @@ import pytest
 
 from scarc import RuleError
 from scarc.checker.library import load_library
-from scarc.library import source_entries as module
 from scarc.rules.codec import rule_id
+from scarc.signing import source_entries as module
 from tests.trust.world import rule
 
 TEXT = (

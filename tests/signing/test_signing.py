@@ -4,8 +4,8 @@ import pytest
 
 from scarc import RuleError, TrustError
 from scarc.library.sources import rules_in
-from scarc.library.verify import verify
 from scarc.prover.implication import Answer, Prover
+from scarc.signing.verify import verify
 from scarc.trust.generation import Draft
 from scarc.trust.keyring import read_keyring
 from tests.trust.world import World, blocked, rule

@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeAlias
 from scarc.checker.library import rule_files
 from scarc.errors import InputError, TrustError
 from scarc.files import locked, write_together
-from scarc.library.inheritance import Departure, Succession, revoked
-from scarc.library.inspect import brief
-from scarc.library.sandbox import TRIALS, Sandbox, try_without
-from scarc.library.sign import Signed, names
-from scarc.library.switches import Switches
-from scarc.library.verify import source_for
 from scarc.rules.notation import predicate_text, tools_text
+from scarc.signing.inheritance import Departure, Succession, revoked
+from scarc.signing.inspect import brief
+from scarc.signing.sandbox import TRIALS, Sandbox, try_without
+from scarc.signing.sign import Signed, names
+from scarc.signing.switches import Switches
+from scarc.signing.verify import source_for
 from scarc.trust.admission import open_bundle
 from scarc.trust.bundle import Bundle
 from scarc.trust.entry import Entry

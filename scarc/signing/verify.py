@@ -50,8 +50,8 @@ def source_for(bundle: Path, given: Sequence[Path]) -> Sequence[Path]:
 
 
 def _quarantined(bundle: Bundle, source: Sequence[Path]) -> list[str]:
-    from scarc.library.inheritance import Succession
-    from scarc.library.source_entries import source_entries
+    from scarc.signing.inheritance import Succession
+    from scarc.signing.source_entries import source_entries
 
     signed = Succession(bundle.entries.values())
     entries = source_entries(source, bundle.entries.values()) if source else []
