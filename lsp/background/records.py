@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from scarc.errors import ScarcError
-from scarc.library.replay import replay
+from scarc.reports.replay import replay
 from scarc.rules.call import Call
 from scarc.rules.evaluator import applies
 from scarc.rules.model import Rule

@@ -7,8 +7,8 @@ from scarc.cli.options import PATH, context_option, json_option, traces_argument
 from scarc.cli.output import say, show, show_json
 from scarc.errors import InputError
 from scarc.files import write_atomically
-from scarc.library.replay import Replay, call_line, replay
 from scarc.library.sources import rules_in
+from scarc.reports.replay import Replay, call_line, replay
 from scarc.terminal import counted
 from scarc.traces.read import ReadReport, read_traces
 
@@ -37,7 +37,7 @@ def command(
     report = ReadReport()
     calls, library = read_traces(traces, report), rules_in(rules, trust)
     if html:
-        from scarc.library.replay_page import EXAMPLES, replay_page
+        from scarc.reports.replay_page import EXAMPLES, replay_page
 
         _refuse_to_overwrite(html)
         result = replay(calls, library, context, examples=EXAMPLES, timeline=True)

@@ -6,7 +6,7 @@ from scarc.cli.columns import show_columns
 from scarc.cli.options import PATH, json_option, traces_argument, trust_option
 from scarc.cli.output import say, show, show_json
 from scarc.errors import ScarcError
-from scarc.library.stats import Stats, stats
+from scarc.reports.stats import Stats, stats
 from scarc.rules.model import Rule
 from scarc.terminal import counted
 from scarc.traces.read import ReadReport, read_traces

@@ -5,9 +5,9 @@ from html.parser import HTMLParser
 import pytest
 
 from scarc.checker.library import library_from_text
-from scarc.library.replay import replay
-from scarc.library.replay_chart import Axis
-from scarc.library.replay_page import replay_page
+from scarc.reports.replay import replay
+from scarc.reports.replay_chart import Axis
+from scarc.reports.replay_page import replay_page
 from scarc.rules.call import Call
 from tests.traces.logs import flat, lines
 

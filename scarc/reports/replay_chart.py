@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from scarc.library.markup import element
+from scarc.reports.markup import element
 
 _MOST_BARS = 60
 _DAY = 86_400

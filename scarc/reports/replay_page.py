@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from importlib.resources import files
 from xml.etree.ElementTree import Element
 
-from scarc.library.markup import element, html_of
-from scarc.library.replay import Kind, Match, Replay, Tally
-from scarc.library.replay_chart import Axis, Series, chart, small_chart
+from scarc.reports.markup import element, html_of
+from scarc.reports.replay import Kind, Match, Replay, Tally
+from scarc.reports.replay_chart import Axis, Series, chart, small_chart
 from scarc.rules.model import ALWAYS, Rule
 from scarc.rules.notation import json_text, predicate_text, tools_text
 from scarc.rules.values import Json

@@ -1,0 +1,1 @@
+"""What rules did, or would have done, to recorded calls."""
