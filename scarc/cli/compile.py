@@ -6,7 +6,7 @@ from scarc.cli.learning import mode_option, output_option, progress_bar, show_le
 from scarc.cli.options import PATH, json_option, traces_argument
 from scarc.cli.output import say
 from scarc.learner.settings import DEFAULT, Settings, Weights
-from scarc.library.compile import compile_traces
+from scarc.project.compile import compile_traces
 from scarc.rules.model import Mode
 from scarc.traces.read import ReadReport, read_traces
 

@@ -6,7 +6,7 @@ from scarc.cli.options import PATH, trust_option
 from scarc.cli.output import note_project_above, show
 from scarc.integrations.hooks import settings
 from scarc.integrations.hooks.hosts import HOSTS, Host
-from scarc.library.init import Step, initialise
+from scarc.project.init import Step, initialise
 from scarc.trust.locations import DEFAULT_BUNDLE, memory_path
 
 

@@ -11,7 +11,7 @@ from scarc.cli.options import PATH
 from scarc.cli.output import say, show, show_json
 from scarc.learner.report import Learned
 from scarc.learner.workers import Progress
-from scarc.library.compile import DEFAULT_FILE
+from scarc.project.compile import DEFAULT_FILE
 from scarc.terminal import counted
 from scarc.traces.read import ReadReport
 

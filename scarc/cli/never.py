@@ -10,7 +10,7 @@ from scarc.errors import InputError
 from scarc.integrations.hooks.hosts import HOSTS
 from scarc.integrations.hooks.settings import installed_commands
 from scarc.learner.settings import Settings
-from scarc.library.never import never
+from scarc.project.never import never
 from scarc.rules.arguments import read_arguments
 from scarc.rules.call import Call
 from scarc.rules.limits import LimitExceeded

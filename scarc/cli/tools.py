@@ -4,7 +4,7 @@ import click
 
 from scarc.cli.options import PATH
 from scarc.cli.output import say, show
-from scarc.library.tools import tool_declarations
+from scarc.project.tools import tool_declarations
 from scarc.traces.read import ReadReport
 
 

@@ -1,1 +1,1 @@
-"""What spans several stages, over a folder of rules."""
+"""Work on a folder of rules as a whole: read, check, compare, format and edit it."""

@@ -6,7 +6,7 @@ import pytest
 
 from scarc import Gate
 from scarc.gate.matcher import Matcher
-from scarc.library.init import STARTER_RULES
+from scarc.project.init import STARTER_RULES
 from scarc.rules.call import EXAMPLE_CONTEXT
 from scarc.traces.read import read_traces
 

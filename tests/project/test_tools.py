@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scarc.checker.library import library_from_text
-from scarc.library.tool_types import type_of_schema
-from scarc.library.tools import tool_declarations
+from scarc.project.tool_types import type_of_schema
+from scarc.project.tools import tool_declarations
 from scarc.syntax.formatter import format_document
 from scarc.syntax.parser import parse
 from tests.traces.logs import asks, lines

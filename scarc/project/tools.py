@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from textwrap import shorten
 
-from scarc.library.tool_types import Type, type_of_schema
+from scarc.project.tool_types import Type, type_of_schema
 from scarc.rules.notation import json_text, tool_text
 from scarc.rules.values import Json
 from scarc.secrets.scrub import has_secret, scrub

@@ -11,7 +11,7 @@ from scarc.learner.report import Group, Learned
 from scarc.learner.settings import Settings
 from scarc.learner.workers import Workers
 from scarc.learner.writeup import one_line
-from scarc.library.compile import add_rules
+from scarc.project.compile import add_rules
 from scarc.rules.call import Call
 from scarc.rules.evaluator import applies, example_reading
 from scarc.rules.limits import LimitExceeded

@@ -1,0 +1,1 @@
+"""The commands that add to a project: starter rules, learned rules and tool declarations."""
