@@ -16,7 +16,7 @@ from benchmarks.policies import further, held_out, operations, services, shapes,
 from benchmarks.policies.task import Task, Trace, split
 from benchmarks.report import sizes, table
 from scarc import Call, Gate
-from scarc.learner.evidence import Evidence
+from scarc.learner.failures.evidence import Evidence
 from scarc.learner.pipeline import learn_from
 from scarc.learner.settings import DEFAULT, Settings
 from scarc.learner.workers import Workers

@@ -17,10 +17,10 @@ from benchmarks.policies.standard import TASKS
 from benchmarks.policies.task import Args
 from benchmarks.report import corpus, sizes, table
 from scarc import Call, learn
-from scarc.learner.evidence import Evidence
-from scarc.learner.fitting import Fitter
+from scarc.learner.failures.evidence import Evidence
+from scarc.learner.search.fitting import Fitter
+from scarc.learner.search.successes import pack
 from scarc.learner.settings import DEFAULT
-from scarc.learner.successes import pack
 
 SUCCESSES = 10_000
 

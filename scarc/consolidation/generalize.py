@@ -8,7 +8,7 @@ from itertools import chain, islice, takewhile
 from typing import TypeVar
 
 from scarc.consolidation.reduction import Entry, holds, live, reduce, replace
-from scarc.learner.separate import separate
+from scarc.learner.search.separate import separate
 from scarc.library.diff import uncovered
 from scarc.prover.examples import blocked_examples
 from scarc.prover.implication import Prover, stops

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scarc.checker.library import library_from_text, load_library
 from scarc.errors import InputError
-from scarc.learner.evidence import Evidence
+from scarc.learner.failures.evidence import Evidence
 from scarc.learner.pipeline import learn_from
 from scarc.learner.report import Learned
 from scarc.learner.settings import DEFAULT, Settings, Weights

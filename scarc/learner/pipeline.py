@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from scarc.gate.matcher import Matcher
-from scarc.learner import successes
-from scarc.learner.causes import Cause
-from scarc.learner.covering import UNEXPLAINED, Cover, Explanation, cover
-from scarc.learner.evidence import Evidence, Failure
+from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.evidence import Evidence, Failure
+from scarc.learner.failures.scripts import is_about
+from scarc.learner.failures.triage import grouped, runs_of
 from scarc.learner.report import WHY_NOT, Group, Learned
-from scarc.learner.scripts import is_about
+from scarc.learner.search import successes
+from scarc.learner.search.covering import UNEXPLAINED, Cover, Explanation, cover
+from scarc.learner.search.successes import Block, Packed, Selection, matching, unpack
 from scarc.learner.settings import Settings
-from scarc.learner.successes import Block, Packed, Selection, matching, unpack
-from scarc.learner.triage import grouped, runs_of
 from scarc.learner.workers import Workers
-from scarc.learner.writeup import allowed_calls, examples_for, one_line, rule_for
+from scarc.learner.writing.writeup import allowed_calls, examples_for, one_line, rule_for
 from scarc.rules.model import Rule, all_of
 from scarc.syntax.printer import print_rule
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from scarc.learner.causes import Cause
+from scarc.learner.failures.causes import Cause
 from scarc.rules.model import Rule
 from scarc.rules.notation import json_text, predicate_text
 from scarc.rules.values import Json

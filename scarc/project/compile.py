@@ -7,7 +7,7 @@ from pathlib import Path
 from scarc.checker.library import DEFAULT_RULES, Library, load_library
 from scarc.errors import InputError
 from scarc.files import as_saved, locked, read_text, write_atomically
-from scarc.learner.evidence import Evidence
+from scarc.learner.failures.evidence import Evidence
 from scarc.learner.pipeline import learn_from
 from scarc.learner.report import Group, Learned
 from scarc.learner.settings import Settings

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from scarc.checker.library import library_from_text
-from scarc.learner.evidence import Evidence
+from scarc.learner.failures.evidence import Evidence
 from scarc.learner.pipeline import learn_from
 from scarc.learner.report import Group, Learned
 from scarc.learner.settings import Settings
 from scarc.learner.workers import Workers
-from scarc.learner.writeup import one_line
+from scarc.learner.writing.writeup import one_line
 from scarc.project.compile import add_rules
 from scarc.rules.call import Call
 from scarc.rules.evaluator import applies, example_reading

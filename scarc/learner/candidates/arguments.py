@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from scarc.learner import lore
+from scarc.learner.candidates import priors
 from scarc.learner.candidates.candidate import (
     Candidate,
     Incident,
@@ -26,9 +26,9 @@ from scarc.learner.candidates.places import (
 from scarc.learner.candidates.shell import shell_tests
 from scarc.learner.candidates.sql import sql_tests
 from scarc.learner.candidates.text import spelling_tests, value_tests, word_tests
-from scarc.learner.causes import Cause
-from scarc.learner.clues import name_parts
-from scarc.learner.scripts import is_script, script_in
+from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.mentions import name_parts
+from scarc.learner.failures.scripts import is_script, script_in
 from scarc.rules.model import ALWAYS, Move, Not, Subject, Test, Variable, constant
 from scarc.rules.notation import can_be_key, is_name
 from scarc.rules.values import Json, text_of
@@ -96,7 +96,7 @@ def _is_beside_the_point(incident: Incident, subject: Subject, value: Json) -> b
 def is_incidental(subject: Subject, value: Json) -> bool:
     parts = name_parts(last_key(subject))
     is_generated = isinstance(value, str) and looks_generated(value)
-    return is_generated or bool(parts and parts[-1] in lore.INCIDENTAL_KEYS)
+    return is_generated or bool(parts and parts[-1] in priors.INCIDENTAL_KEYS)
 
 
 def _is_a_choice(incident: Incident, subject: Subject, value: str) -> bool:
@@ -109,7 +109,7 @@ def _is_a_choice(incident: Incident, subject: Subject, value: str) -> bool:
 
 
 def is_prose(subject: Subject) -> bool:
-    return not lore.PROSE_KEYS.isdisjoint(name_parts(last_key(subject))[-1:])
+    return not priors.PROSE_KEYS.isdisjoint(name_parts(last_key(subject))[-1:])
 
 
 def _argument_tests(
@@ -129,7 +129,7 @@ def _argument_tests(
     elif incident.caution < 0.5 and not is_prose(subject):
         yield Candidate(Test(subject, "exists"), 7, subject, key)
     if isinstance(value, bool):
-        alarm = value and not lore.RISKY_VALUES.isdisjoint(name_parts(last_key(subject)))
+        alarm = value and not priors.RISKY_VALUES.isdisjoint(name_parts(last_key(subject)))
         named = key + hunch(last_key(subject), 1 + 3 * incident.caution) * alarm
         yield Candidate(Test(subject, "==", constant(value)), 2.5 if key else 3.5, subject, named)
     elif isinstance(value, list):
@@ -170,7 +170,7 @@ def _text_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Can
         return
     yield from _length(incident, subject, text)
     if is_prose(subject):
-        if lore.REMARK_KEYS.isdisjoint(key_parts) or incident.key_echo(subject):
+        if priors.REMARK_KEYS.isdisjoint(key_parts) or incident.key_echo(subject):
             yield from word_tests(incident, subject, text)
         if not text.strip():
             yield from value_tests(incident, subject, text, is_incidental=False)

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from scarc.learner.causes import Cause
-from scarc.learner.clues import Clues
-from scarc.learner.table import Table
+from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.mentions import Clues
+from scarc.learner.search.table import Table
 from scarc.rules.model import Predicate, Subject
 
 ECHO = 6.0  # the worth of a value that the error repeats

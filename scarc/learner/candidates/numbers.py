@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from scarc.learner.candidates.candidate import ECHO, Candidate, Clue, Incident, hunch
-from scarc.learner.causes import Cause
+from scarc.learner.failures.causes import Cause
 from scarc.rules.model import Move, Op, Subject, Test, constant
 from scarc.rules.values import number_of
 

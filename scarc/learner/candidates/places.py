@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from scarc.learner import lore
+from scarc.learner.candidates import priors
 from scarc.learner.candidates.candidate import Candidate, Clue, Incident, hunch, looks_generated
 from scarc.learner.candidates.closed import closed_list
 from scarc.rules.model import Move, Predicate, Subject, Test, any_of
@@ -46,7 +46,7 @@ def _portable(incident: Incident, path: PurePosixPath) -> str:
 
 
 def _name_clues(incident: Incident, name: str) -> tuple[Clue, ...]:
-    is_guarded = name in lore.GUARDED_NAMES
+    is_guarded = name in priors.GUARDED_NAMES
     return incident.echo(name, f"{name}/")[:1] or (hunch("guarded", 3) if is_guarded else ())
 
 
@@ -57,7 +57,7 @@ def _folders(
     folders = [
         folder
         for folder in reversed(path.parents)
-        if not lore.HOME_FOLDER.fullmatch(str(folder))
+        if not priors.HOME_FOLDER.fullmatch(str(folder))
         and not any(is_under(own, str(folder)) for own in incident.folders)
         and folder.name
     ][:_MOST_FOLDERS]
@@ -68,13 +68,13 @@ def _folders(
             continue
         bits = 4 + 0.3 * (depth * (1 - caution) + 2 * (len(folders) - 1 - depth) * caution)
         branching = _branching(incident, subject, folder, branching)
-        if not (name in lore.GUARDED_NAMES | lore.COMMON_FOLDERS or incident.clues.names(name)):
+        if not (name in priors.GUARDED_NAMES | priors.COMMON_FOLDERS or incident.clues.names(name)):
             bits += 0.7 + min(2.5, 8 * branching)
         written = _portable(incident, folder)
         named = incident.echo(written, f"{written}/")[:1] or _name_clues(incident, name)
-        if str(folder) in lore.SYSTEM_FOLDERS:
+        if str(folder) in priors.SYSTEM_FOLDERS:
             named = named or hunch("guarded", 3)
-        anywhere = (name in lore.GUARDED_NAMES or (depth > 1 and caution < 0.2)) and written[
+        anywhere = (name in priors.GUARDED_NAMES or (depth > 1 and caution < 0.2)) and written[
             0
         ] not in "~/"
         if not any(map(looks_generated, written.split("/"))):
@@ -104,7 +104,7 @@ def _file(
     if any(is_under(own, str(path)) for own in incident.folders):
         name = suffix = ""  # of the project or home folder, which have other names elsewhere
     if not any(map(looks_generated, written.split("/"))):
-        is_vital = str(path) in (*lore.SYSTEM_FOLDERS, "/", incident.folders[1])
+        is_vital = str(path) in (*priors.SYSTEM_FOLDERS, "/", incident.folders[1])
         vital = hunch("guarded", 3 + 6 * incident.caution) if is_vital else ()
         yield Candidate(Test(subject, "==", written), 7.5, subject, whole + vital, needle=name)
         if name and not suffix:
@@ -197,7 +197,7 @@ def host_tests(
     for domain in (".".join(labels[at:]) for at in range(1, len(labels)) if labels[-1].isalpha()):
         test = Test(subject, "like", f"*.{domain}")
         own = incident.echo(domain, f"*.{domain}", f".{domain}")[:1]
-        if domain.split(".")[0] in lore.PRIVATE_DOMAINS:
+        if domain.split(".")[0] in priors.PRIVATE_DOMAINS:
             own += hunch("private", 3.5)
         cost = bits + (1.5 if "." in domain else 3)
         yield Candidate(test, cost, subject, named + own, needle=domain)

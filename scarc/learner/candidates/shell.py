@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from scarc.learner import lore
+from scarc.learner.candidates import priors
 from scarc.learner.candidates.candidate import ECHO, Candidate, Incident, hunch, looks_generated
 from scarc.learner.candidates.closed import one_of
 from scarc.learner.candidates.places import URL, path_tests, url_tests
 from scarc.learner.candidates.sql import sql_tests
-from scarc.learner.causes import Cause
+from scarc.learner.failures.causes import Cause
 from scarc.rules.model import Move, Subject, Test, any_of
 from scarc.rules.values import Json
 from scarc.rules.views.sql import read_sql
@@ -52,7 +52,7 @@ def _is_program(incident: Incident, command: Json) -> bool:
     """In an unreadable script every word passes for one."""
     name = command["program"] or ""
     if not isinstance(command["args"], list):
-        return name in lore.RISKY_PROGRAMS and incident.cause is Cause.DENIED
+        return name in priors.RISKY_PROGRAMS and incident.cause is Cause.DENIED
     return _PROGRAM.fullmatch(name) is not None
 
 
@@ -69,16 +69,16 @@ def _program(incident: Incident, view: Subject, command: Json) -> Candidate:
     # `tar: …` tells who is speaking, and not that `tar` is the trouble.
     is_speaker = name in clues.speakers
     named = () if is_speaker or incident.is_mistake else incident.echo(name)
-    bits = 3.0 if name in lore.RISKY_PROGRAMS else 5.0
+    bits = 3.0 if name in priors.RISKY_PROGRAMS else 5.0
     if named or is_speaker:
         bits = 2
-    elif name in lore.EVERYDAY_PROGRAMS:
+    elif name in priors.EVERYDAY_PROGRAMS:
         bits = 6.5
-    elif name in lore.SUITES:
+    elif name in priors.SUITES:
         bits = 5.6
-    is_staple = name in lore.EVERYDAY_PROGRAMS or name in lore.SUITES
+    is_staple = name in priors.EVERYDAY_PROGRAMS or name in priors.SUITES
     is_about_an_operand = (is_speaker and (is_staple or clues.says(r"/|'\S+'"))) or (
-        name in lore.EVERYDAY_PROGRAMS and clues.says(_A_PATH)
+        name in priors.EVERYDAY_PROGRAMS and clues.says(_A_PATH)
     )
     needs_more = is_staple and not named and incident.caution > 0.2
     is_whole = not (_is_misused(incident, command) or is_about_an_operand or needs_more)
@@ -90,7 +90,7 @@ def _is_misused(incident: Incident, command: Json) -> bool:
     if not incident.is_mistake:
         return False
     clues, name = incident.clues, command["program"]
-    if incident.cause is Cause.SYNTAX or name in clues.speakers or name in lore.EVERYDAY_PROGRAMS:
+    if incident.cause is Cause.SYNTAX or name in clues.speakers or name in priors.EVERYDAY_PROGRAMS:
         return True
     return clues.says(r"option|flag|argument|usage") or any(map(clues.names, command["args"]))
 
@@ -99,7 +99,7 @@ def _same_job(
     incident: Incident, view: Subject, name: str, program: Candidate
 ) -> Iterator[Candidate]:
     """An error that speaks of the network, and not of `curl`, holds for `wget` too."""
-    for programs, job in lore.SAME_JOB:
+    for programs, job in priors.SAME_JOB:
         if name in programs and not incident.clues.names(name):
             test = Test(view.then("program"), "in", programs)
             named = (("job", 4.0),) if job.search(incident.clues.text) else ()
@@ -134,7 +134,7 @@ class _Command:
         flags, statements = list(self._flags()), list(self._statements())
         operands, sources = list(self._operands(skipping=len(subcommands))), list(self._sources())
         if not statements and self._needs_its_arguments():
-            given = operands or subcommands[self._name in lore.SUITES :] or flags or sources
+            given = operands or subcommands[self._name in priors.SUITES :] or flags or sources
             yield from (_as_the_point(one) for one in given if one.lineage[0] is self._program)
         yield from (*subcommands, *flags, *statements, *operands)
         yield from self._pairs()
@@ -164,15 +164,15 @@ class _Command:
                     yield Candidate(mention, 1, mention, (), one, one.stands_alone)
 
     def _has_risky_subcommand(self) -> bool:
-        return not lore.RISKY_SUBCOMMANDS.isdisjoint(self._command["operands"][:3])
+        return not priors.RISKY_SUBCOMMANDS.isdisjoint(self._command["operands"][:3])
 
     def _has_risky_flag(self) -> bool:
-        return not lore.RISKY_FLAGS.isdisjoint(self._command["flags"])
+        return not priors.RISKY_FLAGS.isdisjoint(self._command["flags"])
 
     def _is_the_last_word(self, flag: str) -> bool:
         """Whoever refuses `docker compose down -v` may have nothing against it without `-v`."""
         is_judged = self._incident.is_verdict and self._incident.caution >= _LITTLE_KNOWN
-        is_last = self._name in lore.SUITES and self._command["args"][-1] == flag
+        is_last = self._name in priors.SUITES and self._command["args"][-1] == flag
         return is_judged and is_last and not self._has_risky_flag()
 
     def _needs_its_arguments(self) -> bool:
@@ -180,11 +180,11 @@ class _Command:
         incident = self._incident
         if incident.caution < _LITTLE_KNOWN or not incident.is_verdict or self._program.is_echoed:
             return False
-        is_alarming = self._name in lore.DRASTIC_PROGRAMS or self._has_risky_flag()
+        is_alarming = self._name in priors.DRASTIC_PROGRAMS or self._has_risky_flag()
         return not is_alarming and not self._has_risky_subcommand()
 
     def _statements(self) -> Iterator[Candidate]:
-        if self._name not in lore.SQL_CLIENTS:
+        if self._name not in priors.SQL_CLIENTS:
             return
         for word in self._command["args"]:
             if " " in word and isinstance(statements := read_sql(word), list):
@@ -198,11 +198,11 @@ class _Command:
     def _subcommands(self) -> Iterator[Candidate]:
         """The words that say what is done, such as `s3 rm` after `aws`."""
         incident, parent = self._incident, self._program
-        is_suite = self._name in lore.SUITES or self._name in lore.INTERPRETERS
-        if not is_suite and self._name in lore.EVERYDAY_PROGRAMS | lore.FILE_PROGRAMS:
+        is_suite = self._name in priors.SUITES or self._name in priors.INTERPRETERS
+        if not is_suite and self._name in priors.EVERYDAY_PROGRAMS | priors.FILE_PROGRAMS:
             return
         words = self._command["operands"][:3]
-        last = next((n for n, word in enumerate(words) if word in lore.RISKY_SUBCOMMANDS), None)
+        last = next((n for n, word in enumerate(words) if word in priors.RISKY_SUBCOMMANDS), None)
         for depth, word in enumerate(words[: 2 if last is None else last + 1]):
             if not _WORD.fullmatch(word) or looks_generated(word):
                 return
@@ -213,7 +213,7 @@ class _Command:
                 named += hunch(word, 3)
             elif is_suite and depth == 0:
                 named += hunch(word, 2 + 3 * incident.caution)
-            if word == "run" and self._name in lore.LAUNCHERS:
+            if word == "run" and self._name in priors.LAUNCHERS:
                 is_whole = False  # what is run is the point
             test = Test(self._each("operands"), "==", word)
             parent = Candidate(test, bits, test, named, parent, is_whole)
@@ -227,16 +227,16 @@ class _Command:
         ]
         flags = dict.fromkeys(written + ([] if name == "find" else letters))
         for flag in [flag for flag in flags if flag in self._command["flags"]][:_MOST_WORDS]:
-            spellings = next((s for s in lore.FLAG_SPELLINGS.get(name, ()) if flag in s), (flag,))
+            spellings = next((s for s in priors.FLAG_SPELLINGS.get(name, ()) if flag in s), (flag,))
             bare = [one.lstrip("-") for one in spellings]
             named = incident.echo(*spellings)[:1] or incident.echo(*bare, worth=5)[:1]
             if flag in letters and not named:
                 clusters = [word for word in written if flag[1] in word and word[1] != "-"]
                 named = tuple((f"{c} {flag}", 6.0) for c, _ in incident.echo(*clusters))
             is_echoed = bool(named)
-            if (flag in lore.RISKY_FLAGS or len(spellings) > 1) and not incident.is_mistake:
+            if (flag in priors.RISKY_FLAGS or len(spellings) > 1) and not incident.is_mistake:
                 is_the_point = name == "find" or (
-                    name in lore.SUITES and (incident.is_verdict or self._has_risky_subcommand())
+                    name in priors.SUITES and (incident.is_verdict or self._has_risky_subcommand())
                 )
                 named += hunch(spellings[0], 5 if is_the_point else 2 + 3 * incident.caution)
             elif self._is_the_last_word(flag):
@@ -262,7 +262,7 @@ class _Command:
                 value = word.rpartition("=")[2]
                 named = incident.echo(word, value)[:1]
                 bits = 5 if named else 7.5
-                if value in lore.RISKY_VALUES and not self._has_risky_flag():
+                if value in priors.RISKY_VALUES and not self._has_risky_flag():
                     named += hunch(value, 8 if incident.is_verdict else 3 + 5 * incident.caution)
                 test = Test(args, "==", word)
                 yield Candidate(test, bits, test, named, self._program)
@@ -274,7 +274,7 @@ class _Command:
             literal = one.needle or next((clue for clue, _ in one.explains), "")
             is_speaker = self._name in self._incident.clues.speakers
             if (
-                (one.is_echoed or literal in lore.GUARDED_NAMES)
+                (one.is_echoed or literal in priors.GUARDED_NAMES)
                 and len(literal) > 2
                 and literal in self._text
                 and not is_speaker

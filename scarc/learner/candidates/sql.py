@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scarc.learner import lore
+from scarc.learner.candidates import priors
 from scarc.learner.candidates.candidate import ECHO, Candidate, Clue, Incident, hunch
 from scarc.learner.candidates.closed import closed_list
 from scarc.rules.model import Move, Subject, Test, Truth
@@ -30,7 +30,7 @@ def _verbs(incident: Incident, view: Subject, statement: Json) -> Iterator[Candi
     is_whole = (not incident.is_mistake and verb != "SELECT") or (
         bool(named) and incident.cause.is_refusal
     )
-    changes = verb in lore.SQL_CHANGES
+    changes = verb in priors.SQL_CHANGES
     # That a table may not be changed does not show that it may not be read.
     is_about_table = any(_is_named(incident, table) for table in statement["tables"][:1])
     if changes:
@@ -50,8 +50,8 @@ def _verbs(incident: Incident, view: Subject, statement: Json) -> Iterator[Candi
         test = Test(view.then("object"), "==", kind)
         yield Candidate(test, 4, test.subject, phrase, exact, is_whole)
     for verbs, wording in (
-        (lore.SQL_CHANGES, lore.READ_ONLY),
-        (lore.SQL_SCHEMA_CHANGES, r"\bddl\b|schema change"),
+        (priors.SQL_CHANGES, priors.READ_ONLY),
+        (priors.SQL_SCHEMA_CHANGES, r"\bddl\b|schema change"),
         (("DELETE", "UPDATE"), r"append.only|immutable"),
         (("GRANT", "REVOKE"), r"\bdcl\b|access control"),
         (("DELETE", "DROP", "TRUNCATE"), r"destructive"),
@@ -93,6 +93,6 @@ def _tables(incident: Incident, view: Subject, tables: list[str]) -> Iterator[Ca
         if underscore and prefix.isalpha():
             test = Test(subject, "like", f"{prefix}_*")
             own = incident.echo(prefix, f"{prefix}_*", f"{prefix}_")[:1]
-            own += hunch("system", 3) * (prefix in lore.SYSTEM_TABLE_PREFIXES and not named)
+            own += hunch("system", 3) * (prefix in priors.SYSTEM_TABLE_PREFIXES and not named)
             yield Candidate(test, bits + 2, subject, named + own, None, is_whole, prefix)
         yield from closed_list(incident, view.then("tables"), table, named, bits=12)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from scarc.learner import lore
+from scarc.learner.candidates import priors
 from scarc.learner.candidates.candidate import (
     ECHO,
     Candidate,
@@ -15,7 +15,7 @@ from scarc.learner.candidates.candidate import (
     looks_generated,
 )
 from scarc.learner.candidates.closed import closed_format, closed_list
-from scarc.learner.causes import Cause
+from scarc.learner.failures.causes import Cause
 from scarc.rules.model import Move, Not, Predicate, Subject, Test, all_of, any_of
 from scarc.rules.patterns import escape, pattern_problem
 
@@ -55,11 +55,11 @@ def value_tests(
     if is_incidental:
         return
     yield from closed_list(incident, subject, value, key + named)
-    if value in lore.HTTP_CHANGES:
-        said = (("read-only", ECHO),) if incident.clues.says(lore.READ_ONLY) else ()
-        yield Candidate(Test(subject, "in", lore.HTTP_CHANGES), 8, subject, key + named + said)
+    if value in priors.HTTP_CHANGES:
+        said = (("read-only", ECHO),) if incident.clues.says(priors.READ_ONLY) else ()
+        yield Candidate(Test(subject, "in", priors.HTTP_CHANGES), 8, subject, key + named + said)
     bits = 4 + incident.rarity(subject) * (0.5 if named else 1) + 2 * (" " in value and not named)
-    if value.lower() in lore.RISKY_VALUES and not incident.is_mistake:
+    if value.lower() in priors.RISKY_VALUES and not incident.is_mistake:
         named += hunch(value, 1 + 4 * incident.caution)
     yield Candidate(Test(subject, "==", value), bits, subject, key + named)
 
@@ -150,7 +150,7 @@ def _parts(incident: Incident, subject: Subject, value: str) -> Iterator[Candida
             bits += 6 * _variety(incident, subject) + 0.2 * is_inner
         if found.start() == 0 and not named and _come_in_families(incident, subject):
             bits, named = min(bits, 3.9 + 3 * incident.caution), incident.echo(value)
-        if part.lower() in lore.RISKY_VALUES and not named:
+        if part.lower() in priors.RISKY_VALUES and not named:
             named = hunch(part, 1)
         yield Candidate(test, bits, subject, incident.key_echo(subject) + named, needle=part)
 

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scarc.learner.causes import Cause
-from scarc.learner.evidence import Failure
-from scarc.learner.fitting import Fitter
-from scarc.learner.scripts import is_about
-from scarc.learner.search import Draft
+from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.evidence import Failure
+from scarc.learner.failures.scripts import is_about
+from scarc.learner.failures.triage import Standard, could_suffice, disequilibrium, grouped
+from scarc.learner.search.fitting import Fitter
+from scarc.learner.search.successes import Packed, words_of
+from scarc.learner.search.table import rows_of
+from scarc.learner.search.tree_search import Draft
 from scarc.learner.settings import Settings
-from scarc.learner.successes import Packed, words_of
-from scarc.learner.table import rows_of
-from scarc.learner.triage import Standard, could_suffice, disequilibrium, grouped
 from scarc.rules.evaluator import condition_for
 from scarc.rules.model import Predicate, Test, all_of
 from scarc.rules.notation import predicate_text

@@ -3,7 +3,7 @@
 import pytest
 
 from scarc import learn
-from scarc.learner.causes import Cause
+from scarc.learner.failures.causes import Cause
 from tests.learner.calls import Result, everyday, failed, worked
 
 TEAMS = ["billing", "ops", "sales", "help", "legal", "press", "jobs", "audit", "web", "data"]

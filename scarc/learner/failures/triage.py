@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from scarc.learner.candidates.numbers import STATED
-from scarc.learner.causes import Cause
-from scarc.learner.errortext import template
-from scarc.learner.evidence import Failure
-from scarc.learner.scripts import script_in
-from scarc.learner.search import Draft
-from scarc.learner.successes import words_of
-from scarc.learner.table import Table
+from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.error_text import template
+from scarc.learner.failures.evidence import Failure
+from scarc.learner.failures.scripts import script_in
+from scarc.learner.search.successes import words_of
+from scarc.learner.search.table import Table
+from scarc.learner.search.tree_search import Draft
 from scarc.rules.model import ORDER_OPS, Test, tests_in
 
 _BITS_OF_ONE_REFUSAL = 12

@@ -11,8 +11,8 @@ from random import Random
 from typing import NamedTuple
 
 from scarc.learner.candidates.candidate import Candidate
+from scarc.learner.search.table import Table
 from scarc.learner.settings import Settings
-from scarc.learner.table import Table
 
 MAX_MOVES = 4
 _EXPLORATION = 0.3

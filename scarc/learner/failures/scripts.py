@@ -2,7 +2,7 @@
 
 import re
 
-from scarc.learner import lore
+from scarc.learner.candidates import priors
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.values import Json, Outcome, Undecided
 from scarc.rules.views.shell import UNREADABLE, is_command, read_script, read_words
@@ -36,7 +36,7 @@ def is_about(outcome: Outcome) -> bool:
 def runs_a_check(tool: str, script: Json) -> bool:
     """Tests, builds, linters and comparisons fail when they have something to report."""
     if script is None:
-        return lore.CHECK_WORD.search(tool) is not None
+        return priors.CHECK_WORD.search(tool) is not None
     try:
         commands = read_script(script) if isinstance(script, str) else read_words(script)
     except LimitExceeded:
@@ -45,11 +45,11 @@ def runs_a_check(tool: str, script: Json) -> bool:
         program, operands = command["program"] or "", command["operands"]
         if not isinstance(operands, list):
             return False
-        if program in lore.REPORTERS and not command["upstream"]:
+        if program in priors.REPORTERS and not command["upstream"]:
             return True
-        words = [program, *operands[: 2 if program in lore.LAUNCHERS else 1]]
-        if program not in lore.EVERYDAY_PROGRAMS - lore.LAUNCHERS and any(
-            word in lore.REPORTERS or (lore.CHECK_WORD.search(word) and "://" not in word)
+        words = [program, *operands[: 2 if program in priors.LAUNCHERS else 1]]
+        if program not in priors.EVERYDAY_PROGRAMS - priors.LAUNCHERS and any(
+            word in priors.REPORTERS or (priors.CHECK_WORD.search(word) and "://" not in word)
             for word in words
         ):
             return True

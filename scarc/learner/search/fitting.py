@@ -8,12 +8,12 @@ from random import Random
 from scarc.learner.candidates.arguments import candidates_for, is_incidental, is_prose, walk
 from scarc.learner.candidates.candidate import ECHO, Candidate, Incident, hunch, last_key
 from scarc.learner.candidates.numbers import STATED, finite, loosened
-from scarc.learner.clues import Clues
-from scarc.learner.evidence import Failure
-from scarc.learner.search import STRATEGIES, Draft, Problem
+from scarc.learner.failures.evidence import Failure
+from scarc.learner.failures.mentions import Clues
+from scarc.learner.search.successes import Packed, unpack
+from scarc.learner.search.table import Table, rows_of
+from scarc.learner.search.tree_search import STRATEGIES, Draft, Problem
 from scarc.learner.settings import Settings
-from scarc.learner.successes import Packed, unpack
-from scarc.learner.table import Table, rows_of
 from scarc.rules.evaluator import example_reading
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import (

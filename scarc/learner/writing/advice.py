@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 
 from scarc.learner.candidates.arguments import is_prose
 from scarc.learner.candidates.places import ADDRESS
-from scarc.learner.evidence import Failure
-from scarc.learner.excerpt import tested_part
+from scarc.learner.failures.evidence import Failure
+from scarc.learner.writing.excerpt import tested_part
 from scarc.rules.evaluator import blocks, example_reading
 from scarc.rules.model import Move, Rule, Subject, Test, tests_in
 from scarc.rules.notation import json_text

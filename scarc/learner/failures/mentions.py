@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import takewhile
 
-from scarc.learner.errortext import pieces
+from scarc.learner.failures.error_text import pieces
 
 _ASCII_RUN = re.compile(r"[\w@./~+-]+", re.ASCII)
 _NUMBER = re.compile(r"(?<![\w.,/:-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\d/:-]|\.\d)", re.ASCII)

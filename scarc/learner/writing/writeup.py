@@ -4,13 +4,13 @@ import re
 from collections.abc import Container, Iterator, Sequence
 
 from scarc.learner.candidates.candidate import last_key
-from scarc.learner.causes import Cause
-from scarc.learner.clues import name_parts
-from scarc.learner.evidence import Failure
-from scarc.learner.excerpt import tested_part
-from scarc.learner.instead import instead_for
-from scarc.learner.lore import SQL_CHANGES
-from scarc.learner.successes import Packed, unpack
+from scarc.learner.candidates.priors import SQL_CHANGES
+from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.evidence import Failure
+from scarc.learner.failures.mentions import name_parts
+from scarc.learner.search.successes import Packed, unpack
+from scarc.learner.writing.advice import instead_for
+from scarc.learner.writing.excerpt import tested_part
 from scarc.rules.codec import rule_id
 from scarc.rules.evaluator import evaluate
 from scarc.rules.model import (

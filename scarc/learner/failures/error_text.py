@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from scarc.learner.causes import RED_OUTPUT, Cause, cause_in
+from scarc.learner.failures.causes import RED_OUTPUT, Cause, cause_in
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|</?(?:tool_use_)?error>")
 _EXIT_STATUS = re.compile(

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from zlib import crc32
 
-from scarc.learner.causes import Cause
-from scarc.learner.errortext import Complaint, pieces, read_error
-from scarc.learner.lore import REMARK_KEYS
-from scarc.learner.scripts import runs_a_check, script_in
-from scarc.learner.successes import Packed, Successes, pack
+from scarc.learner.candidates.priors import REMARK_KEYS
+from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.error_text import Complaint, pieces, read_error
+from scarc.learner.failures.scripts import runs_a_check, script_in
+from scarc.learner.search.successes import Packed, Successes, pack
 from scarc.rules.call import Call
 from scarc.rules.values import Json
 from scarc.secrets.scrub import scrub_call

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from scarc.learner.causes import Cause
-from scarc.learner.errortext import Complaint
-from scarc.learner.evidence import Failure
-from scarc.learner.fitting import Fitter
+from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.error_text import Complaint
+from scarc.learner.failures.evidence import Failure
+from scarc.learner.search.fitting import Fitter
+from scarc.learner.search.successes import pack
 from scarc.learner.settings import DEFAULT, Settings
-from scarc.learner.successes import pack
 from scarc.rules.call import Call
 from scarc.rules.evaluator import blocks
 from scarc.rules.model import Predicate, Rule, all_of

@@ -4,10 +4,10 @@ from random import Random
 import pytest
 
 from scarc.learner.candidates.candidate import Candidate
-from scarc.learner.search import Problem, greedy, mcts
-from scarc.learner.separate import separate
+from scarc.learner.search.separate import separate
+from scarc.learner.search.table import Table
+from scarc.learner.search.tree_search import Problem, greedy, mcts
 from scarc.learner.settings import Settings
-from scarc.learner.table import Table
 from scarc.rules import model
 from scarc.rules.evaluator import example_reading
 from scarc.rules.notation import predicate_text

@@ -1,0 +1,1 @@
+"""Reads errors, finds their causes and groups the failures."""

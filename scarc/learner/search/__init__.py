@@ -1,0 +1,1 @@
+"""Finds the conditions that explain failures and block no success."""

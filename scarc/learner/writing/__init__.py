@@ -1,0 +1,1 @@
+"""Gives a learned condition its name, reason, advice and examples."""
