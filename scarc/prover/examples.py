@@ -9,7 +9,7 @@ from itertools import islice
 from random import Random
 
 from scarc.prover.implication import Prover
-from scarc.prover.samples import MADE_UP_WORD
+from scarc.prover.witness.samples import MADE_UP_WORD
 from scarc.rules.call import EXAMPLE_CONTEXT, Call
 from scarc.rules.model import ALWAYS, Not, Or, Predicate, Rule, Test, all_of, conjuncts, tests_in
 from scarc.rules.notation import json_text, tool_text

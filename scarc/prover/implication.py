@@ -16,11 +16,11 @@ from random import Random
 from typing import Literal, NamedTuple, TypeAlias
 
 from scarc.gate.matcher import Matcher
-from scarc.prover.construction import call_in
-from scarc.prover.formula import Fact, Formula, TooHard, blocking, holding, leaves, negated
 from scarc.prover.lattice import options, slices
-from scarc.prover.picks import narrowings
-from scarc.prover.search import Case, possible_cases
+from scarc.prover.proof.formula import Fact, Formula, TooHard, blocking, holding, leaves, negated
+from scarc.prover.proof.picks import narrowings
+from scarc.prover.proof.search import Case, possible_cases
+from scarc.prover.witness.construction import call_in
 from scarc.rules.call import EXAMPLE_CONTEXT, Call
 from scarc.rules.evaluator import applies, evaluate
 from scarc.rules.model import (

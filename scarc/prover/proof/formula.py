@@ -12,8 +12,8 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 
-from scarc.prover.checks import EVERY_OUTCOME, FALSE, TRUE, UNDECIDED, Demand, checks_for
-from scarc.prover.domains import ALWAYS_SUPPLIED, FALLIBLE_VIEWS, UNREADABLE_FIELDS, domain_of
+from scarc.prover.proof.checks import EVERY_OUTCOME, FALSE, TRUE, UNDECIDED, Demand, checks_for
+from scarc.prover.proof.domains import ALWAYS_SUPPLIED, FALLIBLE_VIEWS, UNREADABLE_FIELDS, domain_of
 from scarc.rules.alternatives import Present, branches, first_either
 from scarc.rules.comparison import is_lowered_path, is_path
 from scarc.rules.model import (

@@ -13,8 +13,8 @@ from itertools import chain, takewhile
 from random import Random
 from typing import TypeAlias
 
-from scarc.prover import pattern_tree as tree
-from scarc.prover.checks import (
+from scarc.prover.proof import pattern_tree as tree
+from scarc.prover.proof.checks import (
     EVERY_OUTCOME,
     EXAMPLE_FOLDERS,
     FALSE,
@@ -26,9 +26,9 @@ from scarc.prover.checks import (
     Folders,
     check_for,
 )
-from scarc.prover.domains import FOLDER, ROOT, Domain
-from scarc.prover.samples import landmarks, samples
-from scarc.prover.text_solver import Wanted, solve
+from scarc.prover.proof.domains import FOLDER, ROOT, Domain
+from scarc.prover.proof.text_solver import Wanted, solve
+from scarc.prover.witness.samples import landmarks, samples
 from scarc.rules.model import ORDER_OPS
 from scarc.rules.patterns import escape, searcher
 from scarc.rules.values import Json, Undecided, number_of, text_of

@@ -6,8 +6,7 @@ from itertools import chain, islice
 from random import Random
 from typing import Literal, NamedTuple
 
-from scarc.prover import renderings
-from scarc.prover.checks import (
+from scarc.prover.proof.checks import (
     EXAMPLE_FOLDERS,
     EXISTS,
     TRUE,
@@ -15,10 +14,11 @@ from scarc.prover.checks import (
     Folders,
     checks_for,
 )
-from scarc.prover.domains import ALWAYS_SUPPLIED, Domain, domain_of
-from scarc.prover.formula import TOOL, Claim
-from scarc.prover.scalars import UNREADABLE, values
-from scarc.prover.search import Case
+from scarc.prover.proof.domains import ALWAYS_SUPPLIED, Domain, domain_of
+from scarc.prover.proof.formula import TOOL, Claim
+from scarc.prover.proof.scalars import UNREADABLE, values
+from scarc.prover.proof.search import Case
+from scarc.prover.witness import renderings
 from scarc.rules.call import Call
 from scarc.rules.model import ORDER_OPS, Move, Step, Subject, Variable, constant
 from scarc.rules.values import Json, number_of, text_of

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from scarc.prover.checks import EXISTS, FALSE, TRUE, UNDECIDED, Check, Demand, check_for
-from scarc.prover.formula import (
+from scarc.prover.proof.checks import EXISTS, FALSE, TRUE, UNDECIDED, Check, Demand, check_for
+from scarc.prover.proof.formula import (
     AllOf,
     AnyOf,
     Cell,

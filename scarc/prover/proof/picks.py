@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from scarc.prover.relations import WHOLE_LIST_VIEWS, steps_after
+from scarc.prover.proof.relations import WHOLE_LIST_VIEWS, steps_after
 from scarc.rules.model import (
     Either,
     Move,

@@ -10,10 +10,10 @@ from functools import lru_cache
 from itertools import islice, pairwise, permutations
 from random import Random
 
-from scarc.prover import pattern_tree as tree
-from scarc.prover.checks import TRUE, Demand, Folders
-from scarc.prover.domains import Domain
-from scarc.prover.text_solver import READABLE
+from scarc.prover.proof import pattern_tree as tree
+from scarc.prover.proof.checks import TRUE, Demand, Folders
+from scarc.prover.proof.domains import Domain
+from scarc.prover.proof.text_solver import READABLE
 from scarc.rules.model import ORDER_OPS
 from scarc.rules.values import Json, text_of
 from scarc.rules.views.path import resolve

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.report import corpus
-from scarc.prover.domains import UNREADABLE_FIELDS, domain_of
+from scarc.prover.proof.domains import UNREADABLE_FIELDS, domain_of
 from scarc.rules.evaluator import example_reading
 from scarc.rules.model import Move, Subject
 from scarc.rules.patterns import searcher

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
-from scarc.prover.pattern_tree import (
+from scarc.prover.proof.pattern_tree import (
     ANY_CHARACTER,
     LAST_CHARACTER,
     Anchor,

@@ -5,8 +5,8 @@ from itertools import product
 
 import pytest
 
-from scarc.prover.pattern_tree import parse_pattern
-from scarc.prover.text_solver import Wanted, solve
+from scarc.prover.proof.pattern_tree import parse_pattern
+from scarc.prover.proof.text_solver import Wanted, solve
 from scarc.rules.patterns import escape, pattern_problem, searcher
 
 ATOMS = [

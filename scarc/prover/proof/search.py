@@ -10,8 +10,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from scarc.prover.checks import EXISTS, FALSE, TRUE, UNDECIDED, Demand, check_for
-from scarc.prover.formula import (
+from scarc.prover.proof.checks import EXISTS, FALSE, TRUE, UNDECIDED, Demand, check_for
+from scarc.prover.proof.formula import (
     AllOf,
     AnyOf,
     Cell,
@@ -22,8 +22,8 @@ from scarc.prover.formula import (
     conjunction,
     negated,
 )
-from scarc.prover.relations import is_among, lemmas, operands_beside
-from scarc.prover.scalars import Demands, is_impossible, is_plainly_impossible
+from scarc.prover.proof.relations import is_among, lemmas, operands_beside
+from scarc.prover.proof.scalars import Demands, is_impossible, is_plainly_impossible
 
 _NO_DEMANDS: Demands = frozenset()
 _PRESENT = Demand(EXISTS, TRUE | UNDECIDED)

@@ -1,0 +1,1 @@
+"""All that a proof trusts. Nothing here guesses."""

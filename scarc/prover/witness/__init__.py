@@ -1,0 +1,1 @@
+"""Guesses calls and values. A guess counts only once the evaluator has run it."""
