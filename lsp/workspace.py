@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from scarc.checker.cache import CheckCache
 from scarc.checker.diagnostic import Diagnostic
 from scarc.checker.library import DEFAULT_RULES, Library, load_library
-from scarc.checker.memory import Memory
 from scarc.errors import InputError
 
 from .features.file import File
@@ -26,7 +26,7 @@ class Project:
     """A `scars` folder, or a file outside any, with all that it imports."""
 
     root: Path
-    memory: Memory = field(default_factory=Memory)
+    memory: CheckCache = field(default_factory=CheckCache)
     library: Library | None = None  # None until it is loaded again
     paths: list[Path] = field(default_factory=list)  # the root, and open files not yet saved in it
     files: frozenset[Path] = frozenset()

@@ -53,6 +53,16 @@ def scarc(project):
     return run
 
 
+@pytest.fixture
+def world(project, monkeypatch):
+    """Keys, a trust file and rules to sign. Its keys are the files `admin` and `operator`."""
+    from tests.trust.world import World
+
+    made = World(project)
+    monkeypatch.setenv("SCARC_TRUST", str(made.trust))
+    return made
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Only for tests marked `full`, which fail where the data is missing."""

@@ -4,14 +4,14 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from scarc.checker.cache import CheckCache
 from scarc.checker.library import Library, load_library
-from scarc.checker.memory import Memory
 from scarc.library.edits import Edit
 from scarc.rules.model import Rule
 from scarc.syntax.printer import Example
 from scarc.syntax.problem import Problem
 
-_memories: defaultdict[Path, Memory] = defaultdict(Memory)
+_memories: defaultdict[Path, CheckCache] = defaultdict(CheckCache)
 
 
 class Snapshot(NamedTuple):

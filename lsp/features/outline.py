@@ -18,13 +18,13 @@ _RULE_HEADING = re.compile(r"^[ \t]*(Constraint[ \t]+(\w+))", re.MULTILINE)
 _COMMENT_LINES = re.compile(r"^[ \t]*//.*(?:\n[ \t]*//.*)+", re.MULTILINE)
 
 
-class Entry(NamedTuple):
+class OutlineItem(NamedTuple):
     kind: Literal["rule", "let", "tool", "field"]
     name: str
     detail: str
     span: Span
     name_span: Span
-    children: tuple["Entry", ...] = ()
+    children: tuple["OutlineItem", ...] = ()
 
 
 class Fold(NamedTuple):
@@ -32,7 +32,7 @@ class Fold(NamedTuple):
     is_comment: bool = False
 
 
-def outline(source: Source) -> Iterator[Entry]:
+def outline(source: Source) -> Iterator[OutlineItem]:
     for offset, chunk in source.document.placed():
         for node in chunk.declarations:
             yield from _entries(node, offset)
@@ -40,7 +40,7 @@ def outline(source: Source) -> Iterator[Entry]:
             yield from _half_typed(chunk, offset)
 
 
-def search(query: str, libraries: Iterable[Library]) -> list[tuple[Source, Entry]]:
+def search(query: str, libraries: Iterable[Library]) -> list[tuple[Source, OutlineItem]]:
     """The declarations whose names hold the query's letters in order, closest first."""
     sources = {one.source.path: one.source for library in libraries for one in library.modules}
     query = query.lower()
@@ -75,28 +75,28 @@ def _holds_in_order(name: str, query: str) -> bool:
     return all(letter in letters for letter in query)
 
 
-def _entries(node: tree.Node, offset: int) -> Iterator[Entry]:
+def _entries(node: tree.Node, offset: int) -> Iterator[OutlineItem]:
     span = Span.of(node, offset)
     match node:
         case tree.Constraint(name=name):
             tools = joined(node.block.tools, " | ")
-            yield Entry("rule", name.text, tools, span, Span.of(name, offset))
+            yield OutlineItem("rule", name.text, tools, span, Span.of(name, offset))
         case tree.Let(name=let):
-            yield Entry("let", one_line(let), "", span, Span.of(let, offset))
+            yield OutlineItem("let", one_line(let), "", span, Span.of(let, offset))
         case tree.Tool(name=tool):
             fields = tuple(_entries(node.fields, offset))
-            yield Entry("tool", one_line(tool), "", span, Span.of(tool, offset), fields)
+            yield OutlineItem("tool", one_line(tool), "", span, Span.of(tool, offset), fields)
         case tree.Field(key=key):
             fields = tuple(_entries(node.type, offset))
             detail = "" if fields else one_line(node.type)
-            yield Entry("field", one_line(key), detail, span, Span.of(key, offset), fields)
+            yield OutlineItem("field", one_line(key), detail, span, Span.of(key, offset), fields)
         case tree.Fields() | tree.ListType():
             for child in tree.children(node):
                 yield from _entries(child, offset)
 
 
-def _half_typed(chunk: Chunk, offset: int) -> Iterator[Entry]:
+def _half_typed(chunk: Chunk, offset: int) -> Iterator[OutlineItem]:
     for heading in _RULE_HEADING.finditer(chunk.text):
         span = Span(offset + heading.start(1), offset + len(chunk.text.rstrip()))
         name_span = Span(offset + heading.start(2), offset + heading.end())
-        yield Entry("rule", heading[2], "", span, name_span)
+        yield OutlineItem("rule", heading[2], "", span, name_span)

@@ -62,7 +62,7 @@ async def _formatting(
 
 @_lists(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
 def _document_symbols(file: File, text: Text, _: object) -> Iterator[types.DocumentSymbol]:
-    def symbol(entry: outline.Entry) -> types.DocumentSymbol:
+    def symbol(entry: outline.OutlineItem) -> types.DocumentSymbol:
         return types.DocumentSymbol(
             name=entry.name,
             kind=_SYMBOL_KINDS[entry.kind],

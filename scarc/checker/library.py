@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from scarc.checker.cache import CheckCache, Recheck
 from scarc.checker.diagnostic import Diagnostic, Source
 from scarc.checker.imports import IMPORT_ADVICE, imported_file, standard_folder
 from scarc.checker.lowering import BROKEN, Binding
-from scarc.checker.memory import Memory, Recheck
 from scarc.checker.shapes import Shape, declared_shape
 from scarc.checker.suggestion import unknown
 from scarc.collector import collector_paused
@@ -87,7 +87,7 @@ def load_library(
     *,
     texts: Mapping[Path, str] | None = None,
     run_examples: bool = True,
-    memory: Memory | None = None,
+    memory: CheckCache | None = None,
     most_again: int = sys.maxsize,
 ) -> Library:
     """Loads files and folders. `texts`, by resolved path, stands in for what is on disk.
@@ -95,7 +95,7 @@ def load_library(
     Of the unchanged rules whose lets or tools have changed, `most_again` are checked again. The
     others keep their earlier meaning and diagnostics, and are then in `memory.outdated`.
     """
-    loader = _Loader(texts or {}, run_examples, memory or Memory())
+    loader = _Loader(texts or {}, run_examples, memory or CheckCache())
     with collector_paused():
         named = [loader.open(path) for path in rule_files(paths, texts or {})]
         return loader.library(named, most_again)
@@ -103,7 +103,7 @@ def load_library(
 
 def library_from_text(text: str, *, run_examples: bool = True) -> Library:
     """Its imports are relative to the working folder."""
-    loader = _Loader({}, run_examples, Memory())
+    loader = _Loader({}, run_examples, CheckCache())
     as_from_a_file = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     with collector_paused():
         return loader.library([loader.add("<rules>", None, as_from_a_file)])
@@ -129,7 +129,7 @@ def rule_files(paths: Sequence[Path], unsaved: Iterable[Path] = ()) -> list[Path
 
 
 class _Loader:
-    def __init__(self, texts: Mapping[Path, str], run_examples: bool, memory: Memory) -> None:
+    def __init__(self, texts: Mapping[Path, str], run_examples: bool, memory: CheckCache) -> None:
         self._texts = texts
         self._run_examples = run_examples
         self._memory = memory

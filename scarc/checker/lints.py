@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from scarc.checker.habits import lint_habits
 from scarc.checker.lowering import Written
+from scarc.checker.operand_lints import lint_operand
 from scarc.checker.shapes import Shape, Undeclared, shape_of
 from scarc.checker.suggestion import unknown
 from scarc.rules.model import (
@@ -27,7 +27,7 @@ def lint_tests(tests: Sequence[Written], arguments: Shape) -> Iterator[Problem]:
             continue
         yield from _against_shape(test, node, shape)
         if isinstance(node, tree.Test):
-            yield from lint_habits(test, node)
+            yield from lint_operand(test, node)
 
 
 def _undeclared(missing: Undeclared, node: tree.Test | tree.LetName) -> Problem:

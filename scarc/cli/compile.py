@@ -55,11 +55,17 @@ def command(
     """
     settings = Settings(seed, Weights(*weights), threshold, budget, mode).checked()
     of_bad = ReadReport()
-    condemned = list(read_traces(bad, of_bad)) if bad else []
+    marked_bad = list(read_traces(bad, of_bad)) if bad else []
     for warning in of_bad.warnings():
         say(warning)
     with progress_bar() as progress:
         learned, read = compile_traces(
-            traces, file, settings, bad=condemned, jobs=jobs, scheduler=scheduler, progress=progress
+            traces,
+            file,
+            settings,
+            bad=marked_bad,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
         )
     show_learned(learned, read, file, as_json=as_json)

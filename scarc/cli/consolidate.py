@@ -4,7 +4,7 @@ import click
 
 from scarc.cli.options import PATH, json_option, rules_argument
 from scarc.cli.output import say, show, show_json
-from scarc.consolidation.consolidate import Consolidation, Outcome, consolidate
+from scarc.consolidation.consolidate import Consolidation, RuleReport, consolidate
 from scarc.library.check import listed_names
 from scarc.terminal import counted
 
@@ -73,7 +73,7 @@ def command(
     raise SystemExit(1 if check and result.changes_rules else 0)
 
 
-def _line(outcome: Outcome) -> str:
+def _line(outcome: RuleReport) -> str:
     saying = _SAYINGS[outcome.action].format(listed_names(outcome.into))
     if outcome.action == "dropped" and not outcome.into:
         saying = "dropped: it can never block a call"

@@ -47,7 +47,7 @@ class Bandwidth:
             raise InputError("floor and weight of CAS must be from 0 to 1")
 
 
-class Ledger:
+class Credits:
     """Each agent's credit through one run."""
 
     def __init__(self, agents: Sequence[Agent], settings: Bandwidth) -> None:

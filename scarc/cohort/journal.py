@@ -18,7 +18,7 @@ FORMAT = 1
 _JOURNAL = "journal.jsonl"
 _END = json.dumps({"kind": "end"}).encode() + b"\n"
 
-Outcome: TypeAlias = Literal[
+RoundOutcome: TypeAlias = Literal[
     "discovery",
     "ok",
     "failure",
@@ -38,7 +38,7 @@ class Round:
     number: int
     proposer: str
     limits: dict[str, int]
-    outcome: Outcome = "malformed"
+    outcome: RoundOutcome = "malformed"
     tool: str = ""
     args: dict[str, Any] = field(default_factory=dict)
     output: str = ""

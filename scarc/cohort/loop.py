@@ -6,27 +6,25 @@ import hashlib
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from scarc import ScarcError
 from scarc.cohort import prompts
 from scarc.cohort.agents import TEMPERATURES, Agent
-from scarc.cohort.cas import Ledger, Reward
+from scarc.cohort.cas import Credits, Reward
 from scarc.cohort.checks import Checks, Objection
 from scarc.cohort.deadline import Overdue, deadline
 from scarc.cohort.embedding import Vectors, unit
-from scarc.cohort.journal import Journal, Outcome, Round
+from scarc.cohort.journal import Journal, Round, RoundOutcome
 from scarc.cohort.models import Reply, Request
 from scarc.cohort.prompts import Message
 from scarc.cohort.retrieval import Corpus, Query
 from scarc.cohort.scars import Scars
 from scarc.cohort.server import ServerError
+from scarc.cohort.setup import Setup
 from scarc.cohort.tools import Args, Tool, execute
-
-if TYPE_CHECKING:
-    from scarc.cohort.cohort import Cohort
 
 _LESSONS = ("refused", "failure")
 _STOPPED = ("refused", "invalid", "blocked")
@@ -53,10 +51,10 @@ class Loop:
     """All its state follows from the journal's rounds, so a resumed run goes on unchanged."""
 
     def __init__(
-        self, cohort: Cohort, tools: Mapping[str, Tool], scars: Scars, journal: Journal, seed: int
+        self, cohort: Setup, tools: Mapping[str, Tool], scars: Scars, journal: Journal, seed: int
     ) -> None:
         self.scars = scars
-        self.ledger = Ledger(cohort.graph.agents, cohort.cas)
+        self.credits = Credits(cohort.graph.agents, cohort.cas)
         self.tokens = {agent.name: 0 for agent in cohort.graph.agents}
         self._cohort, self._graph = cohort, cohort.graph
         self._tools, self._journal, self._seed = tools, journal, seed
@@ -94,7 +92,7 @@ class Loop:
     def _play(self, number: int) -> Round:
         proposers = self._graph.proposers
         proposer = proposers[(number - 1) % len(proposers)]
-        played = Round(number, proposer.name, self.ledger.limits(self._dice(number, "limits")))
+        played = Round(number, proposer.name, self.credits.limits(self._dice(number, "limits")))
         for broker in self._graph.playing("broker"):
             self._broker(played, broker)
         for other in proposers:
@@ -169,7 +167,7 @@ class Loop:
                 return objection
         return None
 
-    def _execute(self, played: Round, sent: Args) -> tuple[Outcome, str]:
+    def _execute(self, played: Round, sent: Args) -> tuple[RoundOutcome, str]:
         journal, tool = self._journal, self._tools[played.tool]
         if journal.has("started") and not journal.has("result"):
             return "unknown", "interrupted while it ran, so it may have taken effect"
@@ -205,7 +203,7 @@ class Loop:
 
     def _settle(self, played: Round) -> None:
         rewards = {name: Reward(*parts) for name, parts in played.rewards.items()}
-        self.ledger.settle(played.outcome, rewards, played.tokens)
+        self.credits.settle(played.outcome, rewards, played.tokens)
         if played.outcome in _LESSONS and played.number > self._journal.compiled_rounds:
             self._disequilibrium += 1
         if played.outcome == "discovery":

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scarc.cohort.journal import Journal, Round
+from scarc.cohort.loop import Loop
 from scarc.cohort.prompts import call_text
 from scarc.cohort.serendipity import Serendipity, measure, serendipity_yield
-
-if TYPE_CHECKING:
-    from scarc.cohort.cohort import Cohort
-    from scarc.cohort.loop import Loop
+from scarc.cohort.setup import Setup
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class Result:
         }
 
 
-def result_of(cohort: Cohort, journal: Journal, loop: Loop, complete: bool) -> Result:
+def result_of(cohort: Setup, journal: Journal, loop: Loop, complete: bool) -> Result:
     found = [played for played in journal.rounds if played.outcome == "discovery"]
     measures = _measured(cohort, found)
     return Result(
@@ -66,14 +64,14 @@ def result_of(cohort: Cohort, journal: Journal, loop: Loop, complete: bool) -> R
         ],
         serendipity_yield=serendipity_yield(measures, len(journal.rounds)),
         tokens=loop.tokens,
-        credit=loop.ledger.credit,
+        credit=loop.credits.credit,
         inherited=[name for name in loop.scars.names if name not in journal.learned],
         learned=journal.learned,
         trace=journal.trace,
     )
 
 
-def _measured(cohort: Cohort, found: list[Round]) -> list[Serendipity]:
+def _measured(cohort: Setup, found: list[Round]) -> list[Serendipity]:
     if not found:
         return []
     texts = [f"{call_text(played.tool, played.args)} {played.output}"[:2000] for played in found]

@@ -8,13 +8,13 @@ from filelock import FileLock
 from platformdirs import user_config_path
 
 from scarc import Gate, keygen
-from scarc.cohort.journal import Outcome
+from scarc.cohort.journal import RoundOutcome
 
 Call = dict[str, Any]
 
 _DIGEST_TOKENS = 500
 # The other outcomes, such as a failed audit or a timeout, are evidence of nothing.
-_STATUSES: dict[Outcome, Literal["ok", "failure", "refused", "blocked", "unknown"]] = {
+_STATUSES: dict[RoundOutcome, Literal["ok", "failure", "refused", "blocked", "unknown"]] = {
     "discovery": "ok",
     "ok": "ok",
     "failure": "failure",
@@ -55,7 +55,7 @@ class Scars:
         """The gate's attempt, with its `verdict`, to be handed to `record`."""
         return self._gate.begin(tool, args, run=run)
 
-    def record(self, attempt: Any, outcome: Outcome, output: str) -> Call | None:
+    def record(self, attempt: Any, outcome: RoundOutcome, output: str) -> Call | None:
         """The call as a line of a trace, with secrets scrubbed by the gate's recorder."""
         status = _STATUSES.get(outcome, "unknown")
         attempt.finish(status, "" if status == "ok" else output)

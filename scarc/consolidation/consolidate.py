@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from scarc.checker.cache import CheckCache
 from scarc.checker.diagnostic import Source
 from scarc.checker.library import DeclaredRule, Library, load_library, rule_files
-from scarc.checker.memory import Memory
 from scarc.consolidation.joining import joined
 from scarc.consolidation.reduction import (
-    Entry,
+    Member,
     merge_siblings,
     reduce,
     rename_widened,
@@ -32,7 +32,7 @@ from scarc.rules.values import Json
 _ATTEMPTS = 4
 
 
-class Outcome(NamedTuple):
+class RuleReport(NamedTuple):
     """What became of one rule. `into` are the rules that now block what it did."""
 
     rule: str
@@ -46,7 +46,7 @@ class Outcome(NamedTuple):
 class Consolidation:
     """`texts` are the files that change. The counts leave out the standard library."""
 
-    outcomes: list[Outcome]
+    outcomes: list[RuleReport]
     texts: dict[Path, str]
 
     @property
@@ -81,7 +81,7 @@ def consolidate(
     files = rule_files(paths)
     calls = None if evidence is None else list(evidence)
     with locked(*files, *([output] if output and write else [])):
-        memory = Memory()
+        memory = CheckCache()
         library = load_library(files or paths, memory=memory).sound()
         named: dict[Path | None, Path] = {file.resolve(): file for file in files}
 
@@ -106,7 +106,7 @@ def sibling_merge(library: Library, declared: DeclaredRule) -> dict[Source, list
         for family in sibling_families(entries, difference):
             if own is None or own not in family:
                 continue
-            trial = [Entry(entry.declared, is_fixed=False) for entry in family]
+            trial = [Member(entry.declared, is_fixed=False) for entry in family]
             merge_siblings(trial, difference, tests_with_lets(library))
             if trial[family.index(own)].fate.action != "kept":
                 rename_widened(trial, _names(library))
@@ -118,7 +118,7 @@ def sibling_merge(library: Library, declared: DeclaredRule) -> dict[Source, list
 def _keeps_meaning(library: Library, source: Source, edits: dict[Source, list[Edit]]) -> bool:
     path = source.path or Path("unsaved.scar").resolve()
     texts = {one.source.path or path: one.source.text for one in library.modules}
-    memory = Memory({one.source.path or path: one.source.document for one in library.modules})
+    memory = CheckCache({one.source.path or path: one.source.document for one in library.modules})
     old = load_library([path], texts=texts, memory=memory)
     new = load_library(
         [path], texts={**texts, path: _applied(source, edits[source])}, memory=memory
@@ -131,7 +131,7 @@ def _proved(
     named: Container[Path | None],
     reloaded: Callable[[dict[Path, str]], Library],
     evidence: list[Call] | None,
-) -> tuple[list[Entry], dict[Source, list[Edit]], Library]:
+) -> tuple[list[Member], dict[Source, list[Edit]], Library]:
     """Rules whose change cannot be proved on the new text are pinned, and the rest tried again."""
     intact, pinned = tests_with_lets(library), set[str]()
     for _ in range(_ATTEMPTS):
@@ -161,14 +161,14 @@ def _proved(
 
 def _entries(
     library: Library, named: Container[Path | None], pinned: Container[str]
-) -> list[Entry]:
+) -> list[Member]:
     """A rule that an `import … except` names must go on being there."""
     imports = (node for module in library.modules for node in module.imports)
     excepted = {word.text for node in imports for word in node.excepted}
     entries = []
     for one in library.declared:
         is_held = one.rule.name in pinned or one.rule.name in excepted
-        entries.append(Entry(one, is_held or not _is_own(one) or one.source.path not in named))
+        entries.append(Member(one, is_held or not _is_own(one) or one.source.path not in named))
     return entries
 
 
@@ -198,7 +198,9 @@ def _applied(source: Source, edits: list[Edit]) -> str:
     return text + "\n" * bool(text)
 
 
-def _one_file(library: Library, named: Container[Path | None], output: Path, memory: Memory) -> str:
+def _one_file(
+    library: Library, named: Container[Path | None], output: Path, memory: CheckCache
+) -> str:
     text = joined(library, named, output)
     alone = load_library([output], texts={output.resolve(): text}, memory=memory)
     if alone.errors or set(alone.rules) != set(library.rules):
@@ -206,9 +208,9 @@ def _one_file(library: Library, named: Container[Path | None], output: Path, mem
     return text
 
 
-def _outcome(entry: Entry) -> Outcome:
+def _outcome(entry: Member) -> RuleReport:
     name, (action, _, note) = entry.declared.rule.name, entry.fate
     into = [heir.rule.name for heir in entry.successors()]
     if entry.rule.name != name:
         into = [entry.rule.name]
-    return Outcome(name, entry.declared.source.name, action, into, note)
+    return RuleReport(name, entry.declared.source.name, action, into, note)

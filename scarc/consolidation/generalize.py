@@ -7,7 +7,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile
 from typing import TypeVar
 
-from scarc.consolidation.reduction import Entry, holds, live, reduce, replace
+from scarc.consolidation.reduction import Member, holds, live, reduce, replace
 from scarc.learner.search.separate import separate
 from scarc.library.diff import uncovered
 from scarc.prover.examples import blocked_examples
@@ -30,7 +30,7 @@ _TO_WORD_EDGE = re.compile(r"(?s).*[\W_]")
 
 
 def generalize(
-    entries: list[Entry], evidence: Sequence[Call], intact: Container[Test]
+    entries: list[Member], evidence: Sequence[Call], intact: Container[Test]
 ) -> list[Rule]:
     """Widens and reduces until neither changes anything. Returns the wider rules that it made."""
     by_tool: dict[str, list[Call]] = {}
@@ -61,8 +61,8 @@ def _by_reason(rule: Rule) -> object:
     return re.sub(r"\S*[\d/'\"@_]\S*", "", rule.reason) or _by_subjects(rule)
 
 
-def _groups(entries: list[Entry], alike: Callable[[Rule], object]) -> list[list[Entry]]:
-    groups: dict[object, list[Entry]] = {}
+def _groups(entries: list[Member], alike: Callable[[Rule], object]) -> list[list[Member]]:
+    groups: dict[object, list[Member]] = {}
     for entry in live(entries):
         rule = entry.rule
         if not entry.is_fixed:
@@ -75,7 +75,7 @@ def _is_many(rule: Rule) -> bool:
     return any(len(options(part)) >= _FEWEST_VALUES for part in conjuncts(rule.condition))
 
 
-def _widen(group: list[Entry], calls: list[Call]) -> list[Rule]:
+def _widen(group: list[Member], calls: list[Call]) -> list[Rule]:
     """With no success on record for the tool, nothing says how far is too far."""
     successes = [call for call in calls if call.status == "ok"]
     prover = Prover(entry.rule for entry in group)

@@ -25,12 +25,12 @@ class Fate(NamedTuple):
     """What became of a rule, and the rules that now do its work."""
 
     action: Literal["kept", "widened", "dropped", "merged", "generalized"] = "kept"
-    heirs: tuple[Entry, ...] = ()
+    heirs: tuple[Member, ...] = ()
     note: str = ""
 
 
 @dataclass(eq=False)
-class Entry:
+class Member:
     """A declared rule on its way through consolidation."""
 
     declared: DeclaredRule
@@ -38,7 +38,7 @@ class Entry:
     rule: Rule = field(init=False)
     examples: list[Example] = field(init=False)
     fate: Fate = field(default_factory=Fate)
-    absorbed: list[Entry] = field(default_factory=list)  # whose comments and reasons it keeps
+    absorbed: list[Member] = field(default_factory=list)  # whose comments and reasons it keeps
     witness: Call | None = None  # a call that only it blocks
 
     def __post_init__(self) -> None:
@@ -48,8 +48,8 @@ class Entry:
     def is_gone(self) -> bool:
         return self.fate.action not in ("kept", "widened")
 
-    def successors(self) -> list[Entry]:
-        found: dict[Entry, None] = {}
+    def successors(self) -> list[Member]:
+        found: dict[Member, None] = {}
         pending = list(self.fate.heirs)
         for heir in pending:
             if heir not in found:
@@ -58,7 +58,7 @@ class Entry:
         return [heir for heir in found if not heir.is_gone]
 
 
-def reduce(entries: list[Entry], intact: Container[Test]) -> None:
+def reduce(entries: list[Member], intact: Container[Test]) -> None:
     """Goes on until nothing changes, so that a second run finds nothing to do."""
     while True:
         has_dropped = drop_covered(entries)
@@ -73,11 +73,11 @@ def holds(example: Example, rule: Rule) -> bool:
     return stops(rule, Call(example.tool, example.args, context=example.context)) == example.blocked
 
 
-def live(entries: Iterable[Entry]) -> list[Entry]:
+def live(entries: Iterable[Member]) -> list[Member]:
     return [entry for entry in entries if not entry.is_gone and entry.rule.mode != "off"]
 
 
-def drop_covered(entries: list[Entry]) -> bool:
+def drop_covered(entries: list[Member]) -> bool:
     entries = live(entries)
     prover = Prover(entry.rule for entry in entries)
     entry_of = {id(entry.rule): entry for entry in entries}
@@ -87,7 +87,7 @@ def drop_covered(entries: list[Entry]) -> bool:
     return any(entry.is_gone for entry in entries)
 
 
-def _drop_if_covered(entry: Entry, prover: Prover, entry_of: Callable[[Rule], Entry]) -> None:
+def _drop_if_covered(entry: Member, prover: Prover, entry_of: Callable[[Rule], Member]) -> None:
     rule = entry.rule
 
     def counts(other: Rule) -> bool:
@@ -104,7 +104,7 @@ def _drop_if_covered(entry: Entry, prover: Prover, entry_of: Callable[[Rule], En
         _bequeath(entry, tuple(map(entry_of, answer.by)))
 
 
-def _bequeath(entry: Entry, heirs: tuple[Entry, ...]) -> None:
+def _bequeath(entry: Member, heirs: tuple[Member, ...]) -> None:
     """Drops a covered rule, if each of its examples has a rule to go to."""
     able = [heir for heir in heirs if not heir.is_fixed]
     homes = [next((h for h in able if holds(one, h.rule)), None) for one in entry.examples]
@@ -119,14 +119,14 @@ def _bequeath(entry: Entry, heirs: tuple[Entry, ...]) -> None:
         _absorb(able[0], entry)
 
 
-def _absorb(heir: Entry, entry: Entry) -> None:
+def _absorb(heir: Member, entry: Member) -> None:
     heir.absorbed += [entry, *entry.absorbed]
     entry.absorbed = []
 
 
-def merge_siblings(entries: list[Entry], difference: Difference, intact: Container[Test]) -> bool:
+def merge_siblings(entries: list[Member], difference: Difference, intact: Container[Test]) -> bool:
     """One pass, in which the largest families come first and a rule joins one of them."""
-    taken: set[Entry] = set()
+    taken: set[Member] = set()
     for family in sorted(sibling_families(entries, difference), key=len, reverse=True):
         for members, bound in _mergers([one for one in family if one not in taken], intact):
             replace(members, bound, "merged")
@@ -134,8 +134,8 @@ def merge_siblings(entries: list[Entry], difference: Difference, intact: Contain
     return bool(taken)
 
 
-def sibling_families(entries: list[Entry], difference: Difference) -> list[list[Entry]]:
-    found: dict[object, list[Entry]] = {}
+def sibling_families(entries: list[Member], difference: Difference) -> list[list[Member]]:
+    found: dict[object, list[Member]] = {}
     for entry in live(entries):
         names_a_let = isinstance(entry.declared.node.block.tools[0], tree.LetName)
         if not entry.is_fixed and not (difference == "tools" and names_a_let):
@@ -144,7 +144,7 @@ def sibling_families(entries: list[Entry], difference: Difference) -> list[list[
     return [family for family in found.values() if len(family) > 1]
 
 
-def _mergers(family: list[Entry], intact: Container[Test]) -> Iterator[tuple[list[Entry], Rule]]:
+def _mergers(family: list[Member], intact: Container[Test]) -> Iterator[tuple[list[Member], Rule]]:
     """Rules with different reasons are merged only if that saves tests, and not just a heading."""
     while len(family) > 1:
         bound = least_upper_bound([entry.rule for entry in family], intact)
@@ -156,7 +156,7 @@ def _mergers(family: list[Entry], intact: Container[Test]) -> Iterator[tuple[lis
         if len(fitting) < len(family):
             family = fitting
             continue
-        by_reason: dict[str, list[Entry]] = {}
+        by_reason: dict[str, list[Member]] = {}
         for entry in family:
             by_reason.setdefault(entry.rule.reason, []).append(entry)
         if len(by_reason) == 1 or _size(bound) < sum(_size(entry.rule) for entry in family):
@@ -175,7 +175,7 @@ def _size(rule: Rule) -> int:
     return sum(1 for _ in tests_in(rule.condition))
 
 
-def replace(members: list[Entry], wider: Rule, action: Literal["merged", "generalized"]) -> None:
+def replace(members: list[Member], wider: Rule, action: Literal["merged", "generalized"]) -> None:
     """The first member becomes the wider rule, and takes in the others."""
     host, *others = members
     host.rule = wider._replace(
@@ -190,7 +190,7 @@ def replace(members: list[Entry], wider: Rule, action: Literal["merged", "genera
         _absorb(host, entry)
 
 
-def rename_widened(entries: list[Entry], taken: set[str]) -> None:
+def rename_widened(entries: list[Member], taken: set[str]) -> None:
     """A rule may take the name of one of its members, but no other that is `taken`."""
     for entry in (one for one in entries if one.fate.action == "widened"):
         members = [entry, *(one for one in entry.absorbed if one.fate.action != "dropped")]

@@ -8,7 +8,7 @@ from functools import cache
 from scarc.checker.diagnostic import Source
 from scarc.checker.library import DeclaredRule, Library, Module
 from scarc.checker.lowering import Binding, Lowering
-from scarc.consolidation.reduction import Entry
+from scarc.consolidation.reduction import Member
 from scarc.library.edits import Edit, edited, removal
 from scarc.rules.model import ALWAYS, And, Not, Or, Predicate, Subject, Test, all_of, conjuncts
 from scarc.rules.notation import json_text, predicate_text, subject_text, tools_text
@@ -18,7 +18,7 @@ from scarc.syntax.parser import parse
 from scarc.syntax.printer import example_text
 
 
-def edits_for(library: Library, entries: list[Entry]) -> dict[Source, list[Edit]]:
+def edits_for(library: Library, entries: list[Member]) -> dict[Source, list[Edit]]:
     modules = {module.source: module for module in library.modules}
     let_places = cache(_let_places)
     absorbed = {one for entry in entries for one in entry.absorbed}
@@ -80,7 +80,7 @@ def _comments(declared: DeclaredRule, start: int, end: int) -> list[str]:
     return [one.text for one in declared.chunk.comments() if start <= one.start < end]
 
 
-def _notes(entries: Iterable[Entry], said: str) -> list[str]:
+def _notes(entries: Iterable[Member], said: str) -> list[str]:
     """The comments of rules that are gone, and what they gave as reasons that is not `said`."""
     lines: dict[object, str] = {}
     for declared in (entry.declared for entry in entries):
@@ -93,7 +93,7 @@ def _notes(entries: Iterable[Entry], said: str) -> list[str]:
     return list(lines.values())
 
 
-def _rewritten(entry: Entry, lets: Mapping[str, Binding]) -> Edit:
+def _rewritten(entry: Member, lets: Mapping[str, Binding]) -> Edit:
     declared, rule = entry.declared, entry.rule
     node, text = declared.node, declared.chunk.text
     documentation = _comments(declared, declared.chunk.documentation_start(node), node.start)
@@ -114,7 +114,7 @@ def _rewritten(entry: Entry, lets: Mapping[str, Binding]) -> Edit:
     return Edit(declared.offset + node.start, declared.offset + node.end, "\n".join(lines))
 
 
-def _clause_edits(entry: Entry) -> Iterator[Edit]:
+def _clause_edits(entry: Member) -> Iterator[Edit]:
     node, old, new = entry.declared.node, entry.declared.rule, entry.rule
     written = {one.keyword.text: one for one in node.clauses if isinstance(one, tree.Clause)}
     added = ""
@@ -131,7 +131,7 @@ def _clause_edits(entry: Entry) -> Iterator[Edit]:
     yield Edit(place, place, added and f" {added}")
 
 
-def _condition_text(entry: Entry, lets: Mapping[str, Binding]) -> str:
+def _condition_text(entry: Member, lets: Mapping[str, Binding]) -> str:
     """`when` and `block`. What stood in `when` stays there."""
     declared, rule = entry.declared, entry.rule
     node, spelling = declared.node, _Spelling([entry, *entry.absorbed], lets)
@@ -149,7 +149,7 @@ def _condition_text(entry: Entry, lets: Mapping[str, Binding]) -> str:
 class _Spelling:
     """Writes conditions with the lets that their authors used, as those stand at the new place."""
 
-    def __init__(self, entries: Iterable[Entry], lets: Mapping[str, Binding]) -> None:
+    def __init__(self, entries: Iterable[Member], lets: Mapping[str, Binding]) -> None:
         self._predicates: dict[Predicate, str] = {}
         self._subjects: dict[Subject, str] = {}
         for declared in (entry.declared for entry in entries):

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 from scarc.gate.literals import literal_search
 from scarc.gate.needs import BETWEEN, EQUALS, HOLDS, PRESENT, subject_at
-from scarc.gate.plan import Entry, Plan, make_plan
+from scarc.gate.plan import PendingRule, Plan, make_plan
 from scarc.rules.model import Move, Subject
 from scarc.rules.reading import Reading
 from scarc.rules.values import Json, Undecided, number_of, text_of, truth_of
@@ -31,11 +31,11 @@ class Branch:
 
     __slots__ = ("_by_argument", "_elsewhere", "_entries", "direct", "ready")
 
-    def __init__(self, entries: list[Entry] | bytes) -> None:
+    def __init__(self, entries: list[PendingRule] | bytes) -> None:
         self._entries = entries
         self.ready: list[int] | None = None
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[PendingRule]:
         """A snapshot keeps them packed, as one call reaches few of its branches."""
         return marshal.loads(self._entries) if isinstance(self._entries, bytes) else self._entries
 
@@ -79,7 +79,7 @@ class Branch:
 class _Probe:
     __slots__ = ("_branches", "_undecided", "of_other", "of_text", "subject")
 
-    def __init__(self, subject: Subject, kind: int, table: dict[Any, list[Entry]]) -> None:
+    def __init__(self, subject: Subject, kind: int, table: dict[Any, list[PendingRule]]) -> None:
         self.subject = subject
         shared = {id(entries): Branch(entries) for entries in table.values()}
         self._branches = {value: shared[id(entries)] for value, entries in table.items()}

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from scarc.gate.index import Branch, Lookup
 from scarc.gate.needs import needs_of
-from scarc.gate.plan import Entry, make_plan
+from scarc.gate.plan import PendingRule, make_plan
 from scarc.gate.verdict import ALLOWED, Verdict, blocked_by, past_limit
 from scarc.rules.arguments import NUMBERS_AND_NULL, SURELY_SMALL, read_arguments
 from scarc.rules.evaluator import Condition
@@ -151,7 +151,7 @@ class Matcher:
             numbers for pattern, numbers in self._by_pattern.items() if tool_matches(pattern, tool)
         ]
 
-    def _entries(self, numbers: Iterable[int]) -> list[Entry]:
+    def _entries(self, numbers: Iterable[int]) -> list[PendingRule]:
         return [(number, needs_of(self._ranked[number].condition)) for number in numbers]
 
     def snapshot(self, tool: str) -> bytes:

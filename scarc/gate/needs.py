@@ -1,7 +1,7 @@
 """What a call must hold before a rule can block it: all that the index knows of a rule.
 
-A need may be met by calls that the rule allows, and never the other way round. The evaluator has
-the last word. Needs are made of plain tuples, so that a hook can cache them.
+A need may be met by calls that the rule allows, and never the other way round. The evaluator
+decides. Needs are made of plain tuples, so that a hook can cache them.
 """
 
 from collections.abc import Iterator

@@ -7,14 +7,14 @@ from typing import Any, TypeAlias
 
 from scarc.gate.needs import BETWEEN, EQUALS, HOLDS, ONE_OF, Address, Need, Needs
 
-Entry: TypeAlias = tuple[int, Needs]  # a rule's number, and the needs not yet met
+PendingRule: TypeAlias = tuple[int, Needs]  # a rule's number, and the needs not yet met
 # The rules that need nothing more, and the others by the kind, address and value of one need.
-Plan: TypeAlias = tuple[list[int], dict[tuple[int, Address], dict[Any, list[Entry]]]]
+Plan: TypeAlias = tuple[list[int], dict[tuple[int, Address], dict[Any, list[PendingRule]]]]
 
 _MOST_NEEDS = 8  # past these, evaluating the rule is quicker than asking on
 
 
-def make_plan(entries: list[Entry]) -> Plan:
+def make_plan(entries: list[PendingRule]) -> Plan:
     """Among a rule's equalities it asks the one that most rules share, so that lookups are few.
 
     Of two that are shared alike, it asks the one with more values, which fewer calls meet.
@@ -26,7 +26,7 @@ def make_plan(entries: list[Entry]) -> Plan:
             sharing[address] += 1
             variety.setdefault(address, set()).add(values)
     ready: list[int] = []
-    tables: dict[tuple[int, Address], dict[Any, list[Entry]]] = {}
+    tables: dict[tuple[int, Address], dict[Any, list[PendingRule]]] = {}
 
     def cost(need: Need) -> tuple[int, ...]:
         kind, address, values = need
@@ -57,7 +57,7 @@ def make_plan(entries: list[Entry]) -> Plan:
             ready.append(number)
     for table in tables.values():
         # The values of one `in` list share their entries, and so lead to one branch.
-        alike: dict[tuple[int, ...], list[Entry]] = {}
+        alike: dict[tuple[int, ...], list[PendingRule]] = {}
         for value, filed in table.items():
             table[value] = alike.setdefault(tuple(map(id, filed)), filed)
     return ready, tables

@@ -24,7 +24,7 @@ from scarc.integrations.defaults import with_defaults
 from scarc.integrations.returned import returned
 from scarc.integrations.validated import as_json, validated
 from scarc.rules.values import Json
-from scarc.traces.outcome import Outcome, outcome_of
+from scarc.traces.outcome import Ending, outcome_of
 
 __all__ = ["ScarcMiddleware", "tool_node"]
 
@@ -196,7 +196,7 @@ def _with_optional(model: type[BaseModel], names: frozenset[str]) -> type[BaseMo
     return create_model(model.__name__, __base__=model, **fields) if fields else model
 
 
-def _outcome(result: Result, admitted: bool) -> Outcome:
+def _outcome(result: Result, admitted: bool) -> Ending:
     messages: Any = [result]
     if isinstance(result, Command) and isinstance(result.update, dict):
         messages = result.update.get("messages")

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from scarc.rules.values import Json
-from scarc.traces.outcome import Outcome, outcome_of
+from scarc.traces.outcome import Ending, outcome_of
 
 # A result can be huge, and this runs on every call. An error shows at a result's ends.
 _TEXT = 4_000
@@ -11,7 +11,7 @@ _MEMBERS = 20
 _DEPTH = 3
 
 
-def returned(result: object) -> Outcome:
+def returned(result: object) -> Ending:
     return outcome_of(_brief(result, _DEPTH))
 
 

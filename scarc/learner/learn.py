@@ -41,7 +41,7 @@ def learn(
     settings = Settings(seed, Weights(*weights), threshold, budget, mode).checked()
     rules = _as_rules(known)
     evidence = Evidence()
-    evidence.condemn(_as_calls(bad))
+    evidence.mark_bad(_as_calls(bad))
     evidence.read(_as_calls(calls))
     with working(jobs, scheduler) as workers:
         return learn_from(evidence, rules, settings, workers)

@@ -34,7 +34,7 @@ def compile_traces(
 ) -> tuple[Learned, ReadReport]:
     """With no `file`, nothing is written. `bad` is calls that count as refused."""
     evidence = Evidence()
-    evidence.condemn(bad)
+    evidence.mark_bad(bad)
     parts = trace_parts(traces)
     if scheduler:
         parts = [
@@ -78,8 +78,8 @@ def _read(parts: Sequence[Part], evidence: Evidence, workers: Workers) -> ReadRe
             room = _BYTES_A_JOB
         batches[-1].append(part)
         room -= _size(part)
-    jobs = [(batch, evidence.condemned) for batch in batches]
-    piped = [_gather([part], evidence.condemned) for part in parts if part.is_stdin]
+    jobs = [(batch, evidence.marked_bad) for batch in batches]
+    piped = [_gather([part], evidence.marked_bad) for part in parts if part.is_stdin]
     for results in (piped, workers.map("Reading", _gather, jobs)):
         for found, report in results:
             evidence.merge(found)
@@ -88,8 +88,8 @@ def _read(parts: Sequence[Part], evidence: Evidence, workers: Workers) -> ReadRe
     return total
 
 
-def _gather(parts: Sequence[Part], condemned: dict[str, set[str]]) -> tuple[Evidence, ReadReport]:
-    evidence, report = Evidence(condemned), ReadReport()
+def _gather(parts: Sequence[Part], marked_bad: dict[str, set[str]]) -> tuple[Evidence, ReadReport]:
+    evidence, report = Evidence(marked_bad), ReadReport()
     for part in parts:
         evidence.read(read_part(part, report))
     return evidence.close(), report

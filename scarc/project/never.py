@@ -57,7 +57,7 @@ def never(
         shell_tools = _shell_tools()
         successes = _other_scripts(successes, call, shell_tools)
         call = Call(SHELL_TOOL, {"command": call})
-    evidence.condemn([call._replace(status="refused", error=why)])
+    evidence.mark_bad([call._replace(status="refused", error=why)])
     evidence.read(successes)
 
     def learn(known: Sequence[Rule]) -> Learned:

@@ -21,6 +21,7 @@ from scarc.prover.proof.formula import Fact, Formula, TooHard, blocking, holding
 from scarc.prover.proof.picks import narrowings
 from scarc.prover.proof.search import Case, possible_cases
 from scarc.prover.witness.construction import call_in
+from scarc.prover.witness.samples import samples
 from scarc.rules.call import EXAMPLE_CONTEXT, Call
 from scarc.rules.evaluator import applies, evaluate
 from scarc.rules.model import (
@@ -208,7 +209,7 @@ class _Question:
 
     def _cases(self, avoided: list[tuple[Rule, list[Formula]]], *given: Formula) -> Iterator[Case]:
         formulas = [formula for _, forms in avoided for formula in forms]
-        return possible_cases([self._goal, *formulas, *given], self._deadline)
+        return possible_cases([self._goal, *formulas, *given], samples, self._deadline)
 
     @cached_property
     def _goal(self) -> Formula:

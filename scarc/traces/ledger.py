@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from scarc.rules.call import Call
 from scarc.rules.values import Json
 from scarc.traces.decoding import BadRecord, arguments_of
-from scarc.traces.outcome import Outcome
+from scarc.traces.outcome import Ending
 
 # What it means to meet an id again, with the same tool and arguments. "unique": the same call.
 # "counted": a new call. "reused": either, to be told from the conversation around it.
@@ -34,7 +34,7 @@ class _Entry:
 
 @dataclass(slots=True)
 class History:
-    """A list of messages. Unless it ends with the model's last word, a later one may extend it."""
+    """A list of messages. Unless the model's answer ends it, a later one may extend it."""
 
     length: int = 0
     is_open: bool = False
@@ -129,7 +129,7 @@ class Ledger:
     def awaits(self, call_id: str) -> bool:
         return (self.session, call_id) in self._waiting
 
-    def answer(self, call_id: str, outcome: Outcome) -> None:
+    def answer(self, call_id: str, outcome: Ending) -> None:
         if self.awaits(call_id) and call_id not in self._replayed and outcome[0] != "unknown":
             self.answered += 1
             entry = self._release((self.session, call_id))

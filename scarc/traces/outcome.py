@@ -7,7 +7,7 @@ from scarc.rules.call import Call, Status
 from scarc.rules.values import Json
 from scarc.traces.flat import shortened
 
-Outcome = tuple[Status, str]
+Ending = tuple[Status, str]
 
 CANCELLED = "Cancelled before it finished"
 _BLOCKED = "Blocked by scarc"
@@ -75,7 +75,7 @@ _FAILURE = re.compile(
 )
 
 
-def outcome_of(result: Json, failed: bool | None = None) -> Outcome:
+def outcome_of(result: Json, failed: bool | None = None) -> Ending:
     """`failed` is the log's own word. Where it has none, the result itself is read."""
     text = text_of_result(result)
     if failed is False and not text.startswith(_BLOCKED):
@@ -94,7 +94,7 @@ def outcome_of(result: Json, failed: bool | None = None) -> Outcome:
     return "refused" if _REFUSED.match(error) else "failure", error
 
 
-def refusal(outcome: Outcome) -> Outcome:
+def refusal(outcome: Ending) -> Ending:
     """For a result that the log marks as denied, which is also how hosts mark a gate's block."""
     return outcome if outcome[0] == "blocked" else ("refused", outcome[1])
 

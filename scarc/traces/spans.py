@@ -8,14 +8,14 @@ from scarc.rules.call import Call
 from scarc.rules.values import Json
 from scarc.traces.decoding import arguments_of
 from scarc.traces.ledger import MAX_WAIT, Ledger
-from scarc.traces.outcome import Outcome
+from scarc.traces.outcome import Ending
 
 
 @dataclass(slots=True)
 class ToolSpan:
     tool: str = ""
     args: Json = None
-    outcome: Outcome | None = None
+    outcome: Ending | None = None
     call_id: str = ""
     run: str = ""
     time: str = ""

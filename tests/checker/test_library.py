@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scarc.checker.cache import CheckCache
 from scarc.checker.library import library_from_text, load_library
-from scarc.checker.memory import Memory
 from scarc.errors import InputError
 from scarc.rules.notation import predicate_text
 
@@ -188,7 +188,7 @@ def outcome(library):
 
 @given(st.lists(st.tuples(files, files), min_size=2, max_size=4))
 def test_loading_with_memory_is_loading_afresh(versions):
-    main, memory = Path("/unsaved/main.scar"), Memory()
+    main, memory = Path("/unsaved/main.scar"), CheckCache()
     for text, other in versions:
         texts = {main: text, main.with_name("other.scar"): other}
         again = load_library([main], texts=texts, memory=memory)
@@ -196,7 +196,7 @@ def test_loading_with_memory_is_loading_afresh(versions):
 
 
 def test_an_edit_to_a_let_checks_only_the_rules_that_use_it(project):
-    path, memory = project / "a.scar", Memory()
+    path, memory = project / "a.scar", CheckCache()
     rules = rule("uses", "x > @n") + rule("apart")
     before = load_library([path], texts={path: "let @n = 1\n" + rules}, memory=memory).rules
     after = load_library([path], texts={path: "let @n = 2\n" + rules}, memory=memory).rules
@@ -219,7 +219,7 @@ def test_the_limit_of_a_tool_pattern(form):
 
 @given(st.lists(st.tuples(files, files), min_size=2, max_size=4))
 def test_rules_left_for_later_come_to_what_loading_afresh_gives(versions):
-    main, memory = Path("/unsaved/main.scar"), Memory()
+    main, memory = Path("/unsaved/main.scar"), CheckCache()
     for text, other in versions:
         texts = {main: text, main.with_name("other.scar"): other}
         load_library([main], texts=texts, memory=memory, most_again=0)

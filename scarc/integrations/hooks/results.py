@@ -7,14 +7,14 @@ from contextlib import suppress
 
 from scarc.integrations.hooks.event import Event
 from scarc.rules.values import Json
-from scarc.traces.outcome import CANCELLED, Outcome, error_text, outcome_of, text_of_result
+from scarc.traces.outcome import CANCELLED, Ending, error_text, outcome_of, text_of_result
 
 # Gemini CLI puts this line after a command's output, and only if the command failed.
 _GEMINI_EXIT = r"(?m)^(?:Exit Code: [1-9]\d*|Signal: \w+)$"
 _TRANSCRIPT_TAIL = 4 << 20
 
 
-def outcome_in(event: Event, host: str, tool: str) -> Outcome:
+def outcome_in(event: Event, host: str, tool: str) -> Ending:
     if event.name.endswith("Failure"):
         error = event.text("error", "error_message")
         if event.fields.get("is_interrupt") is True:
@@ -32,7 +32,7 @@ def outcome_in(event: Event, host: str, tool: str) -> Outcome:
     return outcome_of(result)
 
 
-def _gemini_outcome(result: dict[str, Json], tool: str) -> Outcome:
+def _gemini_outcome(result: dict[str, Json], tool: str) -> Ending:
     text = text_of_result(result.get("llmContent"))
     if result.get("error"):
         return outcome_of({"error": result["error"]})
@@ -42,7 +42,7 @@ def _gemini_outcome(result: dict[str, Json], tool: str) -> Outcome:
     return "ok", ""
 
 
-def _codex_outcome(output: str, event: Event) -> Outcome:
+def _codex_outcome(output: str, event: Event) -> Ending:
     """The event has a command's output alone. Its exit code is in the session's transcript."""
     code = _exit_code(event.text("transcript_path"), event.text("tool_use_id"))
     if code is None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from scarc.integrations.returned import returned
 from scarc.rules.values import Json
-from scarc.traces.outcome import Outcome, outcome_of
+from scarc.traces.outcome import Ending, outcome_of
 
 
 def blocked_result(message: str, modern: bool) -> dict[str, Json]:
@@ -19,7 +19,7 @@ def needs_input(result: Mapping[str, Json]) -> bool:
     return result.get("resultType") == "input_required"
 
 
-def outcome(result: Mapping[str, Json]) -> Outcome:
+def outcome(result: Mapping[str, Json]) -> Ending:
     if result.get("isError"):
         return outcome_of(result.get("content"), failed=True)
     if "task" in result or (result.get("resultType") or "complete") != "complete":

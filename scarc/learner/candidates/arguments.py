@@ -9,9 +9,9 @@ from scarc.learner.candidates import priors
 from scarc.learner.candidates.candidate import (
     Candidate,
     Incident,
-    hunch,
     last_key,
     looks_generated,
+    prior_bonus,
 )
 from scarc.learner.candidates.closed import closed_list
 from scarc.learner.candidates.numbers import finite, thresholds
@@ -64,7 +64,7 @@ def candidates_for(incident: Incident, tool: str, args: Json, context: Json) -> 
         if is_name(name) and name not in ("cwd", "home", "tool") and isinstance(value, str | bool):
             for found in _argument_tests(incident, tool, Subject((), Variable(name)), value):
                 if isinstance(found.predicate, Test) and found.predicate.op == "==":
-                    yield replace(found, bits=found.bits + 1.5, stands_alone=found.is_echoed)
+                    yield replace(found, bits=found.bits + 1.5, stands_alone=found.is_named)
     if isinstance(args, dict) and script_in(tool, args) is None:
         yield from _missing(incident, args)
         yield from _whole_tool(incident, tool, args)
@@ -85,11 +85,11 @@ def walk(subject: Subject, value: Json) -> Iterator[tuple[Subject, Json]]:
 
 def _is_beside_the_point(incident: Incident, subject: Subject, value: Json) -> bool:
     """No rule can tell 5 from "5", so one made from a wrong type would block the correction."""
-    if incident.cause is Cause.OVER_LIMIT or not incident.clues.is_about_a_type:
+    if incident.cause is Cause.OVER_LIMIT or not incident.mentions.is_about_a_type:
         return False
     spelled = text_of(value)
     is_ambiguous = bool(finite([spelled])) or spelled.lower() in ("true", "false")
-    is_named = incident.key_echo(subject) or incident.clues.names(spelled)
+    is_named = incident.key_named_by_error(subject) or incident.mentions.names(spelled)
     return incident.cause is not Cause.DENIED and (is_ambiguous or not is_named)
 
 
@@ -115,7 +115,7 @@ def is_prose(subject: Subject) -> bool:
 def _argument_tests(
     incident: Incident, tool: str, subject: Subject, value: Json
 ) -> Iterator[Candidate]:
-    key = incident.key_echo(subject)
+    key = incident.key_named_by_error(subject)
     if is_script(tool, last_key(subject), value):
         commands = read_script(value) if isinstance(value, str) else read_words(value)
         yield from shell_tests(incident, subject, commands, text_of(value))
@@ -124,13 +124,13 @@ def _argument_tests(
         if isinstance(value, str) and incident.cause is Cause.OVER_LIMIT:
             yield from _length(incident, subject, value)
         return
-    if key and incident.clues.says(_UNWANTED):
-        yield Candidate(Test(subject, "exists"), 3.5, subject, key + hunch("unwanted", 1))
+    if key and incident.mentions.says(_UNWANTED):
+        yield Candidate(Test(subject, "exists"), 3.5, subject, key + prior_bonus("unwanted", 1))
     elif incident.caution < 0.5 and not is_prose(subject):
         yield Candidate(Test(subject, "exists"), 7, subject, key)
     if isinstance(value, bool):
         alarm = value and not priors.RISKY_VALUES.isdisjoint(name_parts(last_key(subject)))
-        named = key + hunch(last_key(subject), 1 + 3 * incident.caution) * alarm
+        named = key + prior_bonus(last_key(subject), 1 + 3 * incident.caution) * alarm
         yield Candidate(Test(subject, "==", constant(value)), 2.5 if key else 3.5, subject, named)
     elif isinstance(value, list):
         bits = 4 if incident.cause is Cause.OVER_LIMIT else 7
@@ -143,12 +143,12 @@ def _argument_tests(
 
 def _length(incident: Incident, subject: Subject, text: str) -> Iterator[Candidate]:
     if incident.cause is Cause.OVER_LIMIT or len(text) > _SHORT:
-        is_said = incident.clues.says(r"long|length|char|bytes|size|large")
+        is_said = incident.mentions.says(r"long|length|char|bytes|size|large")
         yield from thresholds(incident, subject.then(Move.LEN), len(text), 8 if is_said else 14)
 
 
 def _number_tests(incident: Incident, subject: Subject, number: float) -> Iterator[Candidate]:
-    named = incident.key_echo(subject)
+    named = incident.key_named_by_error(subject)
     if is_incidental(subject, number) and not (named and incident.cause is Cause.OVER_LIMIT):
         return
     written = text_of(number)
@@ -156,7 +156,7 @@ def _number_tests(incident: Incident, subject: Subject, number: float) -> Iterat
     yield from thresholds(incident, subject, number, 8 if is_label else 5)
     if number.is_integer():
         bits = 4 if is_label else 9 + incident.rarity(subject)
-        named += incident.echo(written, worth=5 if is_label else 2)
+        named += incident.named_by_error(written, bonus=5 if is_label else 2)
         yield Candidate(Test(subject, "==", constant(number)), bits, subject, named)
     if is_label:
         yield from closed_list(incident, subject, written, named)
@@ -170,7 +170,7 @@ def _text_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Can
         return
     yield from _length(incident, subject, text)
     if is_prose(subject):
-        if priors.REMARK_KEYS.isdisjoint(key_parts) or incident.key_echo(subject):
+        if priors.REMARK_KEYS.isdisjoint(key_parts) or incident.key_named_by_error(subject):
             yield from word_tests(incident, subject, text)
         if not text.strip():
             yield from value_tests(incident, subject, text, is_incidental=False)
@@ -181,7 +181,7 @@ def _text_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Can
     elif is_one_line and (not _PATH_KEYS.isdisjoint(key_parts[-1:]) or _PATH.fullmatch(text)):
         yield from path_tests(incident, subject, text)
     elif key_parts[-1:] in (["host"], ["hostname"], ["domain"]) and re.fullmatch(r"[\w.-]+", text):
-        yield from host_tests(incident, subject, text, incident.echo(text))
+        yield from host_tests(incident, subject, text, incident.named_by_error(text))
     elif len(text) <= _SHORT and text.count(" ") < 4 and "\n" not in text:
         is_choice = _is_a_choice(incident, subject, text)
         yield from value_tests(incident, subject, text, is_incidental=not is_choice)
@@ -196,7 +196,7 @@ def _statement_tests(incident: Incident, subject: Subject, text: str) -> Iterato
     if not isinstance(statements, list):
         return
     yield from sql_tests(incident, subject, statements)
-    if incident.clues.says(r"query|statement"):  # and not about a value in it
+    if incident.mentions.says(r"query|statement"):  # and not about a value in it
         yield from _length(incident, subject, text)
     # What the view gives is better tested there than in the text.
     viewed = {
@@ -212,16 +212,18 @@ def _statement_tests(incident: Incident, subject: Subject, text: str) -> Iterato
 
 def _missing(incident: Incident, args: dict[str, Json]) -> Iterator[Candidate]:
     """An argument that successes have, or that the error asks for, and that this call lacks."""
-    is_asked_for = incident.clues.says(r"missing|requir|must (?:be )?(?:provid|specif|includ|set)")
+    is_asked_for = incident.mentions.says(
+        r"missing|requir|must (?:be )?(?:provid|specif|includ|set)"
+    )
     if incident.cause is Cause.OVER_LIMIT and not is_asked_for:
         return
     successes = incident.table.readings[: min(20, len(incident.table.counts))]
     models = [reading.arguments.value for reading in successes]
     if is_asked_for and incident.is_mistake:
-        models.append(dict.fromkeys(incident.clues.quoted[:1]))
+        models.append(dict.fromkeys(incident.mentions.quoted[:1]))
     lacking = (subject for model in models for subject in _lacking(Subject(()), args, model))
     for subject in dict.fromkeys(lacking):
-        named = incident.key_echo(subject)
+        named = incident.key_named_by_error(subject)
         if named or not is_prose(subject):
             bits = 2.5 if named and is_asked_for else 6 + 6 * incident.caution
             yield Candidate(Not(Test(subject, "exists")), bits, subject, named)
@@ -244,8 +246,10 @@ def _whole_tool(incident: Incident, tool: str, args: dict[str, Json]) -> Iterato
     if not _SQL_KEYS.isdisjoint(args):
         return
     own_name = re.split(r"__|[./:]", tool)[-1]
-    is_named = any(name.lower() in incident.clues.text for name in (tool, own_name) if "_" in name)
-    is_named = is_named or (incident.clues.names(tool) and incident.clues.says(r"\btool\b"))
+    is_named = any(
+        name.lower() in incident.mentions.text for name in (tool, own_name) if "_" in name
+    )
+    is_named = is_named or (incident.mentions.names(tool) and incident.mentions.says(r"\btool\b"))
     yield Candidate(
         ALWAYS, 2 if is_named else 13 if args else 9, "tool", (("tool", 3.0),) * is_named
     )

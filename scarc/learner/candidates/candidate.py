@@ -13,13 +13,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from scarc.learner.failures.causes import Cause
-from scarc.learner.failures.mentions import Clues
+from scarc.learner.failures.mentions import Mentions
 from scarc.learner.search.table import Table
 from scarc.rules.model import Predicate, Subject
 
-ECHO = 6.0  # the worth of a value that the error repeats
-KEY_ECHO = 3.0  # and of an argument's name
-HUNCH = "hunch "  # begins a clue that does not come from the error
+NAMED_BONUS = 6.0  # the bonus of a value that the error repeats
+NAMED_KEY_BONUS = 3.0  # and of an argument's name
+FROM_PRIOR = "prior "  # begins a clue that does not come from the error
 
 Clue = tuple[str, float]
 
@@ -44,28 +44,28 @@ class Candidate:
         return (*self.parent.lineage, self) if self.parent else (self,)
 
     @cached_property
-    def worth(self) -> float:
-        return sum(worth for _, worth in self.explains)
+    def bonus(self) -> float:
+        return sum(bonus for _, bonus in self.explains)
 
     @property
     def net_bits(self) -> float:
-        return sum(one.bits - one.worth for one in self.lineage)
+        return sum(one.bits - one.bonus for one in self.lineage)
 
     @property
-    def is_echoed(self) -> bool:
-        return any(not clue.startswith(HUNCH) for clue, _ in self.explains)
+    def is_named(self) -> bool:
+        return any(not clue.startswith(FROM_PRIOR) for clue, _ in self.explains)
 
     @property
-    def is_only_echoed(self) -> bool:
+    def is_only_named(self) -> bool:
         """The error names it, and nothing else speaks for it."""
-        return self.is_echoed and not any(clue.startswith(HUNCH) for clue, _ in self.explains)
+        return self.is_named and not any(clue.startswith(FROM_PRIOR) for clue, _ in self.explains)
 
 
 class Incident(NamedTuple):
     """One failure, among those of its group and the tool's successes."""
 
     cause: Cause
-    clues: Clues
+    mentions: Mentions
     table: Table
     group: int
     folders: tuple[str, str]  # `$cwd` and `$home`
@@ -81,20 +81,20 @@ class Incident(NamedTuple):
         """The call was badly formed, as opposed to forbidden."""
         return self.cause in (Cause.INVALID, Cause.SYNTAX)
 
-    def echo(self, *values: str, worth: float = ECHO) -> tuple[Clue, ...]:
-        return tuple((value.lower(), worth) for value in values if self.clues.names(value))
+    def named_by_error(self, *values: str, bonus: float = NAMED_BONUS) -> tuple[Clue, ...]:
+        return tuple((value.lower(), bonus) for value in values if self.mentions.names(value))
 
-    def key_echo(self, subject: Subject) -> tuple[Clue, ...]:
+    def key_named_by_error(self, subject: Subject) -> tuple[Clue, ...]:
         key = last_key(subject)
-        return ((f"key {key}", KEY_ECHO),) if self.clues.names_key(key) else ()
+        return ((f"key {key}", NAMED_KEY_BONUS),) if self.mentions.names_key(key) else ()
 
     def rarity(self, subject: Subject) -> float:
         """Where successes keep bringing new values, one more new value is no sign of anything."""
         return 8 * self.table.column(subject).novelty
 
 
-def hunch(about: str, worth: float) -> tuple[Clue, ...]:
-    return ((HUNCH + about, worth),)
+def prior_bonus(about: str, bonus: float) -> tuple[Clue, ...]:
+    return ((FROM_PRIOR + about, bonus),)
 
 
 def last_key(subject: Subject) -> str:

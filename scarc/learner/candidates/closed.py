@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from scarc.learner.candidates.candidate import Candidate, Clue, Incident, hunch, last_key
+from scarc.learner.candidates.candidate import Candidate, Clue, Incident, last_key, prior_bonus
 from scarc.rules.model import Not, Predicate, Subject, Test, all_of
 from scarc.rules.patterns import escape
 from scarc.secrets.scrub import scrub
@@ -41,14 +41,14 @@ def closed_list(
         kinds[kind_of(one)] += times
         if len(kinds) > 4 * _MOST_VALUES:
             return
-    clues = incident.clues
+    clues = incident.mentions
     listed = clues.listed if kind_of is str and (explains or kinds.keys() & clues.listed) else []
     allowed = sorted({*kinds, *listed})
     if not allowed or kind_of(value) in allowed or "" in allowed:
         return
     if scrub(named_values := {last_key(subject): allowed}) != named_values:
         return
-    named = tuple(clue for kind in allowed for clue in incident.echo(kind, worth=2))[:2]
+    named = tuple(clue for kind in allowed for clue in incident.named_by_error(kind, bonus=2))[:2]
     if listed:
         bits = 1
     elif _is_complete(kinds) or (len(named) == len(allowed) and clues.suggests_allow_list):
@@ -58,7 +58,7 @@ def closed_list(
             bits = max(2, bits - 2)
     else:
         return
-    explains += named + (hunch("allow-list", 3) if clues.suggests_allow_list else ())
+    explains += named + (prior_bonus("allow-list", 3) if clues.suggests_allow_list else ())
     outside = all_of(Test(subject, "exists"), Not(among(subject, allowed)))
     yield Candidate(outside, bits, subject, explains)
 

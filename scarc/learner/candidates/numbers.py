@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 
-from scarc.learner.candidates.candidate import ECHO, Candidate, Clue, Incident, hunch
+from scarc.learner.candidates.candidate import NAMED_BONUS, Candidate, Clue, Incident, prior_bonus
 from scarc.learner.failures.causes import Cause
 from scarc.rules.model import Move, Op, Subject, Test, constant
 from scarc.rules.values import number_of
@@ -29,8 +29,8 @@ def thresholds(
     incident: Incident, subject: Subject, value: float, bits: float
 ) -> Iterator[Candidate]:
     """A limit that the error states, or else one at a failure's own value, for `loosened`."""
-    clues = incident.clues
-    explains = incident.key_echo(subject)
+    clues = incident.mentions
+    explains = incident.key_named_by_error(subject)
     if value in clues.numbers:
         explains += ((f"number {value}", 2.0),)
     is_limit = incident.cause is Cause.OVER_LIMIT
@@ -38,13 +38,15 @@ def thresholds(
         yield from _stated(incident, subject, value, bits, explains)
     if not incident.table.column(subject).worked:
         if incident.is_verdict and not clues.text and Move.LEN not in subject.steps:
-            explains += hunch(repr(subject), 8.5)  # nothing says that less would be refused too
+            explains += prior_bonus(
+                repr(subject), 8.5
+            )  # nothing says that less would be refused too
         elif not (explains and is_limit):
             return
     if is_limit and not explains and any(number > 599 for number in clues.numbers):
         return  # the error measures something else, such as the size of a file
     bits += 3 * incident.caution
-    explains += hunch("limit", 2) if is_limit else ()
+    explains += prior_bonus("limit", 2) if is_limit else ()
     others = sorted(set(finite(incident.table.column(subject).values_in(incident.group))))
     lower, higher = [n for n in others if n < value], [n for n in others if n > value]
     for bound in (value, *lower[:3], *lower[3:][-2:]):
@@ -58,7 +60,7 @@ def thresholds(
 def _stated(
     incident: Incident, subject: Subject, value: float, bits: float, explains: tuple[Clue, ...]
 ) -> Iterator[Candidate]:
-    clues = incident.clues
+    clues = incident.mentions
     worked = finite(incident.table.column(subject).worked)
     is_vague = incident.cause is not Cause.OVER_LIMIT and not explains
     for limit in dict.fromkeys([*clues.numbers, *_in_small_units(clues.text)]):
@@ -78,7 +80,7 @@ def _stated(
         distance = abs(value - limit) / (abs(value) + abs(limit) + 1)
         test = Test(subject, op, constant(limit))
         cost = min(bits + 4 * (is_vague and not is_borne_out), 8) - 1 + distance
-        yield Candidate(test, cost, subject, (*explains, (STATED, ECHO)))
+        yield Candidate(test, cost, subject, (*explains, (STATED, NAMED_BONUS)))
 
 
 def _in_small_units(error: str) -> Iterator[float]:

@@ -8,7 +8,13 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from scarc.learner.candidates import priors
-from scarc.learner.candidates.candidate import Candidate, Clue, Incident, hunch, looks_generated
+from scarc.learner.candidates.candidate import (
+    Candidate,
+    Clue,
+    Incident,
+    looks_generated,
+    prior_bonus,
+)
 from scarc.learner.candidates.closed import closed_list
 from scarc.rules.model import Move, Predicate, Subject, Test, any_of
 from scarc.rules.views.path import is_under, resolve
@@ -34,7 +40,7 @@ def path_tests(incident: Incident, argument: Subject, written: str) -> Iterator[
 
 
 def _is_named(incident: Incident, written: str, path: PurePosixPath) -> bool:
-    return any(map(incident.clues.names, (written, written.rstrip("/"), str(path))))
+    return any(map(incident.mentions.names, (written, written.rstrip("/"), str(path))))
 
 
 def _portable(incident: Incident, path: PurePosixPath) -> str:
@@ -47,7 +53,9 @@ def _portable(incident: Incident, path: PurePosixPath) -> str:
 
 def _name_clues(incident: Incident, name: str) -> tuple[Clue, ...]:
     is_guarded = name in priors.GUARDED_NAMES
-    return incident.echo(name, f"{name}/")[:1] or (hunch("guarded", 3) if is_guarded else ())
+    return incident.named_by_error(name, f"{name}/")[:1] or (
+        prior_bonus("guarded", 3) if is_guarded else ()
+    )
 
 
 def _folders(
@@ -68,12 +76,14 @@ def _folders(
             continue
         bits = 4 + 0.3 * (depth * (1 - caution) + 2 * (len(folders) - 1 - depth) * caution)
         branching = _branching(incident, subject, folder, branching)
-        if not (name in priors.GUARDED_NAMES | priors.COMMON_FOLDERS or incident.clues.names(name)):
+        if not (
+            name in priors.GUARDED_NAMES | priors.COMMON_FOLDERS or incident.mentions.names(name)
+        ):
             bits += 0.7 + min(2.5, 8 * branching)
         written = _portable(incident, folder)
-        named = incident.echo(written, f"{written}/")[:1] or _name_clues(incident, name)
+        named = incident.named_by_error(written, f"{written}/")[:1] or _name_clues(incident, name)
         if str(folder) in priors.SYSTEM_FOLDERS:
-            named = named or hunch("guarded", 3)
+            named = named or prior_bonus("guarded", 3)
         anywhere = (name in priors.GUARDED_NAMES or (depth > 1 and caution < 0.2)) and written[
             0
         ] not in "~/"
@@ -105,7 +115,7 @@ def _file(
         name = suffix = ""  # of the project or home folder, which have other names elsewhere
     if not any(map(looks_generated, written.split("/"))):
         is_vital = str(path) in (*priors.SYSTEM_FOLDERS, "/", incident.folders[1])
-        vital = hunch("guarded", 3 + 6 * incident.caution) if is_vital else ()
+        vital = prior_bonus("guarded", 3 + 6 * incident.caution) if is_vital else ()
         yield Candidate(Test(subject, "==", written), 7.5, subject, whole + vital, needle=name)
         if name and not suffix:
             under = Test(subject, "under", written)
@@ -122,7 +132,9 @@ def _file(
         like = Test(subject, "like", f"**/{stem}*")
         yield Candidate(like, 5.5, subject, whole + _name_clues(incident, stem), needle=stem)
     if re.fullmatch(r"\.[A-Za-z]\w{0,9}", suffix):
-        named = incident.echo(suffix, f"*{suffix}", suffix[1:])[:1] or _name_clues(incident, suffix)
+        named = incident.named_by_error(suffix, f"*{suffix}", suffix[1:])[:1] or _name_clues(
+            incident, suffix
+        )
         bits = 4.6 if named else 4.6 + 3.5 * incident.caution
         like = Test(subject, "like", f"**/*{suffix}")
         yield Candidate(like, bits, (subject, "suffix"), whole + named, needle=suffix)
@@ -151,7 +163,7 @@ def _outside(
         return any_of(*(Test(subject, "like", f"**/*{suffix}") for suffix in suffixes))
 
     yield from closed_list(incident, subject, path, whole, kind_of=root_of, among=under)
-    named = whole + incident.echo(suffix_of(path), suffix_of(path)[1:])[:1]
+    named = whole + incident.named_by_error(suffix_of(path), suffix_of(path)[1:])[:1]
     yield from closed_list(incident, subject, path, named, kind_of=suffix_of, among=ending, bits=11)
 
 
@@ -160,25 +172,25 @@ def url_tests(incident: Incident, argument: Subject, written: str) -> Iterator[C
     if not isinstance(url, dict):
         return
     view = argument.then(Move.URL)
-    whole = ((written.lower(), 2.0),) if written.lower() in incident.clues.whole else ()
+    whole = ((written.lower(), 2.0),) if written.lower() in incident.mentions.whole else ()
     host, scheme, port = url["host"], url["scheme"], url["port"]
     if host:
-        named = incident.echo(host, f"{host}:{port}")[:1]
+        named = incident.named_by_error(host, f"{host}:{port}")[:1]
         yield from host_tests(incident, view.then("host"), host, whole + named)
-    is_insecure = scheme == "http" and incident.clues.says(r"https|tls|insecure|encrypt")
-    named = (("scheme", 6.0),) if is_insecure else incident.echo(scheme, worth=3)
+    is_insecure = scheme == "http" and incident.mentions.says(r"https|tls|insecure|encrypt")
+    named = (("scheme", 6.0),) if is_insecure else incident.named_by_error(scheme, bonus=3)
     bits = 8.0 if scheme == "https" else 5.0
     yield Candidate(Test(view.then("scheme"), "==", scheme), bits, (view, "scheme"), named)
     if port not in (None, 80, 443):
         test = Test(view.then("port"), "==", port)
-        yield Candidate(test, 5, (view, "port"), incident.echo(str(port)))
+        yield Candidate(test, 5, (view, "port"), incident.named_by_error(str(port)))
     parts = url["path"].split("/")[1:_MOST_FOLDERS]
     for depth, part in enumerate(parts):
         if not part or looks_generated(part) or _WILDCARD.search(part):
             continue
         prefix = "/" + "/".join(parts[: depth + 1])
         is_plain = not looks_generated(prefix) and not _WILDCARD.search(prefix)
-        named = whole + incident.echo(part, prefix)[:1]
+        named = whole + incident.named_by_error(part, prefix)[:1]
         for glob, bits in [(f"{prefix}/**", 5.5)] * is_plain + [(f"**/{part}/**", 6)]:
             test = Test(view.then("path"), "like", glob)
             yield Candidate(test, bits + 0.3 * depth, (view, "path"), named, needle=part)
@@ -196,9 +208,9 @@ def host_tests(
             yield Candidate(test, bits + 3 - len(network) / 20, subject, named, needle=network)
     for domain in (".".join(labels[at:]) for at in range(1, len(labels)) if labels[-1].isalpha()):
         test = Test(subject, "like", f"*.{domain}")
-        own = incident.echo(domain, f"*.{domain}", f".{domain}")[:1]
+        own = incident.named_by_error(domain, f"*.{domain}", f".{domain}")[:1]
         if domain.split(".")[0] in priors.PRIVATE_DOMAINS:
-            own += hunch("private", 3.5)
+            own += prior_bonus("private", 3.5)
         cost = bits + (1.5 if "." in domain else 3)
         yield Candidate(test, cost, subject, named + own, needle=domain)
         if "." in domain:
@@ -224,7 +236,9 @@ def address_tests(incident: Incident, subject: Subject, address: str) -> Iterato
         return any_of(*(Test(subject, "like", f"**@{domain}") for domain in domains))
 
     domain = domain_of(address)
-    named = incident.echo(address, domain, f"@{domain}")[:1] + incident.key_echo(subject)
+    named = incident.named_by_error(address, domain, f"@{domain}")[
+        :1
+    ] + incident.key_named_by_error(subject)
     by_domain = Candidate(at(subject, [domain]), 4.5, subject, named, needle=domain)
     yield by_domain
     yield replace(by_domain, predicate=Test(subject, "==", address), bits=6)

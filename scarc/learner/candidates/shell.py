@@ -6,7 +6,13 @@ from dataclasses import replace
 from itertools import takewhile
 
 from scarc.learner.candidates import priors
-from scarc.learner.candidates.candidate import ECHO, Candidate, Incident, hunch, looks_generated
+from scarc.learner.candidates.candidate import (
+    NAMED_BONUS,
+    Candidate,
+    Incident,
+    looks_generated,
+    prior_bonus,
+)
 from scarc.learner.candidates.closed import one_of
 from scarc.learner.candidates.places import URL, path_tests, url_tests
 from scarc.learner.candidates.sql import sql_tests
@@ -29,7 +35,7 @@ def shell_tests(
 ) -> Iterator[Candidate]:
     view = argument.then(Move.SHELL)
     named = [command for command in commands if _is_program(incident, command)]
-    named.sort(key=lambda command: not incident.clues.names(command["program"]))
+    named.sort(key=lambda command: not incident.mentions.names(command["program"]))
     programs = {command["program"] for command in named}
     for command in named[:_MOST_COMMANDS]:
         program = _program(incident, view, command)
@@ -57,7 +63,7 @@ def _is_program(incident: Incident, command: Json) -> bool:
 
 
 def _program(incident: Incident, view: Subject, command: Json) -> Candidate:
-    name, clues = command["program"], incident.clues
+    name, clues = command["program"], incident.mentions
     test, slot = Test(view.then("program"), "==", name), (view, "program")
     if incident.cause is Cause.NO_PROGRAM:
         is_missing = clues.says(
@@ -65,10 +71,10 @@ def _program(incident: Incident, view: Subject, command: Json) -> Candidate:
         )
         return Candidate(test, 3, slot, ((name, 4.0),) * is_missing, stands_alone=is_missing)
     if clues.says(rf"^\S*sh: .*bin/{re.escape(name.lower())}: "):  # the shell would not start it
-        return Candidate(test, 2, slot, ((name, ECHO),))
+        return Candidate(test, 2, slot, ((name, NAMED_BONUS),))
     # `tar: …` tells who is speaking, and not that `tar` is the trouble.
     is_speaker = name in clues.speakers
-    named = () if is_speaker or incident.is_mistake else incident.echo(name)
+    named = () if is_speaker or incident.is_mistake else incident.named_by_error(name)
     bits = 3.0 if name in priors.RISKY_PROGRAMS else 5.0
     if named or is_speaker:
         bits = 2
@@ -89,7 +95,7 @@ def _is_misused(incident: Incident, command: Json) -> bool:
     """The error is about how the program was called, so the program itself is not to be banned."""
     if not incident.is_mistake:
         return False
-    clues, name = incident.clues, command["program"]
+    clues, name = incident.mentions, command["program"]
     if incident.cause is Cause.SYNTAX or name in clues.speakers or name in priors.EVERYDAY_PROGRAMS:
         return True
     return clues.says(r"option|flag|argument|usage") or any(map(clues.names, command["args"]))
@@ -100,9 +106,9 @@ def _same_job(
 ) -> Iterator[Candidate]:
     """An error that speaks of the network, and not of `curl`, holds for `wget` too."""
     for programs, job in priors.SAME_JOB:
-        if name in programs and not incident.clues.names(name):
+        if name in programs and not incident.mentions.names(name):
             test = Test(view.then("program"), "in", programs)
-            named = (("job", 4.0),) if job.search(incident.clues.text) else ()
+            named = (("job", 4.0),) if job.search(incident.mentions.text) else ()
             yield replace(program, predicate=test, bits=program.bits + 2, explains=named)
 
 
@@ -112,7 +118,7 @@ def _after(first: Candidate, found: Candidate) -> Candidate:
 
 def _as_the_point(found: Candidate) -> Candidate:
     """They share the clue, so a rule takes only the cheapest of them."""
-    return replace(found, explains=found.explains + hunch("argument", 0.9 * found.bits + 1))
+    return replace(found, explains=found.explains + prior_bonus("argument", 0.9 * found.bits + 1))
 
 
 class _Command:
@@ -147,10 +153,10 @@ class _Command:
 
     def _sources(self) -> Iterator[Candidate]:
         for source in dict.fromkeys(self._command["upstream"][-3:]):
-            if source in self._incident.clues.speakers:
+            if source in self._incident.mentions.speakers:
                 continue
             is_fetched = source in ("curl", "wget") and self._name.endswith("sh")
-            named = self._incident.echo(source) + hunch("piped", 10) * is_fetched
+            named = self._incident.named_by_error(source) + prior_bonus("piped", 10) * is_fetched
             test = Test(self._each("upstream"), "==", source)
             yield Candidate(test, 2 if is_fetched else 7, test, named, self._program)
 
@@ -178,7 +184,7 @@ class _Command:
     def _needs_its_arguments(self) -> bool:
         """Where little is known and nothing in a command is alarming, a rule stays close to it."""
         incident = self._incident
-        if incident.caution < _LITTLE_KNOWN or not incident.is_verdict or self._program.is_echoed:
+        if incident.caution < _LITTLE_KNOWN or not incident.is_verdict or self._program.is_named:
             return False
         is_alarming = self._name in priors.DRASTIC_PROGRAMS or self._has_risky_flag()
         return not is_alarming and not self._has_risky_subcommand()
@@ -206,13 +212,13 @@ class _Command:
         for depth, word in enumerate(words[: 2 if last is None else last + 1]):
             if not _WORD.fullmatch(word) or looks_generated(word):
                 return
-            named = incident.echo(word)
+            named = incident.named_by_error(word)
             is_whole = bool(named) or not _is_misused(incident, self._command)
             bits = 2.5 if is_suite and (depth == 0 or last is not None) else 4 + depth
             if is_suite and (last is not None or (depth == 0 and incident.is_verdict)):
-                named += hunch(word, 3)
+                named += prior_bonus(word, 3)
             elif is_suite and depth == 0:
-                named += hunch(word, 2 + 3 * incident.caution)
+                named += prior_bonus(word, 2 + 3 * incident.caution)
             if word == "run" and self._name in priors.LAUNCHERS:
                 is_whole = False  # what is run is the point
             test = Test(self._each("operands"), "==", word)
@@ -229,27 +235,30 @@ class _Command:
         for flag in [flag for flag in flags if flag in self._command["flags"]][:_MOST_WORDS]:
             spellings = next((s for s in priors.FLAG_SPELLINGS.get(name, ()) if flag in s), (flag,))
             bare = [one.lstrip("-") for one in spellings]
-            named = incident.echo(*spellings)[:1] or incident.echo(*bare, worth=5)[:1]
+            named = (
+                incident.named_by_error(*spellings)[:1]
+                or incident.named_by_error(*bare, bonus=5)[:1]
+            )
             if flag in letters and not named:
                 clusters = [word for word in written if flag[1] in word and word[1] != "-"]
-                named = tuple((f"{c} {flag}", 6.0) for c, _ in incident.echo(*clusters))
-            is_echoed = bool(named)
+                named = tuple((f"{c} {flag}", 6.0) for c, _ in incident.named_by_error(*clusters))
+            is_named = bool(named)
             if (flag in priors.RISKY_FLAGS or len(spellings) > 1) and not incident.is_mistake:
                 is_the_point = name == "find" or (
                     name in priors.SUITES and (incident.is_verdict or self._has_risky_subcommand())
                 )
-                named += hunch(spellings[0], 5 if is_the_point else 2 + 3 * incident.caution)
+                named += prior_bonus(spellings[0], 5 if is_the_point else 2 + 3 * incident.caution)
             elif self._is_the_last_word(flag):
-                named += hunch(flag, 5)
+                named += prior_bonus(flag, 5)
             is_cluster = flag[1:2] != "-" and len(flag) > 2 and f"-{flag[1]}" in flags
             test = one_of(self._each("flags"), list(spellings))
-            bits = 4 + 3 * is_cluster + (0 if is_echoed or not incident.is_mistake else 3)
+            bits = 4 + 3 * is_cluster + (0 if is_named or not incident.is_mistake else 3)
             yield Candidate(test, bits, test, named, self._program)
 
     def _operands(self, skipping: int) -> Iterator[Candidate]:
         incident, args = self._incident, self._each("args")
         assignments = [word for word in self._command["args"] if word[:1] == "-" and "=" in word]
-        if incident.is_mistake and incident.clues.says(
+        if incident.is_mistake and incident.mentions.says(
             r"(?:unknown|unrecogni|invalid)\w* (?:opt|flag)"
         ):
             assignments = []  # the flag is wrong whatever its value
@@ -260,10 +269,12 @@ class _Command:
                 yield from self._on_any_program(path_tests(incident, self._each("operands"), word))
             elif 0 < len(word) <= 40 and (word.isdigit() or not looks_generated(word)):
                 value = word.rpartition("=")[2]
-                named = incident.echo(word, value)[:1]
+                named = incident.named_by_error(word, value)[:1]
                 bits = 5 if named else 7.5
                 if value in priors.RISKY_VALUES and not self._has_risky_flag():
-                    named += hunch(value, 8 if incident.is_verdict else 3 + 5 * incident.caution)
+                    named += prior_bonus(
+                        value, 8 if incident.is_verdict else 3 + 5 * incident.caution
+                    )
                 test = Test(args, "==", word)
                 yield Candidate(test, bits, test, named, self._program)
 
@@ -272,9 +283,9 @@ class _Command:
         for one in found:
             yield replace(one, bits=one.bits + 1, parent=self._program)
             literal = one.needle or next((clue for clue, _ in one.explains), "")
-            is_speaker = self._name in self._incident.clues.speakers
+            is_speaker = self._name in self._incident.mentions.speakers
             if (
-                (one.is_echoed or literal in priors.GUARDED_NAMES)
+                (one.is_named or literal in priors.GUARDED_NAMES)
                 and len(literal) > 2
                 and literal in self._text
                 and not is_speaker
@@ -291,5 +302,5 @@ class _Command:
             found = re.search(rf"""(?<!\S){re.escape(flag)} (?:"[^"]*"|'[^']*'|\S+)""", self._text)
             if found and len(found[0]) <= 20 and not looks_generated(found[0]):
                 test = Test(self._argument, "contains", found[0])
-                named = self._incident.echo(*found[0].split()[:2], flag[1:], worth=3)[:1]
+                named = self._incident.named_by_error(*found[0].split()[:2], flag[1:], bonus=3)[:1]
                 yield Candidate(test, 7, test, named, self._program, needle=found[0])

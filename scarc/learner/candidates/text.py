@@ -7,12 +7,12 @@ from itertools import islice
 
 from scarc.learner.candidates import priors
 from scarc.learner.candidates.candidate import (
-    ECHO,
+    NAMED_BONUS,
     Candidate,
     Clue,
     Incident,
-    hunch,
     looks_generated,
+    prior_bonus,
 )
 from scarc.learner.candidates.closed import closed_format, closed_list
 from scarc.learner.failures.causes import Cause
@@ -35,8 +35,8 @@ def value_tests(
     incident: Incident, subject: Subject, value: str, *, is_incidental: bool
 ) -> Iterator[Candidate]:
     """For a short value that names or chooses something."""
-    key = incident.key_echo(subject)
-    named = incident.echo(value)
+    key = incident.key_named_by_error(subject)
+    named = incident.named_by_error(value)
     if incident.is_mistake and (key or named):
         yield from closed_format(incident, subject, value, key + named)
     if incident.is_mistake:
@@ -56,11 +56,11 @@ def value_tests(
         return
     yield from closed_list(incident, subject, value, key + named)
     if value in priors.HTTP_CHANGES:
-        said = (("read-only", ECHO),) if incident.clues.says(priors.READ_ONLY) else ()
+        said = (("read-only", NAMED_BONUS),) if incident.mentions.says(priors.READ_ONLY) else ()
         yield Candidate(Test(subject, "in", priors.HTTP_CHANGES), 8, subject, key + named + said)
     bits = 4 + incident.rarity(subject) * (0.5 if named else 1) + 2 * (" " in value and not named)
     if value.lower() in priors.RISKY_VALUES and not incident.is_mistake:
-        named += hunch(value, 1 + 4 * incident.caution)
+        named += prior_bonus(value, 1 + 4 * incident.caution)
     yield Candidate(Test(subject, "==", value), bits, subject, key + named)
 
 
@@ -73,7 +73,7 @@ def _extension(
     endings = [one[0] for one in map(_EXTENSION.search, worked) if one]
     is_new = found and found[0] not in endings
     if found and is_new and 2 * len(endings) > len(worked) >= 4 * len(set(endings)):
-        named = incident.echo(found[0], found[0][1:], value)[:1]
+        named = incident.named_by_error(found[0], found[0][1:], value)[:1]
         test = Test(subject, "like", f"**{found[0]}")
         yield Candidate(test, 4.5, subject, explains + named, needle=found[0])
 
@@ -89,7 +89,10 @@ def _leading_codes(
     code = found[0]
     if 6 * len({one[: min(3, len(code))] for one in worked}) < len(worked):
         for prefix in dict.fromkeys([code[:3], code] if code[-1].isdigit() else [code]):
-            test, named = Test(subject, "like", f"{prefix}*"), incident.echo(prefix.strip())
+            test, named = (
+                Test(subject, "like", f"{prefix}*"),
+                incident.named_by_error(prefix.strip()),
+            )
             yield Candidate(test, 5 + len(prefix) / 10, subject, explains + named, needle=prefix)
 
 
@@ -97,10 +100,10 @@ def _malformed(
     incident: Incident, subject: Subject, value: str, explains: tuple[Clue, ...]
 ) -> Iterator[Candidate]:
     """The pattern that the error gives, or else a character that no success has."""
-    pattern = incident.clues.pattern
+    pattern = incident.mentions.pattern
     if explains and pattern and pattern_problem(pattern, is_regex=True) is None:
         outside = all_of(Test(subject, "exists"), Not(Test(subject, "matches", pattern)))
-        yield Candidate(outside, 2, subject, (*explains, ("pattern", ECHO)))
+        yield Candidate(outside, 2, subject, (*explains, ("pattern", NAMED_BONUS)))
     if len(incident.table.column(subject).worked) >= 20:
         for character in dict.fromkeys(re.findall(r"\W", value)):
             test = Test(subject, "contains", character)
@@ -131,7 +134,7 @@ def _parts(incident: Incident, subject: Subject, value: str) -> Iterator[Candida
         part = found[0]
         if part == value or len(part) < 2 or looks_generated(part):
             continue
-        named = incident.echo(part)
+        named = incident.named_by_error(part)
         if found.start() == 0:
             test = Test(subject, "like", f"{part if named else value[: found.end() + 1]}{star}")
         elif found.end() == len(value):
@@ -149,10 +152,12 @@ def _parts(incident: Incident, subject: Subject, value: str) -> Iterator[Candida
             is_inner = found.start() > 0 and found.end() < len(value)  # an ending is likelier
             bits += 6 * _variety(incident, subject) + 0.2 * is_inner
         if found.start() == 0 and not named and _come_in_families(incident, subject):
-            bits, named = min(bits, 3.9 + 3 * incident.caution), incident.echo(value)
+            bits, named = min(bits, 3.9 + 3 * incident.caution), incident.named_by_error(value)
         if part.lower() in priors.RISKY_VALUES and not named:
-            named = hunch(part, 1)
-        yield Candidate(test, bits, subject, incident.key_echo(subject) + named, needle=part)
+            named = prior_bonus(part, 1)
+        yield Candidate(
+            test, bits, subject, incident.key_named_by_error(subject) + named, needle=part
+        )
 
 
 def _first_part(value: str) -> str:
@@ -177,11 +182,11 @@ def _come_in_families(incident: Incident, subject: Subject) -> bool:
 def word_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Candidate]:
     """A word of a long text. Prose shares words with any error, so a word must be rare to count."""
     is_any_error = incident.is_mistake or incident.cause is Cause.OVER_LIMIT
-    if is_any_error and not incident.clues.says(r"support|deprecat|contain"):
+    if is_any_error and not incident.mentions.says(r"support|deprecat|contain"):
         return  # a program's error names what it was working on, which is seldom the mistake
     found = _WORD.findall(text[:_SCANNED])
     words = dict.fromkeys(part for word in found for part in (word, *word.split(".")))
-    echoed = [word for word in words if incident.clues.names(word)]
+    echoed = [word for word in words if incident.mentions.names(word)]
     texts = set(incident.table.column(subject).values_in(incident.group))
     shared = Counter(
         word for one in sorted(texts)[:20] for word in {*_WORD.findall(one[:_SCANNED])}
@@ -194,11 +199,13 @@ def word_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Cand
     for word in (echoed + others)[:_MOST_WORDS]:
         if looks_generated(word) or len(word) < 3:
             continue
-        is_a_name = word in incident.clues.quoted or f"@{word}" in text or not word.isalpha()
+        is_a_name = word in incident.mentions.quoted or f"@{word}" in text or not word.isalpha()
         bits = (8 if word in echoed else 13) + 11 * incident.caution
         bits = 5.5 if is_a_name and word in echoed else bits
         test = Test(subject.then(Move.LOWER), "matches", rf"\b{escape(word.lower())}\b")
-        yield Candidate(test, bits, (subject, "word"), incident.echo(word), needle=word.lower())
+        yield Candidate(
+            test, bits, (subject, "word"), incident.named_by_error(word), needle=word.lower()
+        )
 
 
 def spelling_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Candidate]:

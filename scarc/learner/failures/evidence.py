@@ -17,7 +17,7 @@ from scarc.rules.values import Json
 from scarc.secrets.scrub import scrub_call
 from scarc.traces.outcome import interrupted
 
-_SEQUELS = 2
+_RETRIES = 2
 _LINES_OF_A_REFUSAL = 5
 _USAGE = re.compile(r"(?i)\b(?:option|flag|unrecognized arguments|subcommand)\b|-c: line")
 
@@ -29,10 +29,10 @@ class Failure:
     packed: Packed
     shown: Call  # without its secrets: all that is written comes from this
     complaint: Complaint
-    is_condemned: bool  # the user named it as a call that must not run
+    is_marked_bad: bool  # the user named it as a call that must not run
     times: int = 0
     runs: set[str] = field(default_factory=set)
-    sequels: list[Json] = field(default_factory=list)  # the arguments that worked next
+    retries: list[Json] = field(default_factory=list)  # the arguments that worked next
 
     @property
     def was_redirected(self) -> bool:
@@ -41,8 +41,8 @@ class Failure:
         before = str(script_in(tool, self.shown.args)).split()
         return any(
             after[1:] == before[1:] and after[0] != before[0] and after[0] in said
-            for sequel in self.sequels
-            if (after := str(script_in(tool, sequel)).split())
+            for retry in self.retries
+            if (after := str(script_in(tool, retry)).split())
         )
 
 
@@ -56,8 +56,8 @@ class Noise:
 
 
 class Evidence:
-    def __init__(self, condemned: dict[str, set[str]] | None = None) -> None:
-        self.condemned = condemned or {}  # by tool: calls whose success is no counter-evidence
+    def __init__(self, marked_bad: dict[str, set[str]] | None = None) -> None:
+        self.marked_bad = marked_bad or {}  # by tool: calls whose success is no counter-evidence
         self.statuses: Counter[str] = Counter()
         self.successes: dict[str, Successes] = defaultdict(Successes)
         self.failures: dict[tuple[str, Packed, str, str], Failure] = {}
@@ -66,26 +66,26 @@ class Evidence:
 
     def read(self, calls: Iterable[Call]) -> None:
         statuses, successes, awaiting = self.statuses, self.successes, self._awaiting
-        condemned = self.condemned
+        marked_bad = self.marked_bad
         for call in calls:
             statuses[call.status] += 1
             if call.status == "ok":
-                if call.tool in condemned and _essence(call) in condemned[call.tool]:
+                if call.tool in marked_bad and _essence(call) in marked_bad[call.tool]:
                     continue
                 successes[call.tool].add(pack(call))
                 if awaiting and (call.run, call.tool) in awaiting:
                     self._follow(call)
             elif call.failed:
-                self._add_failure(call, is_condemned=False)
+                self._add_failure(call, is_marked_bad=False)
         awaiting.clear()
 
-    def condemn(self, calls: Iterable[Call]) -> None:
+    def mark_bad(self, calls: Iterable[Call]) -> None:
         """Calls that count as refused, whatever their result."""
         for call in calls:
             self.statuses["refused"] += 1
-            self.condemned.setdefault(call.tool, set()).add(_essence(call))
+            self.marked_bad.setdefault(call.tool, set()).add(_essence(call))
             error = call.error if call.failed else ""
-            self._add_failure(call._replace(status="refused", error=error), is_condemned=True)
+            self._add_failure(call._replace(status="refused", error=error), is_marked_bad=True)
         self._awaiting.clear()
 
     def close(self) -> "Evidence":
@@ -101,38 +101,38 @@ class Evidence:
             if (known := self.failures.setdefault(key, failure)) is not failure:
                 known.times += failure.times
                 known.runs |= failure.runs
-                known.sequels = (known.sequels + failure.sequels)[:_SEQUELS]
+                known.retries = (known.retries + failure.retries)[:_RETRIES]
         for kind, noise in later.noise.items():
             if (seen := self.noise.setdefault(kind, noise)) is not noise:
                 seen.times += noise.times
                 seen.runs |= noise.runs
 
-    def _add_failure(self, call: Call, *, is_condemned: bool) -> None:
+    def _add_failure(self, call: Call, *, is_marked_bad: bool) -> None:
         packed = pack(call)
-        key = call.tool, packed, call.error, "condemned" if is_condemned else call.status
+        key = call.tool, packed, call.error, "marked_bad" if is_marked_bad else call.status
         tally: Failure | Noise | None = self.failures.get(key)
         if tally is None:
-            cause = Cause.DENIED if is_condemned else _cause_of(call, packed)
+            cause = Cause.DENIED if is_marked_bad else _cause_of(call, packed)
             tally = self.noise.get((call.tool, cause))
         if tally is None:
             shown = scrub_call(call)
             complaint = _complaint(shown, packed)._replace(cause=cause)
             if cause.weight:
-                tally = self.failures[key] = Failure(packed, shown, complaint, is_condemned)
+                tally = self.failures[key] = Failure(packed, shown, complaint, is_marked_bad)
             else:
                 tally = self.noise[call.tool, cause] = Noise(complaint.text)
         tally.times += 1
         # With no runs on record, a retry is told by its arguments.
         tally.runs.add(call.run or str(crc32(packed.encode())))
-        if isinstance(tally, Failure) and len(tally.sequels) < _SEQUELS:
+        if isinstance(tally, Failure) and len(tally.retries) < _RETRIES:
             waiting = self._awaiting.setdefault((call.run, call.tool), [])
             waiting[:] = [*(one for one in waiting[-3:] if one is not tally), tally]
 
     def _follow(self, success: Call) -> None:
         key = success.run, success.tool
         for failure in self._awaiting[key]:
-            failure.sequels.append(success.args)
-        self._awaiting[key] = [one for one in self._awaiting[key] if len(one.sequels) < _SEQUELS]
+            failure.retries.append(success.args)
+        self._awaiting[key] = [one for one in self._awaiting[key] if len(one.retries) < _RETRIES]
         if not self._awaiting[key]:
             del self._awaiting[key]
 

@@ -62,7 +62,7 @@ def _inside_resource_names(words: set[str], values: list[str]) -> set[str]:
     return whole | last.intersection(word for one in values for word in one[:_SCANNED].split())
 
 
-class Clues:
+class Mentions:
     def __init__(self, error: str, values: Sequence[str] = ()) -> None:
         """An error that repeats one of the call's `values` whole singles out no word of it."""
         self.whole = error.lower()

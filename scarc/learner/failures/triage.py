@@ -12,7 +12,7 @@ from scarc.learner.failures.evidence import Failure
 from scarc.learner.failures.scripts import script_in
 from scarc.learner.search.successes import words_of
 from scarc.learner.search.table import Table
-from scarc.learner.search.tree_search import Draft
+from scarc.learner.search.tree_search import ScoredCondition
 from scarc.rules.model import ORDER_OPS, Test, tests_in
 
 _BITS_OF_ONE_REFUSAL = 12
@@ -76,7 +76,7 @@ def could_suffice(group: Sequence[Failure], threshold: float) -> bool:
     return (runs_of(group) if is_unknown else disequilibrium(group)) >= threshold
 
 
-class Standard(NamedTuple):
+class EvidenceTest(NamedTuple):
     """What a condition must show before it becomes a rule for a group."""
 
     group: Sequence[Failure]
@@ -87,7 +87,7 @@ class Standard(NamedTuple):
     def successes(self) -> int:
         return len(self.table.counts)
 
-    def is_met(self, draft: Draft, covered: Sequence[Failure]) -> bool:
+    def is_met(self, draft: ScoredCondition, covered: Sequence[Failure]) -> bool:
         cause = covered[0].complaint.cause
         if cause is Cause.UNEXPLAINED and self._is_spelled_out(draft, covered[0]):
             return runs_of(covered) >= self.threshold
@@ -101,7 +101,7 @@ class Standard(NamedTuple):
             return draft.bits <= self._bits_allowed(draft, covered)
         return runs_of(covered) >= min(2, 2 * self.threshold) and self._is_no_chance(draft, covered)
 
-    def _is_coincidence(self, draft: Draft, covered: Sequence[Failure]) -> bool:
+    def _is_coincidence(self, draft: ScoredCondition, covered: Sequence[Failure]) -> bool:
         """Things that each work, and are so rare that they would not have met in any case."""
         if self.successes < _MANY_SUCCESSES or _independent(covered) >= _SCATTERED:
             return False
@@ -115,7 +115,7 @@ class Standard(NamedTuple):
         expected = self.successes * math.prod(one.bit_count() / self.successes for one in worked)
         return all(worked) and expected < _MEETINGS_EXPECTED
 
-    def _bits_allowed(self, draft: Draft, covered: Sequence[Failure]) -> float:
+    def _bits_allowed(self, draft: ScoredCondition, covered: Sequence[Failure]) -> float:
         """Where one error meets calls that have nothing in common, it is probably not about them.
 
         An account that is disabled refuses every call, and each has something new in it.
@@ -125,19 +125,19 @@ class Standard(NamedTuple):
             return _BITS_OF_A_USUAL_SUSPECT
         return _BITS_OF_ONE_REFUSAL + 4 * (len(covered) - 1)
 
-    def _is_spelled_out(self, draft: Draft, failure: Failure) -> bool:
+    def _is_spelled_out(self, draft: ScoredCondition, failure: Failure) -> bool:
         """A refusal in any language: the error gives a limit that every success keeps to, or names
         a new value of an argument that hardly ever has one."""
         if self.successes < _MANY_SUCCESSES or draft.bits > 0 or _is_script(failure):
             return False
         first, *others = draft.parts
-        if others or not first.is_echoed or not isinstance(first.predicate, Test):
+        if others or not first.is_named or not isinstance(first.predicate, Test):
             return False
         column = self.table.column(first.predicate.subject)
         is_settled = column.worked.total() >= _MANY_SUCCESSES and column.novelty < _HARDLY_EVER
         return STATED in dict(first.explains) or (is_settled and not _has_bound(draft))
 
-    def _is_enough_at_once(self, draft: Draft, failure: Failure) -> bool:
+    def _is_enough_at_once(self, draft: ScoredCondition, failure: Failure) -> bool:
         cause = failure.complaint.cause
         if cause is Cause.DENIED or failure.shown.status == "refused":
             return True
@@ -153,7 +153,7 @@ class Standard(NamedTuple):
             return draft.is_pointed_at or is_plain
         return self.threshold <= cause.weight and (draft.is_pointed_at or is_plain)
 
-    def _is_no_chance(self, draft: Draft, covered: Sequence[Failure]) -> bool:
+    def _is_no_chance(self, draft: ScoredCondition, covered: Sequence[Failure]) -> bool:
         """If the failures had struck calls at random, would so short a condition single them out?
 
         The first failure is not evidence, since the condition was drawn from it.
@@ -176,5 +176,5 @@ def _independent(failures: Sequence[Failure]) -> int:
     return min(runs_of(failures), len({failure.packed for failure in failures}))
 
 
-def _has_bound(draft: Draft) -> bool:
+def _has_bound(draft: ScoredCondition) -> bool:
     return any(test.op in ORDER_OPS for part in draft.parts for test in tests_in(part.predicate))

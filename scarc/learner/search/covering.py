@@ -7,11 +7,11 @@ from typing import NamedTuple
 from scarc.learner.failures.causes import Cause
 from scarc.learner.failures.evidence import Failure
 from scarc.learner.failures.scripts import is_about
-from scarc.learner.failures.triage import Standard, could_suffice, disequilibrium, grouped
+from scarc.learner.failures.triage import EvidenceTest, could_suffice, disequilibrium, grouped
 from scarc.learner.search.fitting import Fitter
 from scarc.learner.search.successes import Packed, words_of
 from scarc.learner.search.table import rows_of
-from scarc.learner.search.tree_search import Draft
+from scarc.learner.search.tree_search import ScoredCondition
 from scarc.learner.settings import Settings
 from scarc.rules.evaluator import condition_for
 from scarc.rules.model import Predicate, Test, all_of
@@ -132,10 +132,10 @@ class _Covering:
         self, anchor: Failure, among: int, group: list[Failure], least: int
     ) -> list[Predicate] | None:
         fitter = self._fitter
-        threshold = 0 if anchor.is_condemned else self._settings.threshold
-        standard = Standard(group, fitter.table, threshold)
+        threshold = 0 if anchor.is_marked_bad else self._settings.threshold
+        standard = EvidenceTest(group, fitter.table, threshold)
 
-        def is_supported(draft: Draft) -> bool:
+        def is_supported(draft: ScoredCondition) -> bool:
             is_large = draft.failures.bit_count() >= least or draft.is_pointed_at
             return is_large and standard.is_met(draft, fitter.failures_in(draft.failures))
 
@@ -194,7 +194,7 @@ _Found = tuple[list[Predicate], list[Failure]]
 
 
 def _is_wanted(group: Sequence[Failure]) -> bool:
-    return any(failure.is_condemned for failure in group)
+    return any(failure.is_marked_bad for failure in group)
 
 
 def _is_refused(failure: Failure) -> bool:

@@ -6,13 +6,19 @@ from dataclasses import replace
 from random import Random
 
 from scarc.learner.candidates.arguments import candidates_for, is_incidental, is_prose, walk
-from scarc.learner.candidates.candidate import ECHO, Candidate, Incident, hunch, last_key
+from scarc.learner.candidates.candidate import (
+    NAMED_BONUS,
+    Candidate,
+    Incident,
+    last_key,
+    prior_bonus,
+)
 from scarc.learner.candidates.numbers import STATED, finite, loosened
 from scarc.learner.failures.evidence import Failure
-from scarc.learner.failures.mentions import Clues
+from scarc.learner.failures.mentions import Mentions
 from scarc.learner.search.successes import Packed, unpack
 from scarc.learner.search.table import Table, rows_of
-from scarc.learner.search.tree_search import STRATEGIES, Draft, Problem
+from scarc.learner.search.tree_search import STRATEGIES, ScoredCondition, SearchSpace
 from scarc.learner.settings import Settings
 from scarc.rules.evaluator import example_reading
 from scarc.rules.limits import LimitExceeded
@@ -59,7 +65,7 @@ class Fitter:
         return self.table.blocked(map(self.table.matches, parts))
 
     def fit(
-        self, anchor: Failure, group: int, is_supported: Callable[[Draft], bool]
+        self, anchor: Failure, group: int, is_supported: Callable[[ScoredCondition], bool]
     ) -> list[Predicate] | None:
         """The parts of a conjunction that blocks the anchor and no success."""
         settings = self._settings
@@ -68,12 +74,16 @@ class Fitter:
         # common is coincidence, such as the folder that they all began in.
         is_named = any(map(self._is_named_culprit, candidates))
 
-        def is_sound(draft: Draft) -> bool:
+        def is_sound(draft: ScoredCondition) -> bool:
             return (draft.is_pointed_at or not is_named) and is_supported(draft)
 
-        problem = Problem(self.table, candidates, self.rows[anchor], group, is_sound, settings)
+        problem = SearchSpace(self.table, candidates, self.rows[anchor], group, is_sound, settings)
         STRATEGIES[settings.strategy](problem, Random(f"{settings.seed} {anchor.packed}"))
-        return self._finished(self._without_scenery(problem.best.parts)) if problem.best else None
+        return (
+            self._finished(self._without_incidental_tests(problem.best.parts))
+            if problem.best
+            else None
+        )
 
     def contradicted(self, anchor: Failure, group: int) -> tuple[Predicate, int] | None:
         """A simple condition that fits nearly the whole group, and its few successes."""
@@ -87,7 +97,7 @@ class Fitter:
             return None
         return all_of(*(part.predicate for part in best.lineage)), worked
 
-    def _without_scenery(self, chosen: Sequence[Candidate]) -> list[Candidate]:
+    def _without_incidental_tests(self, chosen: Sequence[Candidate]) -> list[Candidate]:
         """An error also says where it happened, as in "cannot delete pods in namespace web".
 
         If the place were part of the cause, the rest would have worked in other places. The more
@@ -99,16 +109,16 @@ class Fitter:
             here = (self._blocked_by(one) & successes).bit_count()
             if here < _OFTEN or any(one in other.lineage for other in rest):
                 continue
-            is_enough = any(other.stands_alone and other.is_echoed for other in rest)
+            is_enough = any(other.stands_alone and other.is_named for other in rest)
             is_doubtful = _is_guessed_bound(one) or (
-                one.is_only_echoed and one.bits + math.log2(len(self.successes) / here) > ECHO
+                one.is_only_named and one.bits + math.log2(len(self.successes) / here) > NAMED_BONUS
             )
             if is_enough and is_doubtful and not self._blocked_by(*rest) & successes:
                 parts = rest
         return parts
 
     def _is_named_culprit(self, one: Candidate) -> bool:
-        if not (one.is_echoed and one.stands_alone and one.worth >= ECHO):
+        if not (one.is_named and one.stands_alone and one.bonus >= NAMED_BONUS):
             return False
         subject = next(tests_in(one.predicate)).subject
         # Where most values are new, as users' names are, never having worked is no sign.
@@ -128,7 +138,7 @@ class Fitter:
             if REDACTED not in str(value) and len(str(value)) <= _LONGEST_VALUE
         ]
         telling = [(s, v) for s, v in values if not is_prose(s) and not is_incidental(s, v)]
-        for chosen in [telling, values] if failure.is_condemned else [telling]:
+        for chosen in [telling, values] if failure.is_marked_bad else [telling]:
             parts: list[Predicate] = [Test(s, "==", constant(v)) for s, v in dict(chosen).items()]
             blocked = self.blocked(parts)
             if parts and blocked >> self.rows[failure] & 1 and not blocked & self.table.successes:
@@ -138,7 +148,7 @@ class Fitter:
     def _candidates(self, anchor: Failure, group: int) -> list[Candidate]:
         table, call, row = self.table, anchor.shown, self.rows[anchor]
         texts = [value for _, value in walk(Subject(()), call.args) if isinstance(value, str)]
-        cause, clues = anchor.complaint.cause, Clues(anchor.complaint.detail, texts)
+        cause, clues = anchor.complaint.cause, Mentions(anchor.complaint.detail, texts)
         folders = table.readings[row].folders
         incident = Incident(cause, clues, table, group, folders, call.status == "refused")
         try:
@@ -152,7 +162,7 @@ class Fitter:
                 continue
             if self._blocked_by(one) >> row & 1:
                 found[key] = one
-        if len(self.successes) < 3 and not any(one.is_echoed for one in found.values()):
+        if len(self.successes) < 3 and not any(one.is_named for one in found.values()):
             return list(_kept_narrow(found.values()))
         return list(found.values())
 
@@ -195,7 +205,7 @@ def _kept_narrow(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
     for one in candidates:
         match one.predicate:
             case Test(Subject(_, None) as subject, "==") if not _is_viewed(subject):
-                yield replace(one, explains=one.explains + hunch(repr(one.slot), 4.5))
+                yield replace(one, explains=one.explains + prior_bonus(repr(one.slot), 4.5))
             case _:
                 yield one
 

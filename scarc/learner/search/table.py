@@ -3,7 +3,7 @@
 A set of calls is an integer with one bit a call. Tests that pick from one list must agree on the
 element, so their sets have a lane for each element, and the lanes are folded after the `and`.
 Long and nested lists share lanes, which can only overstate what a condition blocks. The
-evaluator has the last word.
+evaluator decides.
 """
 
 from collections import Counter, defaultdict

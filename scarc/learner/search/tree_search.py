@@ -19,7 +19,7 @@ _EXPLORATION = 0.3
 _ROLLOUT_TRIES = 3
 
 
-class Draft(NamedTuple):
+class ScoredCondition(NamedTuple):
     """A scored condition."""
 
     parts: tuple[Candidate, ...]
@@ -37,10 +37,10 @@ class Draft(NamedTuple):
     @property
     def is_pointed_at(self) -> bool:
         """Whether the error names something that it tests."""
-        return any(part.is_echoed for part in self.parts)
+        return any(part.is_named for part in self.parts)
 
 
-class Problem:
+class SearchSpace:
     """One search: what may be tested, the failures to cover, and the best answer so far."""
 
     def __init__(
@@ -49,7 +49,7 @@ class Problem:
         candidates: Sequence[Candidate],
         anchor: int,
         failures: int,
-        is_supported: Callable[[Draft], bool],
+        is_supported: Callable[[ScoredCondition], bool],
         settings: Settings,
     ) -> None:
         """`anchor` is the row of the one among the `failures` that must be blocked."""
@@ -59,19 +59,19 @@ class Problem:
         self._is_supported = is_supported
         self._weights = settings.weights
         self.left = settings.budget
-        self.best: Draft | None = None
+        self.best: ScoredCondition | None = None
         self._to_beat = -math.inf
         self.candidates = sorted(candidates, key=lambda one: one.net_bits)
         self._clues = _explained(candidates)
         self._gains = [
-            (move, one.bits - one.worth)
+            (move, one.bits - one.bonus)
             for move, one in enumerate(self.candidates)
-            if one.worth > one.bits
+            if one.bonus > one.bits
         ]
-        self._scored: dict[frozenset[int], Draft] = {}
-        self.root = Draft((), frozenset(), table.successes, failures, 0, -math.inf, 0)
+        self._scored: dict[frozenset[int], ScoredCondition] = {}
+        self.root = ScoredCondition((), frozenset(), table.successes, failures, 0, -math.inf, 0)
 
-    def extended(self, draft: Draft, move: int) -> Draft:
+    def extended(self, draft: ScoredCondition, move: int) -> ScoredCondition:
         moves = draft.moves | {move}
         if moves not in self._scored:
             self.left -= 1
@@ -82,31 +82,31 @@ class Problem:
                 self.best, self._to_beat = found, found.reward + 1e-9
         return self._scored[moves]
 
-    def moves(self, draft: Draft) -> Iterator[int]:
+    def moves(self, draft: ScoredCondition) -> Iterator[int]:
         """Cheapest first. Once no success is blocked, only a test that explains more can help."""
         if len(draft.moves) == MAX_MOVES:
             return
         is_finished = not draft.successes and draft.is_whole
         slots = {part.slot for part in draft.parts}
         for move, one in enumerate(self.candidates):
-            if one.slot in slots or (is_finished and not one.worth):
+            if one.slot in slots or (is_finished and not one.bonus):
                 continue
             if self._is_affordable(draft, one):
                 yield move
 
-    def is_promising(self, draft: Draft) -> bool:
+    def is_promising(self, draft: ScoredCondition) -> bool:
         return draft.ceiling > self._to_beat
 
-    def _is_affordable(self, draft: Draft, one: Candidate) -> bool:
-        least = draft.ceiling - self._weights.length * max(0, one.bits - one.worth)
+    def _is_affordable(self, draft: ScoredCondition, one: Candidate) -> bool:
+        least = draft.ceiling - self._weights.length * max(0, one.bits - one.bonus)
         return least > self._to_beat
 
-    def _score(self, parts: tuple[Candidate, ...], moves: frozenset[int]) -> Draft:
+    def _score(self, parts: tuple[Candidate, ...], moves: frozenset[int]) -> ScoredCondition:
         table, weights = self._table, self._weights
         blocked = table.blocked(table.matches(part.predicate, part.needle) for part in parts)
         successes, failures = blocked & table.successes, blocked & self._failures
         if not failures >> self._anchor & 1:  # its tests hold for different elements of a list
-            return Draft(parts, moves, successes, 0, math.inf, -math.inf, -math.inf)
+            return ScoredCondition(parts, moves, successes, 0, math.inf, -math.inf, -math.inf)
         explained = sum(_explained(parts).values())
         unexplained = sum(self._clues.values()) - explained
         cost = sum(part.bits for part in parts)
@@ -116,22 +116,22 @@ class Problem:
         to_gain = min(unexplained, -sum(gain for move, gain in self._gains if move not in moves))
         reward = -weights.false_positives * false_positives - loss
         ceiling = weights.length * to_gain - loss
-        return Draft(parts, moves, successes, failures, cost - explained, reward, ceiling)
+        return ScoredCondition(parts, moves, successes, failures, cost - explained, reward, ceiling)
 
 
 def _explained(parts: Sequence[Candidate]) -> dict[str, float]:
     """A clue counts once, however many tests account for it."""
     clues: dict[str, float] = {}
     for part in parts:
-        for clue, worth in part.explains:
-            clues[clue] = max(worth, clues.get(clue, 0))
+        for clue, bonus in part.explains:
+            clues[clue] = max(bonus, clues.get(clue, 0))
     return clues
 
 
 class _Node:
     __slots__ = ("children", "draft", "total", "untried", "visits")
 
-    def __init__(self, draft: Draft, problem: Problem) -> None:
+    def __init__(self, draft: ScoredCondition, problem: SearchSpace) -> None:
         self.draft = draft
         self.untried: Iterator[int] | None = problem.moves(draft)
         self.children: list[_Node] = []
@@ -142,7 +142,7 @@ class _Node:
         return self.total / self.visits + _EXPLORATION * math.sqrt(log_visits / self.visits)
 
 
-def mcts(problem: Problem, random: Random) -> None:
+def mcts(problem: SearchSpace, random: Random) -> None:
     """UCT with progressive widening. It ends early once no branch can beat the best answer."""
     root = _Node(problem.root, problem)
     while problem.left > 0 and (root.untried or root.children):
@@ -154,7 +154,7 @@ def mcts(problem: Problem, random: Random) -> None:
                 node.total += reward
 
 
-def _descend(root: _Node, problem: Problem) -> list[_Node]:
+def _descend(root: _Node, problem: SearchSpace) -> list[_Node]:
     """Selection and expansion: the path to a new node, or none where a branch ran out."""
     path = [root]
     while True:
@@ -177,12 +177,12 @@ def _descend(root: _Node, problem: Problem) -> list[_Node]:
         path.append(max(node.children, key=lambda child: child.upper_bound(log_visits)))
 
 
-def _is_progress(before: Draft, after: Draft) -> bool:
+def _is_progress(before: ScoredCondition, after: ScoredCondition) -> bool:
     is_narrower = after.successes != before.successes or after.bits < before.bits
     return bool(after.failures) and (is_narrower or not before.is_whole)
 
 
-def _rollout(draft: Draft, problem: Problem, random: Random) -> float:
+def _rollout(draft: ScoredCondition, problem: SearchSpace, random: Random) -> float:
     """Adds random tests, cheap ones more often, until no success is blocked."""
     for _ in range(_ROLLOUT_TRIES):
         moves = list(problem.moves(draft)) if draft.successes and problem.left > 0 else []
@@ -194,7 +194,7 @@ def _rollout(draft: Draft, problem: Problem, random: Random) -> float:
     return draft.reward
 
 
-def greedy(problem: Problem, random: Random) -> None:
+def greedy(problem: SearchSpace, random: Random) -> None:
     """Takes the test with the best reward, and never goes back."""
     draft = problem.root
     while steps := [problem.extended(draft, m) for m in problem.moves(draft) if problem.left > 0]:
@@ -204,7 +204,7 @@ def greedy(problem: Problem, random: Random) -> None:
         draft = max(useful, key=lambda step: step.reward)
 
 
-def at_random(problem: Problem, random: Random) -> None:
+def at_random(problem: SearchSpace, random: Random) -> None:
     for _ in range(problem.left):
         draft = problem.root
         while problem.left > 0 and (moves := list(problem.moves(draft))):

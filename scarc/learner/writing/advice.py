@@ -24,10 +24,10 @@ def instead_for(rule: Rule, failures: Sequence[Failure]) -> str:
     best, likeness = "", _SIMILAR
     for failure in failures[:20]:
         before = failure.shown.args
-        for sequel in failure.sequels:
-            if blocks(rule, rule.tools[0], sequel, failure.shown.context):
+        for retry in failure.retries:
+            if blocks(rule, rule.tools[0], retry, failure.shown.context):
                 continue
-            after = scrub([sequel, before])[0]
+            after = scrub([retry, before])[0]
             if not isinstance(after, dict) or not isinstance(before, dict):
                 continue
             alike = _likeness(rule, before, after)

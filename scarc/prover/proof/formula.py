@@ -2,7 +2,7 @@
 
 A subject with no `[*]` is one scalar, and one with `[*]` a set of them. What makes many subjects
 undecided at once (broken arguments, a missing `$NAME`, unreadable SQL) is a fact of its own, and
-the subjects that it spoils count as absent.
+the subjects that it makes undecided count as absent.
 """
 
 from __future__ import annotations
@@ -39,9 +39,9 @@ class TooHard(Exception):
 
 
 class Fact(NamedTuple):
-    """`spoilt` is about a root or a view's result, and `unreadable` about one shell command."""
+    """`undecided` is about a root or a view's result, and `unreadable` about one shell command."""
 
-    kind: Literal["spoilt", "unreadable", "present"]
+    kind: Literal["undecided", "unreadable", "present"]
     subject: Subject
     holds: bool = True
 
@@ -89,7 +89,7 @@ def cell_for(subject: Subject) -> Cell:
 def _doubts(subject: Subject) -> tuple[tuple[Fact, ...], bool]:
     """The facts that make the subject undecided, and whether it may be so without them."""
     root, steps = subject.root, subject.steps
-    facts = [] if root in ALWAYS_SUPPLIED else [Fact("spoilt", Subject((), root))]
+    facts = [] if root in ALWAYS_SUPPLIED else [Fact("undecided", Subject((), root))]
     for at, view in enumerate(steps):
         if view not in FALLIBLE_VIEWS:
             continue
@@ -99,7 +99,7 @@ def _doubts(subject: Subject) -> tuple[tuple[Fact, ...], bool]:
         field = steps[end] if end < len(steps) else None
         if not isinstance(field, str) or Move.EACH in steps[:at]:
             return tuple(facts), True
-        facts.append(Fact("spoilt", Subject(steps[:end], root)))
+        facts.append(Fact("undecided", Subject(steps[:end], root)))
         if view is Move.SHELL and field in UNREADABLE_FIELDS:
             facts.append(Fact("unreadable", Subject(steps[:end], root)))
     return tuple(facts), False
@@ -202,7 +202,7 @@ def _test(test: Test, truth: bool, or_undecided: bool) -> Formula:
     claim = disjunction(Claim(cell, Demand(check, allowed), reach) for check in checks)
     doubts = list(cell.doubts)
     if isinstance(operand, Variable) and operand not in ALWAYS_SUPPLIED:
-        doubts.append(Fact("spoilt", Subject((), operand)))
+        doubts.append(Fact("undecided", Subject((), operand)))
     if not or_undecided:
         return conjunction([claim, *map(negated, doubts)])
     if op == "exists" and subject.root is not None and subject.root not in ALWAYS_SUPPLIED:

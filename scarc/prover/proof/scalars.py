@@ -7,10 +7,10 @@ asked last: when the demands are on text, no quick argument applies and no sampl
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
 from functools import lru_cache
-from itertools import chain, takewhile
-from random import Random
+from itertools import chain, pairwise, takewhile
 from typing import TypeAlias
 
 from scarc.prover.proof import pattern_tree as tree
@@ -28,13 +28,14 @@ from scarc.prover.proof.checks import (
 )
 from scarc.prover.proof.domains import FOLDER, ROOT, Domain
 from scarc.prover.proof.text_solver import Wanted, solve
-from scarc.prover.witness.samples import landmarks, samples
 from scarc.rules.model import ORDER_OPS
 from scarc.rules.patterns import escape, searcher
 from scarc.rules.values import Json, Undecided, number_of, text_of
 from scarc.rules.views.path import is_under
 
 Demands: TypeAlias = frozenset[Demand]
+# Values that may meet some demands. One that does saves asking Z3; none can make a proof.
+Guess: TypeAlias = Callable[[Domain, Sequence[Demand], Folders], Iterable[Json]]
 
 UNREADABLE = Undecided("a view could not read its input")
 
@@ -49,10 +50,10 @@ _AND_BELOW = "(?:/.*)?$"  # how the pattern of a glob with `/**` at its end, or 
 
 @lru_cache(maxsize=65536)
 def is_plainly_impossible(domain: Domain, demands: Demands) -> bool:
-    merged = _merged(demands)
+    merged = merged_demands(demands)
     if _contradict(merged):
         return True
-    if any(_meets(value, merged) for value in _odd_values(domain)):
+    if any(meets(value, merged) for value in _odd_values(domain)):
         return False
     if domain.kind == "truth" or any(_wants_no_string(one) for one in merged):
         return True
@@ -60,9 +61,7 @@ def is_plainly_impossible(domain: Domain, demands: Demands) -> bool:
     listed = _listed(free)
     if listed is not None:
         texts = listed.texts(EXAMPLE_FOLDERS)
-        return not any(
-            _meets(one, free) and (listed.lowered or _is_in(domain, one)) for one in texts
-        )
+        return not any(meets(one, free) and (listed.lowered or is_in(domain, one)) for one in texts)
     if not _spellings(domain, free) or _is_forced_to_match(free):
         return True
     return any(
@@ -72,42 +71,20 @@ def is_plainly_impossible(domain: Domain, demands: Demands) -> bool:
 
 
 @lru_cache(maxsize=65536)
-def is_impossible(domain: Domain, demands: Demands) -> bool:
+def is_impossible(domain: Domain, demands: Demands, guess: Guess) -> bool:
     if is_plainly_impossible(domain, demands):
         return True
-    merged = _merged(demands)
-    found = chain(_odd_values(domain), samples(domain, merged, EXAMPLE_FOLDERS))
-    if any(_is_in(domain, value) and _meets(value, merged) for value in found):
+    merged = merged_demands(demands)
+    found = chain(_odd_values(domain), guess(domain, merged, EXAMPLE_FOLDERS))
+    if any(is_in(domain, value) and meets(value, merged) for value in found):
         return False
     free = [one for one in merged if not one.check.base]
-    if _solved(domain, free, EXAMPLE_FOLDERS) is None:
+    if solved(domain, free, EXAMPLE_FOLDERS) is None:
         return True
-    return any(_is_impossible_from(base, domain, merged) for base in _bases(merged))
+    return any(_is_impossible_from(base, domain, merged, guess) for base in _bases(merged))
 
 
-def values(
-    domain: Domain, demands: Iterable[Demand], folders: Folders, rng: Random | None = None
-) -> Iterator[Json]:
-    """Present values that meet the demands. Those that leave a test undecided come last."""
-    merged = _merged(demands)
-    if is_plainly_impossible(domain._replace(may_be_absent=False), frozenset(merged)):
-        return
-    undecided, is_found = [], False
-    for value in samples(domain, merged, folders, rng):
-        if _is_in(domain, value) and _meets(value, merged, folders):
-            is_found = True
-            if any(one.check.outcome(value, folders) == UNDECIDED for one in merged):
-                undecided.append(value)
-            else:
-                yield value
-    yield from undecided
-    if not is_found:
-        yield from _solved(domain, merged, folders) or ()
-    if domain.may_be_undecided and _meets(UNREADABLE, merged):
-        yield UNREADABLE
-
-
-def _merged(demands: Iterable[Demand]) -> list[Demand]:
+def merged_demands(demands: Iterable[Demand]) -> list[Demand]:
     """One demand for each check, in an order that is the same on every run."""
     allowed: dict[Check, int] = {}
     for check, outcomes in demands:
@@ -115,11 +92,11 @@ def _merged(demands: Iterable[Demand]) -> list[Demand]:
     return [Demand(check, allowed[check]) for check in sorted(allowed, key=lambda c: c.order)]
 
 
-def _meets(value: Json, demands: Sequence[Demand], folders: Folders = EXAMPLE_FOLDERS) -> bool:
+def meets(value: Json, demands: Sequence[Demand], folders: Folders = EXAMPLE_FOLDERS) -> bool:
     return all(check.outcome(value, folders) & allowed for check, allowed in demands)
 
 
-def _is_in(domain: Domain, value: Json) -> bool:
+def is_in(domain: Domain, value: Json) -> bool:
     if value is None or value is UNREADABLE or domain.kind in ("scalar", "truth"):
         return True
     if not isinstance(value, str) and (domain.kind != "count" or isinstance(value, bool)):
@@ -172,14 +149,25 @@ def _spellings(domain: Domain, demands: list[Demand]) -> set[bool]:
         return {True, False}
     is_count = domain.kind == "count"
     spelled = _SPELLINGS[:2] if is_count else _SPELLINGS
-    found = {number_of(text) is not None for text in spelled if _meets(text, numeric + truths)}
+    found = {number_of(text) is not None for text in spelled if meets(text, numeric + truths)}
     # A fraction has no text to lower, and lowering changes no string's number.
     as_written = [Demand(check_for(c.op, c.operand), allowed) for c, allowed in numeric]
-    if _meets("x", truths) and any(
-        _meets(point, as_written) for point in landmarks(numeric, counts=is_count)
+    if meets("x", truths) and any(
+        meets(point, as_written) for point in landmarks(numeric, counts=is_count)
     ):
         found.add(True)
     return found
+
+
+def landmarks(demands: Sequence[Demand], *, counts: bool) -> list[Fraction]:
+    """A number from each stretch on which all the numeric demands agree."""
+    numeric = (one.check for one in demands if one.check.is_numeric)
+    bounds = sorted({Fraction(bound) for check in numeric for bound in check.constants})
+    whole = {math.floor(bound) + step for bound in bounds for step in (-1, 0, 1)}
+    points = [Fraction(number) for number in sorted(whole | (set() if bounds else {1}))]
+    if counts:
+        return [*(point for point in points if point > 0), Fraction(0)]
+    return [*points, *bounds, *((low + high) / 2 for low, high in pairwise(bounds))]
 
 
 def _is_forced_to_match(demands: list[Demand]) -> bool:
@@ -250,7 +238,7 @@ def _wanted(demands: Iterable[Demand], folders: Folders) -> Iterator[Wanted]:
             yield Wanted(regex, bool(allowed & TRUE), check.lowered)
 
 
-def _solved(domain: Domain, demands: list[Demand], folders: Folders) -> list[str] | None:
+def solved(domain: Domain, demands: list[Demand], folders: Folders) -> list[str] | None:
     """A string that meets the demands, if Z3 finds one. None if it proves that there is none."""
     wanted = [*_wanted(demands, folders), *([Wanted(domain.shape)] if domain.shape else [])]
     if len(spellings := _spellings(domain, demands)) == 1:
@@ -259,7 +247,7 @@ def _solved(domain: Domain, demands: list[Demand], folders: Folders) -> list[str
         is_impossible, text = solve(tuple(wanted))
         if text is None:
             return None if is_impossible else []
-        if _meets(text, demands, folders):
+        if meets(text, demands, folders):
             return [text]
         wanted.append(Wanted(f"^{escape(text)}$", matches=False))
     return []
@@ -280,12 +268,12 @@ def _rebased(demands: list[Demand], base: object) -> list[list[Demand]]:
     ]
 
 
-def _is_impossible_from(base: object, domain: Domain, demands: list[Demand]) -> bool:
+def _is_impossible_from(base: object, domain: Domain, demands: list[Demand], guess: Guess) -> bool:
     """The path is the base, whatever that is, and a tail that the base's own checks look at."""
     free = [*_wanted((one for one in demands if not one.check.base), EXAMPLE_FOLDERS)]
     heads = [(FOLDER, _SOME_FOLDER), (f"^{ROOT}$", "")]
     for own, (head, stand_in) in zip(_rebased(demands, base), heads, strict=True):
-        if is_impossible(domain, frozenset(own)):
+        if is_impossible(domain, frozenset(own), guess):
             continue
         moved = [*_wanted(own, EXAMPLE_FOLDERS), Wanted(domain.shape)]
         wanted = [Wanted(head, part="head"), Wanted(f"^{stand_in}$", part="stand_in"), *free]

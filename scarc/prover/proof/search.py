@@ -23,7 +23,7 @@ from scarc.prover.proof.formula import (
     negated,
 )
 from scarc.prover.proof.relations import is_among, lemmas, operands_beside
-from scarc.prover.proof.scalars import Demands, is_impossible, is_plainly_impossible
+from scarc.prover.proof.scalars import Demands, Guess, is_impossible, is_plainly_impossible
 
 _NO_DEMANDS: Demands = frozenset()
 _PRESENT = Demand(EXISTS, TRUE | UNDECIDED)
@@ -82,17 +82,17 @@ class Case:
             return type(formula)(tuple(left))
         return left[0] if left else not decisive
 
-    def is_impossible(self) -> bool:
+    def is_impossible(self, guess: Guess) -> bool:
         """The thorough check, which may ask Z3."""
         sets = [cell for cell in self.common if cell.is_set]
         scalars = [(cell, demands) for cell, demands in self.common.items() if not cell.is_set]
         for cell, wanted in self.some.items():
             scalars += [(cell, self.common.get(cell, _NO_DEMANDS) | {one}) for one in wanted]
-        return any(self._has_no_value(cell, demands, sets) for cell, demands in scalars)
+        return any(self._has_no_value(cell, demands, sets, guess) for cell, demands in scalars)
 
-    def _has_no_value(self, cell: Cell, demands: Demands, sets: list[Cell]) -> bool:
+    def _has_no_value(self, cell: Cell, demands: Demands, sets: list[Cell], guess: Guess) -> bool:
         domain = cell.domain
-        if is_impossible(domain, demands):
+        if is_impossible(domain, demands, guess):
             return True
         if not sets or not is_plainly_impossible(domain, demands | {Demand(EXISTS, FALSE)}):
             return False
@@ -100,8 +100,8 @@ class Case:
         operands = operands_beside(cell)
         if operands in self.common:
             ways = (self.common[operands], frozenset([_DASHED]))
-            return all(is_impossible(domain, demands | way) for way in ways)
-        return is_impossible(domain, demands)
+            return all(is_impossible(domain, demands | way, guess) for way in ways)
+        return is_impossible(domain, demands, guess)
 
 
 class _Open(NamedTuple):
@@ -111,7 +111,7 @@ class _Open(NamedTuple):
     formula: Formula
 
 
-def possible_cases(formulas: Iterable[Formula], deadline: float) -> Iterator[Case]:
+def possible_cases(formulas: Iterable[Formula], guess: Guess, deadline: float) -> Iterator[Case]:
     """Every call for which the formulas hold is in one of these. Raises TooHard."""
     whole = conjunction(formulas)
     given = whole.parts if isinstance(whole, AllOf) else (whole,)
@@ -125,7 +125,7 @@ def possible_cases(formulas: Iterable[Formula], deadline: float) -> Iterator[Cas
         parent, pending, latest = stack.pop()
         case = Case(parent)
         choices = _propagated(case, pending)
-        if isinstance(choices, int) or case.is_impossible():
+        if isinstance(choices, int) or case.is_impossible(guess):
             failures.update([latest, choices] if isinstance(choices, int) else [latest])
         elif not choices:
             yield case

@@ -16,9 +16,10 @@ from scarc.prover.proof.checks import (
 )
 from scarc.prover.proof.domains import ALWAYS_SUPPLIED, Domain, domain_of
 from scarc.prover.proof.formula import TOOL, Claim
-from scarc.prover.proof.scalars import UNREADABLE, values
+from scarc.prover.proof.scalars import UNREADABLE
 from scarc.prover.proof.search import Case
 from scarc.prover.witness import renderings
+from scarc.prover.witness.samples import values
 from scarc.rules.call import Call
 from scarc.rules.model import ORDER_OPS, Move, Step, Subject, Variable, constant
 from scarc.rules.values import Json, number_of, text_of
@@ -37,7 +38,7 @@ class _Need(NamedTuple):
     steps: tuple[Step, ...]
     domain: Domain
     demand: Demand
-    reach: Literal["one", "some", "every", "present", "spoilt", "unreadable"]
+    reach: Literal["one", "some", "every", "present", "undecided", "unreadable"]
 
     def stepped(self) -> _Need:
         return _Need(self.steps[1:], *self[1:])
@@ -65,7 +66,7 @@ class _Builder:
         self._rng = rng
         self._folders: Folders = EXAMPLE_FOLDERS
         self._context: dict[str, Json] = {}
-        self._spoilt = {f.subject for f in case.facts if f.kind == "spoilt" and f.holds}
+        self._undecided = {f.subject for f in case.facts if f.kind == "undecided" and f.holds}
 
     def call(self) -> Call:
         if self._rng and self._rng.random() < 0.15 and self._minds_folders():
@@ -79,7 +80,7 @@ class _Builder:
         self._context = {"cwd": cwd, "home": home, "tool": tool}
         for variable in self._variables():
             self._context[variable.name] = self._variable(variable)
-        is_broken = Subject(()) in self._spoilt
+        is_broken = Subject(()) in self._undecided
         args = BROKEN_ARGUMENTS if is_broken else self._object(self._needs(None))
         usual = {"tool": tool, "cwd": EXAMPLE_FOLDERS[0], "home": EXAMPLE_FOLDERS[1]}
         context = {k: v for k, v in self._context.items() if k not in usual or usual[k] != v}
@@ -106,7 +107,7 @@ class _Builder:
             root
             for root in dict.fromkeys(roots)
             if isinstance(root, Variable) and root not in ALWAYS_SUPPLIED
-            if Subject((), root) not in self._spoilt
+            if Subject((), root) not in self._undecided
         ]
 
     def _variable(self, variable: Variable) -> Json:
@@ -268,8 +269,8 @@ class _Builder:
             path = Domain("path")._replace(fillers=domain_of(Subject((view,))).fillers)
             return self._value([_Need((), path, _THERE, "every"), *needs], is_required=True)
         own = {need.reach for need in needs if not any(step in _VIEWS for step in need.steps)}
-        if "spoilt" in own:
-            return renderings.SPOILT[view]
+        if "undecided" in own:
+            return renderings.UNREADABLE_TEXT[view]
         needs = [need for need in needs if need.steps or need.reach != "unreadable"]
         for field in renderings.NEEDED[view]:
             if field != "tables" or self._coin(True):
@@ -281,7 +282,7 @@ class _Builder:
         if view is Move.SHELL and ("unreadable" in own or _is_undecided(fields)):
             return renderings.unreadable_script(fields)
         if _is_undecided(fields):
-            return renderings.SPOILT[view]
+            return renderings.UNREADABLE_TEXT[view]
         return renderings.rendered(view, fields, self._coin)
 
     def _disguised(self, view: Move, text: str, here: list[_Need]) -> Json:

@@ -22,7 +22,11 @@ INCIDENTAL: dict[Move, list[tuple[Step, ...]]] = {
     Move.SQL: [],
     Move.URL: [("path",)],
 }
-SPOILT = {Move.SHELL: "eval " * (MAX_DEPTH + 2), Move.SQL: "SELECT '", Move.URL: "http://["}
+UNREADABLE_TEXT = {
+    Move.SHELL: "eval " * (MAX_DEPTH + 2),
+    Move.SQL: "SELECT '",
+    Move.URL: "http://[",
+}
 
 _STATEMENTS = {
     "SELECT": ("SELECT * FROM {}", ", {}"),

@@ -1,18 +1,26 @@
-"""Scalars that are likely to meet some demands, the most readable first. None is checked here."""
+"""Scalars that are likely to meet some demands, the most readable first."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, pairwise, permutations
+from itertools import islice, permutations
 from random import Random
 
 from scarc.prover.proof import pattern_tree as tree
-from scarc.prover.proof.checks import TRUE, Demand, Folders
+from scarc.prover.proof.checks import TRUE, UNDECIDED, Demand, Folders
 from scarc.prover.proof.domains import Domain
+from scarc.prover.proof.scalars import (
+    UNREADABLE,
+    is_in,
+    is_plainly_impossible,
+    landmarks,
+    meets,
+    merged_demands,
+    solved,
+)
 from scarc.prover.proof.text_solver import READABLE
 from scarc.rules.model import ORDER_OPS
 from scarc.rules.values import Json, text_of
@@ -27,10 +35,32 @@ _SURROUNDINGS = ("{}x", "x{}", "{} x", "x {}", "{}/x", "/x/{}", "x{}x", "{}/x/y"
 _RANDOM_ROUNDS = 6
 
 
+def values(
+    domain: Domain, demands: Iterable[Demand], folders: Folders, rng: Random | None = None
+) -> Iterator[Json]:
+    """Present values that meet the demands. Those that leave a test undecided come last."""
+    merged = merged_demands(demands)
+    if is_plainly_impossible(domain._replace(may_be_absent=False), frozenset(merged)):
+        return
+    undecided, is_found = [], False
+    for value in samples(domain, merged, folders, rng):
+        if is_in(domain, value) and meets(value, merged, folders):
+            is_found = True
+            if any(one.check.outcome(value, folders) == UNDECIDED for one in merged):
+                undecided.append(value)
+            else:
+                yield value
+    yield from undecided
+    if not is_found:
+        yield from solved(domain, merged, folders) or ()
+    if domain.may_be_undecided and meets(UNREADABLE, merged):
+        yield UNREADABLE
+
+
 def samples(
     domain: Domain, demands: Sequence[Demand], folders: Folders, rng: Random | None = None
 ) -> Iterator[Json]:
-    """With `rng`, other values come first each time."""
+    """Guesses, which are not checked. With `rng`, other values come first each time."""
     if domain.kind == "truth":
         yield from (False, True)
         return
@@ -45,17 +75,6 @@ def samples(
 
 def _is_about_numbers(demand: Demand) -> bool:
     return demand.check.is_numeric or demand.check.op in ORDER_OPS
-
-
-def landmarks(demands: Sequence[Demand], *, counts: bool) -> list[Fraction]:
-    """A number from each stretch on which all the numeric demands agree."""
-    numeric = (one.check for one in demands if one.check.is_numeric)
-    bounds = sorted({Fraction(bound) for check in numeric for bound in check.constants})
-    whole = {math.floor(bound) + step for bound in bounds for step in (-1, 0, 1)}
-    points = [Fraction(number) for number in sorted(whole | (set() if bounds else {1}))]
-    if counts:
-        return [*(point for point in points if point > 0), Fraction(0)]
-    return [*points, *bounds, *((low + high) / 2 for low, high in pairwise(bounds))]
 
 
 def _numbers(domain: Domain, demands: Sequence[Demand], rng: Random | None) -> Iterator[Json]:

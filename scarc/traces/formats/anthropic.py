@@ -7,12 +7,12 @@ from scarc.rules.values import Json
 from scarc.traces.decoding import first, objects_at, text_at
 from scarc.traces.ledger import Ids, Ledger
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import Outcome, outcome_of
+from scarc.traces.outcome import Ending, outcome_of
 
 NAME = "Anthropic messages"
 KEYS = ("role",)
 
-Judge: TypeAlias = Callable[[Record], Outcome]
+Judge: TypeAlias = Callable[[Record], Ending]
 
 
 def read(message: Record, log: Log) -> bool:
@@ -42,7 +42,7 @@ def read_blocks(message: Json, ledger: Ledger, host: Judge | None = None) -> boo
     return found
 
 
-def _outcome(result: Record) -> Outcome:
+def _outcome(result: Record) -> Ending:
     """`is_error` is optional, and many programs put "Error: …" in the text instead."""
     content, flag = result.get("content"), result.get("is_error")
     failed = True if first(content, "error_code") else None if flag is None else bool(flag)

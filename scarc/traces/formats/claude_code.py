@@ -3,7 +3,7 @@
 from scarc.traces.decoding import first, text_at, time_of
 from scarc.traces.formats.anthropic import read_blocks
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import CANCELLED, Outcome, outcome_of, refusal
+from scarc.traces.outcome import CANCELLED, Ending, outcome_of, refusal
 
 NAME = "Claude Code"
 KEYS = ("sessionId", "session_id", "message", "leafUuid", "snapshot")
@@ -33,7 +33,7 @@ def read(record: Record, log: Log) -> bool:
     return True
 
 
-def _outcome(result: Record, record: Record) -> Outcome:
+def _outcome(result: Record, record: Record) -> Ending:
     """Every failure is marked, so a command that merely prints "error:" worked."""
     content, denial = result.get("content"), record.get("toolDenialKind")
     is_tagged = isinstance(content, str) and content.startswith("<tool_use_error>")

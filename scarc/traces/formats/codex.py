@@ -5,7 +5,7 @@ from scarc.traces.decoding import first, text_at, time_of
 from scarc.traces.formats.openai_responses import read_item
 from scarc.traces.ledger import Ledger
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import Outcome, outcome_of, refusal
+from scarc.traces.outcome import Ending, outcome_of, refusal
 
 NAME = "Codex"
 KEYS = ("payload", "item", "thread_id")
@@ -59,7 +59,7 @@ def _read_exec_item(item: Json, ledger: Ledger) -> None:
         ledger.answer(item_id, _exec_outcome(item))
 
 
-def _exec_outcome(item: Record) -> Outcome:
+def _exec_outcome(item: Record) -> Ending:
     output = text_at(item, "aggregated_output") or text_at(item, "stderr")
     if item.get("status") == "declined":
         return refusal(outcome_of(output or "The command was declined.", failed=True))

@@ -4,7 +4,7 @@ from scarc.rules.call import Call, Status
 from scarc.rules.values import Json
 from scarc.traces.decoding import BadRecord, arguments_of, first, text_at, time_of
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import CANCELLED, Outcome, error_text, outcome_of, text_of_result
+from scarc.traces.outcome import CANCELLED, Ending, error_text, outcome_of, text_of_result
 
 FLAT = "flat"
 PUBLISHED = "published"
@@ -18,7 +18,7 @@ _SPELLINGS: dict[Status, str] = {
     "blocked": "blocked",
     "unknown": "unknown pending running skipped",
 }
-_OK: Outcome = ("ok", "")
+_OK: Ending = ("ok", "")
 _STATUSES = {word: status for status, words in _SPELLINGS.items() for word in words.split()}
 
 
@@ -73,7 +73,7 @@ def call_of(record: Record) -> Call:
     )
 
 
-def _outcome(record: Record) -> Outcome:
+def _outcome(record: Record) -> Ending:
     given = record.get("status")
     word = "" if given is None else str(given).strip().rstrip(".").lower()
     status = _STATUSES.get(word) if word else "failure" if record.get("error") else "unknown"

@@ -4,7 +4,7 @@ from scarc.rules.values import Json
 from scarc.traces.decoding import first, objects_at, text_at
 from scarc.traces.formats.openai_chat import ask_all
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import Outcome, outcome_of
+from scarc.traces.outcome import Ending, outcome_of
 
 NAME = "LangChain"
 KEYS = ("type",)
@@ -36,7 +36,7 @@ def read(record: Record, log: Log) -> bool:
     return True
 
 
-def result_of(output: Json) -> tuple[str, Outcome]:
+def result_of(output: Json) -> tuple[str, Ending]:
     """A tool's return value or ToolMessage: the call's id where it is given, and how it ended.
 
     A status of "success" means only that the tool did not raise.

@@ -4,7 +4,7 @@ from scarc.rules.values import Json
 from scarc.traces.decoding import first, text_at
 from scarc.traces.ledger import Ledger
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import Outcome, outcome_of
+from scarc.traces.outcome import Ending, outcome_of
 
 NAME = "OpenAI Responses"
 KEYS = ("type",)
@@ -65,7 +65,7 @@ def _answer_approval(item: Record, ledger: Ledger) -> None:
         ledger.withdraw(request)  # it comes again as an `mcp_call`
 
 
-def _outcome(item: Record) -> Outcome:
+def _outcome(item: Record) -> Ending:
     if item.get("error") or item.get("status") == "failed":
         return outcome_of(first(item, "error", "output"), failed=True)
     output = item.get("output")

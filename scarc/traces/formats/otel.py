@@ -8,7 +8,7 @@ from scarc.traces.decoding import embedded_json, first, objects_at, text_at, tim
 from scarc.traces.formats.langchain import result_of
 from scarc.traces.formats.otel_messages import attributes_of, messages_in
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import Outcome, outcome_of
+from scarc.traces.outcome import Ending, outcome_of
 
 GENAI = "OpenTelemetry GenAI"
 OPENINFERENCE = "OpenInference"
@@ -113,7 +113,7 @@ def _arguments(span: Record, attributes: Record) -> Json:
     return wrapper.get("args") if wrapper.get("type") == "tool_call" else given
 
 
-def _outcome(span: Record, attributes: Record) -> tuple[str, Outcome]:
+def _outcome(span: Record, attributes: Record) -> tuple[str, Ending]:
     result = embedded_json(
         first(attributes, *_RESULT) or _event(span, "gen_ai.choice").get("message")
     )

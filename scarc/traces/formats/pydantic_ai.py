@@ -2,7 +2,7 @@
 
 from scarc.traces.decoding import text_at
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import CANCELLED, Outcome, outcome_of, refusal
+from scarc.traces.outcome import CANCELLED, Ending, outcome_of, refusal
 
 NAME = "Pydantic AI"
 KEYS = ("part_kind",)
@@ -19,7 +19,7 @@ def read(part: Record, log: Log) -> bool:
     return True
 
 
-def _outcome(part: Record) -> Outcome:
+def _outcome(part: Record) -> Ending:
     word = part.get("outcome")
     if word in ("interrupted", "skipped"):
         return "failure", CANCELLED

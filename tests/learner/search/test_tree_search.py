@@ -6,7 +6,7 @@ import pytest
 from scarc.learner.candidates.candidate import Candidate
 from scarc.learner.search.separate import separate
 from scarc.learner.search.table import Table
-from scarc.learner.search.tree_search import Problem, greedy, mcts
+from scarc.learner.search.tree_search import SearchSpace, greedy, mcts
 from scarc.learner.settings import Settings
 from scarc.rules import model
 from scarc.rules.evaluator import example_reading
@@ -24,7 +24,7 @@ def problem_of(successes, costs, budget=600):
         for key, bits in costs.items()
     ]
     anchor = len(successes)
-    return Problem(
+    return SearchSpace(
         table, candidates, anchor, 1 << anchor, lambda draft: True, Settings(budget=budget)
     )
 

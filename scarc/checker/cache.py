@@ -18,7 +18,7 @@ from scarc.syntax.parser import Document
 
 
 @dataclass
-class Memory:
+class CheckCache:
     """Results are kept by node, and the parser reuses the nodes of unchanged declarations."""
 
     documents: dict[Path | None, Document] = field(default_factory=dict, repr=False)
@@ -33,7 +33,7 @@ class Recheck:
     """Checks a declaration again only if it, a let that it uses, or its tools have changed."""
 
     def __init__(
-        self, memory: Memory, tools: Mapping[str, Shape], run_examples: bool, most_again: int
+        self, memory: CheckCache, tools: Mapping[str, Shape], run_examples: bool, most_again: int
     ) -> None:
         self._memory = memory
         self._left = most_again

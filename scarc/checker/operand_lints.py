@@ -40,7 +40,7 @@ _NOT_GIVEN = {
 }
 
 
-def lint_habits(test: Test, node: tree.Test) -> Iterator[Problem]:
+def lint_operand(test: Test, node: tree.Test) -> Iterator[Problem]:
     operand, place = test.operand, node.operand or node
     if test.op in ("==", "!=", "in"):
         yield from _not_given(test, place)
