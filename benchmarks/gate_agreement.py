@@ -4,7 +4,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.report import corpus, sizes, table
 from tests.gate.differential import compare
-from tests.rules.view_checks import misread_scripts, sql_disagreements, unreadable_lines
+from tests.rules.views.checks import misread_scripts, sql_disagreements, unreadable_lines
 
 LIBRARIES = sizes(1_000_000, 5_000)
 CALLS = 2

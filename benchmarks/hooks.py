@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.report import DATA, corpus, sizes, table
 from scarc import Gate
 from scarc.project.init import STARTER_RULES
-from scarc.rules.call import EXAMPLE_CONTEXT
+from scarc.rules.context import EXAMPLE_CONTEXT
 from scarc.traces.read import read_traces
 
 SCARC = str(Path(sys.executable).with_name("scarc"))

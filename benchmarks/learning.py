@@ -20,7 +20,7 @@ from scarc.learner.failures.evidence import Evidence
 from scarc.learner.pipeline import learn_from
 from scarc.learner.settings import DEFAULT, Settings
 from scarc.learner.workers import Workers
-from scarc.rules.call import EXAMPLE_CONTEXT
+from scarc.rules.context import EXAMPLE_CONTEXT
 
 SETS = {
     "standard": standard.TASKS,

@@ -2,7 +2,7 @@
 
 from benchmarks.report import DATA, sizes, table
 from scarc import Gate, learn
-from scarc.rules.call import EXAMPLE_CONTEXT
+from scarc.rules.context import EXAMPLE_CONTEXT
 from scarc.traces.read import read_traces
 
 TARGETS = {

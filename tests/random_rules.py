@@ -2,7 +2,7 @@
 
 import json
 
-from scarc.rules.call import Call
+from scarc.rules.call import Request
 from scarc.rules.model import (
     ALWAYS,
     Either,
@@ -261,4 +261,4 @@ def random_call(rng, rules=()):
     roll = rng.random()
     if roll < 0.08:
         args = json.dumps(args) if roll < 0.06 else rng.choice(["{broken", "[1]", ""])
-    return Call(rng.choice([*TOOLS, "other"]), args, context=context)
+    return Request(rng.choice([*TOOLS, "other"]), args, context=context)

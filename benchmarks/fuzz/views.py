@@ -2,6 +2,7 @@
 
 from benchmarks.report import corpus
 from scarc import Gate
+from scarc.rules.call import Request
 from scarc.rules.evaluator import blocking_rules
 
 _GATE = Gate.from_source(
@@ -19,7 +20,7 @@ def target(data: bytes) -> None:
     args = {"x": data.decode(errors="surrogateescape")}
     context = {"cwd": "/project", "home": "/home/user"}
     for tool in "tuv":
-        expected = bool(blocking_rules(_GATE.rules, tool, args, context))
+        expected = bool(blocking_rules(_GATE.rules, Request(tool, args, context)))
         assert _GATE.check(tool, args, context).blocked == expected
 
 

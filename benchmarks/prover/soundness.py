@@ -5,7 +5,8 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.report import sizes, table
-from scarc.prover.implication import implication, stops
+from scarc.prover.implication import implication
+from scarc.rules.evaluator import blocks
 from tests.random_rules import mutated, random_call, random_rule, random_rules
 
 CALLS_PER_PROOF = 20
@@ -22,13 +23,13 @@ def trial(seed: int) -> Counter[str]:
     answer = implication(rule, others)
     found = Counter[str]([answer.status])
     if call := answer.call:
-        found["wrong"] += not stops(rule, call) or any(stops(other, call) for other in others)
+        found["wrong"] += not blocks(rule, call) or any(blocks(other, call) for other in others)
     for _ in range(CALLS_PER_PROOF * answer.proved):
         call = random_call(rng, [rule, *others])
         call = call._replace(tool=rng.choice(rule.tools or [call.tool]))
-        if stops(rule, call):
+        if blocks(rule, call):
             found["blocked"] += 1
-            found["wrong"] += not any(stops(other, call) for other in answer.by)
+            found["wrong"] += not any(blocks(other, call) for other in answer.by)
     return found
 
 

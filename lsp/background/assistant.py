@@ -40,7 +40,7 @@ class Assistant:
         """One blocked call and one allowed. The rule's own stand in where the prover has none."""
         rule = declared.rule
         proved = await _in_time(self._questions.run(proofs.examples, rule)) or []
-        own = [one for one in declared.examples if blocks(rule, *one[1:]) == one.blocked]
+        own = [one for one in declared.examples if blocks(rule, one.request) == one.blocked]
         first = {example.blocked: example for example in reversed([*proved, *own])}
         return [first[blocked] for blocked in (True, False) if blocked in first]
 

@@ -11,6 +11,7 @@ from scarc.checker.shapes import ANY, TYPE_NAMES, Shape
 from scarc.errors import InputError
 from scarc.rules.model import routes, tests_in
 from scarc.rules.notation import can_be_key, json_text, key_text, tool_text
+from scarc.rules.views import VIEWS
 from scarc.syntax import tree
 from scarc.syntax.lexer import KEYWORDS
 from scarc.syntax.problem import Problem
@@ -194,7 +195,7 @@ def _arguments_in(declared: DeclaredRule) -> Iterator[str]:
 def _fields(owner: Shape) -> Iterator[Completion]:
     for name, shape in owner.fields.items():
         if can_be_key(name):
-            about = glossary.VIEW_FIELDS[name] if owner.view else ""
+            about = VIEWS[owner.view].fields[name].about if owner.view else ""
             detail = type_text(shape) + (", optional" if shape.is_optional else "")
             yield Completion(key_text(name), "field", detail, about)
 

@@ -1,5 +1,8 @@
 """A line of Markdown on each word of the language, for hovers and completions."""
 
+from scarc.rules import views
+from scarc.rules.context import ALWAYS_SUPPLIED
+
 KEYWORDS = {
     "import": "Brings in a file's lets, tools and rules. `std/…` is the standard library.",
     "except": "Leaves these rules of the imported file out.",
@@ -45,37 +48,6 @@ SETTINGS = {
     "off": "Is not enforced, and keeps the learner from making the same rule again.",
 }
 
-VIEWS = {
-    "lower": "The text in lower case.",
-    "len": "The characters of a text, the elements of a list, or the keys of an object.",
-    "path": "The path with `.`, `..` and `~` resolved. A relative one is joined to `$cwd`.",
-    "url": "The parts of an address, as a browser reads them.",
-    "shell": "Every simple command that a script would run, behind `sudo` and `sh -c` too.",
-    "sql": "The statements in a text. Strings and comments are data.",
-}
-
-VIEW_FIELDS = {
-    "scheme": "`https` where the address names none.",
-    "host": "In lower case, with no user and no final dot.",
-    "port": "The scheme's own where the address names none.",
-    "path": "The address's path.",
-    "query": "The address's query.",
-    "program": "The program's base name.",
-    "args": "The words after the program, without their quotes.",
-    "flags": "The args that begin with a dash. `-rf` gives `-rf`, `-r` and `-f`.",
-    "operands": "The args that are neither flags nor `--`.",
-    "writes": "The files that `>` and its like name.",
-    "stdin": "A here-document's text.",
-    "upstream": "The programs before this one in its pipeline.",
-    "verb": "`SELECT`, `DROP` and so on, in upper case, looking past `WITH`.",
-    "object": "`TABLE`, `INDEX` and so on, for CREATE, ALTER and DROP.",
-    "tables": "In lower case, without schema or quotes.",
-    "filtered": "Whether the statement has a WHERE of its own.",
-}
-
-VARIABLES = {
-    "cwd": "The working folder. In examples it is `/project`.",
-    "home": "The home folder. In examples it is `/home/user`.",
-    "tool": "The tool's name.",
-}
+VIEWS = {move.value: view.about for move, view in views.VIEWS.items()}
+VARIABLES = ALWAYS_SUPPLIED
 HOST_VARIABLE = "From the host's context. If the host leaves it out, a test on it is undecided."

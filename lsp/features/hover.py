@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scarc.checker.library import DeclaredRule
 from scarc.checker.lowering import Lowering
 from scarc.rules.notation import json_text, tool_text
+from scarc.rules.views import VIEWS
 from scarc.rules.wording import describe, describe_condition
 from scarc.syntax import tree
 from scarc.syntax.printer import Example
@@ -108,10 +109,10 @@ def _key(file: File, subject: tree.Subject, key: tree.Word, declaration: tree.No
         return None
     parts = [subject.head, *subject.steps]
     before = parts[parts.index(key) - 1] if key is not subject.head else None
-    is_of_view = before and file.shape(up_to(subject, before), arguments).view
+    view = before and file.shape(up_to(subject, before), arguments).view
     label = one_line(key) + ("?" if shape.is_optional else "")
-    about = glossary.VIEW_FIELDS.get(key.text, "") if is_of_view else ""
-    return _paragraphs(_code(f"{label}: {type_text(shape)}"), about)
+    field = VIEWS[view].fields.get(key.text) if view else None
+    return _paragraphs(_code(f"{label}: {type_text(shape)}"), field.about if field else "")
 
 
 def _keyword(cursor: Cursor, at: int) -> Hover | None:

@@ -79,7 +79,7 @@ def _declared(tool: str, tools: Mapping[str, Shape]) -> Shape:
 
 def _failures(rule: Rule, examples: list[tuple[Example, tree.Expect]]) -> Iterator[Problem]:
     for example, node in examples:
-        outcome = evaluate(rule, example.tool, example.args, example.context)
+        outcome = evaluate(rule, example.request)
         if (outcome is not False) == example.blocked:
             continue
         advice = "change the rule, or the example if it is wrong"

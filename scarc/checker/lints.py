@@ -12,9 +12,11 @@ from scarc.rules.model import (
     Subject,
     Test,
     Variable,
+    constants_of,
 )
 from scarc.rules.notation import json_text, key_text, subject_text
 from scarc.rules.values import number_of
+from scarc.rules.views import field_at
 from scarc.syntax import tree
 from scarc.syntax.problem import Fix, Problem, warning
 
@@ -54,8 +56,7 @@ def _against_shape(test: Test, node: tree.Test | tree.LetName, shape: Shape) -> 
     elif test.op in ORDER_OPS:
         yield from _ordering(test, node, shape)
     elif test.op in ("==", "!=", "in"):
-        values = operand if isinstance(operand, tuple) else (operand,)
-        texts = [value for value in values if isinstance(value, str)]
+        texts = [value for value in constants_of(operand) if isinstance(value, str)]
         if impossible := [text for text in texts if not _can_be(test.subject, shape, text)]:
             literals = {n.value: n for n in tree.walk(node) if isinstance(n, tree.Literal)}
             for text in impossible:
@@ -106,10 +107,7 @@ def _is_wordy(shape: Shape) -> bool:
 
 
 def _as_the_view_gives(subject: Subject, value: str) -> str:
+    if (field := field_at(subject.steps)) and field.case:
+        return field.case(value)
     steps = tuple(s for s in subject.steps if s is not Move.EACH and not isinstance(s, int))
-    if steps[-2:] in ((Move.SQL, "verb"), (Move.SQL, "object")):
-        return value.upper()
-    is_lowered = steps[-1:] == (Move.LOWER,) and Move.PATH not in steps
-    if is_lowered or steps[-2:] in ((Move.SQL, "tables"), (Move.URL, "host"), (Move.URL, "scheme")):
-        return value.lower()
-    return value
+    return value.lower() if steps[-1:] == (Move.LOWER,) and Move.PATH not in steps else value

@@ -9,8 +9,9 @@ from scarc.checker.suggestion import unknown
 from scarc.rules import model
 from scarc.rules.arguments import read_arguments
 from scarc.rules.limits import MAX_DEPTH, MAX_PATTERN_LENGTH, MAX_TESTS, LimitExceeded
-from scarc.rules.model import VIEWS, Either, Move, Predicate, Rule, Subject, Test
+from scarc.rules.model import Either, Move, Predicate, Rule, Subject, Test
 from scarc.rules.values import integer
+from scarc.rules.views import VIEW_NAMED, VIEWS
 from scarc.rules.wellformed import operand_pattern_problem, type_problem
 from scarc.syntax import tree
 from scarc.syntax.mistakes import long_tool_name
@@ -25,7 +26,7 @@ _KINDS = {
     "subject": "a subject reads `let @{} = shell(command)`",
     "predicate": 'add an operator and a value, or write `let @{} = (x == "a")`',
 }
-_KEEPS_LISTS = (Move.LOWER, Move.PATH, Move.URL)
+_KEEPS_LISTS = [move for move, view in VIEWS.items() if view.gives in ("string", "record")]
 
 
 class Binding(NamedTuple):
@@ -151,9 +152,11 @@ class Lowering:
         inputs = tuple(dict.fromkeys(map(self.subject, node.inputs)))
         subject = inputs[0] if len(inputs) == 1 else Subject((), Either(inputs))
         name = node.name.text
-        if name in VIEWS:
-            return subject.then(VIEWS[name])
-        self._report(unknown("unknown-name", node.name, f"there is no view `{name}`", name, VIEWS))
+        if name in VIEW_NAMED:
+            return subject.then(VIEW_NAMED[name])
+        self._report(
+            unknown("unknown-name", node.name, f"there is no view `{name}`", name, VIEW_NAMED)
+        )
         return subject
 
     def _test(self, node: tree.Test) -> Predicate:

@@ -1,10 +1,11 @@
 """Negated tests that are true for more calls, or for fewer, than their author meant."""
 
 from collections.abc import Iterator, Sequence
+from typing import assert_never
 
 from scarc.checker.lowering import Written
 from scarc.checker.shapes import Shape, shape_of
-from scarc.rules.model import And, Move, Not, Predicate, Subject, Test
+from scarc.rules.model import And, Move, Not, Or, Predicate, Subject, Test
 from scarc.rules.notation import subject_text
 from scarc.syntax import tree
 from scarc.syntax.problem import Fix, Problem, warning
@@ -32,7 +33,7 @@ def _in_context(
         yield predicate, is_negated, handled
     elif isinstance(predicate, Not):
         yield from _in_context(predicate.part, not is_negated, handled)
-    else:
+    elif isinstance(predicate, And | Or):
         is_conjunction = isinstance(predicate, And) != is_negated
         for part in predicate.parts:
             test = part.part if isinstance(part, Not) else part
@@ -42,6 +43,8 @@ def _in_context(
                     handled |= {_argument(test.subject)}
         for part in predicate.parts:
             yield from _in_context(part, is_negated, handled)
+    else:
+        assert_never(predicate)
 
 
 def _argument(subject: Subject) -> Subject:

@@ -1,43 +1,19 @@
 """Text written as another language would want it, which here matches less than was meant."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from scarc.rules.model import Move, Subject, Test, routes
+from scarc.rules.model import Move, Step, Subject, Test, constants_of, routes
 from scarc.rules.notation import json_text, operand_text, subject_text
+from scarc.rules.views import field_at
+from scarc.rules.views.shell.arguments import SCRIPT_NAMES
 from scarc.syntax import tree
 from scarc.syntax.problem import Fix, Problem, warning
 
-_COMMAND_KEYS = frozenset({"command", "cmd", "script", "commands", "command_line", "shell"})
 _COMMAND_GLOB = re.compile(r"[a-z][\w-]*(?: -\S+)+ ?\*|(?:rm|sudo|git) .*\*")
 _EXTENSION_GLOB = re.compile(r"\*(?!\*)[^/@]*\.(?!(?:com|net|io|gov|edu)\Z)\w+\*?")
 _ADDRESS_KEY = re.compile(r"host|domain|server|origin|mail|^(?:to|from|cc|bcc)$", re.IGNORECASE)
-_FIELDS_WITHOUT_FOLDERS = frozenset({"program", "host", "tables", "scheme"})
 _ESCAPED_WINDOWS_PATH = re.compile(r"[A-Z]:[\t\n\r\b\f]\w")
-
-# What a view's field never equals, why, and what to write.
-_NOT_GIVEN = {
-    (Move.SHELL, "program"): (
-        re.compile("/| -"),
-        "a program is one word, without its folder",
-        'write the name alone, and test the rest apart: `.flags[*] == "-r"`',
-    ),
-    (Move.SHELL, "flags"): (
-        re.compile(r"\A[^-]|\A--.*="),
-        "a flag begins with a dash, and ends before any `=`",
-        "other words, and flags with their values, are in `.args[*]`",
-    ),
-    (Move.SQL, "verb"): (
-        re.compile(" "),
-        "a verb is one word",
-        'test the rest apart: `.object == "TABLE"`',
-    ),
-    (Move.URL, "host"): (
-        re.compile(r"[/*]|\A[^:\[]+:"),
-        "a host has no scheme, port, path or wildcard",
-        'write the name alone, or use `like "*.example.com"`',
-    ),
-}
 
 
 def lint_operand(test: Test, node: tree.Test) -> Iterator[Problem]:
@@ -60,13 +36,14 @@ def lint_operand(test: Test, node: tree.Test) -> Iterator[Problem]:
 
 
 def _not_given(test: Test, place: tree.Node) -> Iterator[Problem]:
-    steps = [step for step in test.subject.steps if step not in (Move.LOWER, Move.EACH)]
-    values = test.operand if isinstance(test.operand, tuple) else (test.operand,)
-    for field, (form, why, advice) in _NOT_GIVEN.items():
-        for value in values if tuple(steps[-2:]) == field else ():
-            if isinstance(value, str) and form.search(value):
-                message = f"`{subject_text(test.subject)}` is not {json_text(value)}: {why}"
-                yield warning("wrong-form", place, message, advice)
+    field = field_at([step for step in test.subject.steps if step is not Move.LOWER])
+    if field is None or field.never is None:
+        return
+    form, why, advice = field.never
+    for value in constants_of(test.operand):
+        if isinstance(value, str) and re.search(form, value):
+            message = f"`{subject_text(test.subject)}` is not {json_text(value)}: {why}"
+            yield warning("wrong-form", place, message, advice)
 
 
 def _backspace(pattern: str, place: tree.Node) -> Iterator[Problem]:
@@ -80,13 +57,13 @@ def _glob(subject: Subject, glob: str, place: tree.Node) -> Iterator[Problem]:
     steps = [s for s in routes(subject)[0].steps if s not in (Move.LOWER, Move.EACH)]
     key = steps[-1] if steps and isinstance(steps[-1], str) else None
     is_raw_text = Move.SHELL not in steps and (key is not None or not steps)
-    if is_raw_text and ((key or "").lower() in _COMMAND_KEYS or _COMMAND_GLOB.fullmatch(glob)):
+    if is_raw_text and ((key or "").lower() in SCRIPT_NAMES or _COMMAND_GLOB.fullmatch(glob)):
         as_given = Subject(tuple(s for s in subject.steps if s is not Move.LOWER), subject.root)
         view = subject_text(as_given.then(Move.SHELL))
         message = "a glob misses most ways to write a command, and its `*` stops at `/`"
         advice = f'read it as a shell does: `{view}.program == "…"`'
         yield warning("glob-on-command", place, message, advice)
-    elif _EXTENSION_GLOB.fullmatch(glob) and not (key and _has_no_folders(key)):
+    elif _EXTENSION_GLOB.fullmatch(glob) and not _has_no_folders(steps, key):
         text = json_text("**/" + glob)
         message = "`*` stops at `/`, so this misses such files in other folders"
         yield _rewritten("shallow-glob", place, message, text, f"Change to {text}")
@@ -95,8 +72,9 @@ def _glob(subject: Subject, glob: str, place: tree.Node) -> Iterator[Problem]:
         yield warning("wrong-form", place, message, "any text is `**`; or use `contains`")
 
 
-def _has_no_folders(key: str) -> bool:
-    return key in _FIELDS_WITHOUT_FOLDERS or bool(_ADDRESS_KEY.search(key))
+def _has_no_folders(steps: Sequence[Step], key: str | None) -> bool:
+    field = field_at(steps)
+    return bool(field.shape) if field else bool(key and _ADDRESS_KEY.search(key))
 
 
 def _rewritten(code: str, place: tree.Node, message: str, text: str, title: str) -> Problem:

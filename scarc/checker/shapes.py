@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import assert_never
 
 from scarc.checker.suggestion import unknown
-from scarc.rules.model import Either, Move, Step, Subject
-from scarc.rules.views import FIELDS
+from scarc.rules.model import Either, Move, Step, Subject, Variable
+from scarc.rules.views import VIEWS
 from scarc.syntax import tree
 from scarc.syntax.problem import Problem
 
@@ -30,14 +31,16 @@ class Shape:
 
 ANY = Shape()
 _VIEW_SHAPES = {
-    view: Shape(
+    move: Shape(
         "object",
-        {key: Shape(type.strip("[]"), is_list=type[0] == "[") for key, type in fields.items()},
-        is_list=view is not Move.URL,
-        view=view,
+        {name: Shape(one.type, is_list=one.is_list) for name, one in view.fields.items()},
+        is_list=view.gives == "records",
+        view=move,
     )
-    for view, fields in FIELDS.items()
-} | {Move.LEN: Shape("number"), Move.LOWER: Shape("string"), Move.PATH: Shape("string")}
+    if view.fields
+    else Shape(view.gives)
+    for move, view in VIEWS.items()
+}
 
 
 def declared_shape(type: tree.Type, problems: list[Problem]) -> Shape:
@@ -88,15 +91,21 @@ class Undeclared:
 
 
 def shape_of(subject: Subject, arguments: Shape) -> Shape | Undeclared:
-    shape = ANY if subject.root else arguments
-    if isinstance(subject.root, Either):
-        options = [shape_of(option, arguments) for option in subject.root.alternatives]
-        declared = [option for option in options if isinstance(option, Shape)]
-        missing = [option for option in options if isinstance(option, Undeclared)]
-        # An alternative may name an argument of some other host's tool, but no unknown field.
-        if wrong := [one for one in missing if one.owner.view or not declared]:
-            return wrong[0]
-        shape = merged(declared)
+    match subject.root:
+        case None:
+            shape = arguments
+        case Variable():
+            shape = ANY
+        case Either(alternatives):
+            options = [shape_of(option, arguments) for option in alternatives]
+            declared = [option for option in options if isinstance(option, Shape)]
+            missing = [option for option in options if isinstance(option, Undeclared)]
+            # An alternative may name an argument of some other host's tool, but no unknown field.
+            if wrong := [one for one in missing if one.owner.view or not declared]:
+                return wrong[0]
+            shape = merged(declared)
+        case _:
+            assert_never(subject.root)
     for step in subject.steps:
         following = _after(shape, step)
         if isinstance(following, Undeclared):

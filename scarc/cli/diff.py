@@ -54,6 +54,6 @@ def _show(change: Change, what: str, colour: str) -> None:
     rule, call = change.rule, change.call
     show(f"\n{rule.name} ({rule.risk}): {what}, for example,", fg=colour)
     show(f"    {call_text(call)}")
-    outcome = evaluate(rule, call.tool, call.args, call.context)
+    outcome = evaluate(rule, call)
     if isinstance(outcome, Undecided):
         show(f"    (undecided: {outcome.why})")

@@ -7,7 +7,7 @@ import click
 
 from scarc.cli.output import say
 from scarc.cli.signing import at_terminal, confirm, signer_from
-from scarc.signing.revoke import Request, rule_text
+from scarc.signing.revoke import Authority, rule_text
 from scarc.terminal import counted
 from scarc.trust.entry import Entry
 from scarc.trust.keyring import read_keyring
@@ -17,7 +17,7 @@ why_option = click.option("--why", required=True, help="The reason, which the bu
 
 def request_for(
     bundle: Path, key: Path | None, trust: Path | None, why: str, rules: Sequence[Path]
-) -> Request:
+) -> Authority:
     """An admin agrees by naming the key, or at a terminal: never by default."""
 
     def agrees(entries: Sequence[Entry]) -> bool:
@@ -31,4 +31,4 @@ def request_for(
 
     can_agree = key is not None or at_terminal()
     signer = signer_from(key)
-    return Request(bundle, signer, read_keyring(trust), why, agrees if can_agree else None, rules)
+    return Authority(bundle, signer, read_keyring(trust), why, agrees if can_agree else None, rules)

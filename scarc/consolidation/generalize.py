@@ -11,10 +11,10 @@ from scarc.consolidation.reduction import Member, holds, live, reduce, replace
 from scarc.learner.search.separate import separate
 from scarc.library.diff import uncovered
 from scarc.prover.examples import blocked_examples
-from scarc.prover.implication import Prover, stops
+from scarc.prover.implication import Prover
 from scarc.prover.lattice import hull, least_upper_bound, options
-from scarc.rules.call import Call
-from scarc.rules.evaluator import applies
+from scarc.rules.call import Call, Request
+from scarc.rules.evaluator import applies, blocks
 from scarc.rules.model import ALWAYS, Predicate, Rule, Test, all_of, conjuncts, tests_in
 from scarc.rules.notation import predicate_text
 from scarc.rules.patterns import escape
@@ -77,7 +77,7 @@ def _is_many(rule: Rule) -> bool:
 
 def _widen(group: list[Member], calls: list[Call]) -> list[Rule]:
     """With no success on record for the tool, nothing says how far is too far."""
-    successes = [call for call in calls if call.status == "ok"]
+    successes = [call.request for call in calls if call.status == "ok"]
     prover = Prover(entry.rule for entry in group)
     mistaken = {id(rule) for call in successes for rule in prover.blockers(call)}
     group = [entry for entry in group if id(entry.rule) not in mistaken]
@@ -87,17 +87,16 @@ def _widen(group: list[Member], calls: list[Call]) -> list[Rule]:
     bound = least_upper_bound(rules)
     examples = [example for entry in group for example in entry.examples]
     blocked, allowed = (
-        [Call(e.tool, e.args, context=e.context) for e in examples if e.blocked == verdict]
-        for verdict in (True, False)
+        [e.request for e in examples if e.blocked == verdict] for verdict in (True, False)
     )
-    blocked += [call for call in calls if call.failed and stops(bound, call)]
+    blocked += [call.request for call in calls if call.failed and blocks(bound, call.request)]
     for condition in chain(_learned(rules, bound, blocked, successes + allowed), _relaxed(bound)):
         wider = bound._replace(condition=condition)
         if (
             condition != ALWAYS
             and len(predicate_text(condition)) < len(predicate_text(bound.condition))
             and all(holds(example, wider) for example in examples)
-            and not any(stops(wider, call) for call in successes)
+            and not any(blocks(wider, call) for call in successes)
             and not any(uncovered(rules, Prover([wider])))
         ):
             replace(group, wider, "generalized")
@@ -106,12 +105,12 @@ def _widen(group: list[Member], calls: list[Call]) -> list[Rule]:
 
 
 def _learned(
-    rules: list[Rule], bound: Rule, blocked: list[Call], allowed: list[Call]
+    rules: list[Rule], bound: Rule, blocked: list[Request], allowed: list[Request]
 ) -> Iterator[Predicate]:
     """The learner's answers. Each call that one misses is shown to it for the next."""
     blocked = _spread(blocked) + blocked_examples(bound, count=_FEWEST_VALUES * (not blocked))
     for rule in _spread(rules):
-        if not any(stops(rule, call) for call in blocked):
+        if not any(blocks(rule, call) for call in blocked):
             blocked += blocked_examples(rule)
     for _ in range(_REFINEMENTS):
         condition = separate(blocked, allowed)

@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple
 from scarc.checker.library import DeclaredRule
 from scarc.consolidation.naming import merged_name
 from scarc.library.check import weakest_first
-from scarc.prover.implication import Prover, stops
+from scarc.prover.implication import Prover
 from scarc.prover.lattice import DIFFERENCES, Difference, families, least_upper_bound
-from scarc.rules.call import Call
+from scarc.rules.call import Request
+from scarc.rules.evaluator import blocks
 from scarc.rules.model import Or, Rule, Test, conjuncts, is_as_strong, tests_in
 from scarc.syntax import tree
 from scarc.syntax.printer import Example
@@ -39,7 +40,7 @@ class Member:
     examples: list[Example] = field(init=False)
     fate: Fate = field(default_factory=Fate)
     absorbed: list[Member] = field(default_factory=list)  # whose comments and reasons it keeps
-    witness: Call | None = None  # a call that only it blocks
+    witness: Request | None = None  # a call that only it blocks
 
     def __post_init__(self) -> None:
         self.rule, self.examples = self.declared.rule, list(self.declared.examples)
@@ -70,7 +71,7 @@ def reduce(entries: list[Member], intact: Container[Test]) -> None:
 
 
 def holds(example: Example, rule: Rule) -> bool:
-    return stops(rule, Call(example.tool, example.args, context=example.context)) == example.blocked
+    return blocks(rule, example.request) == example.blocked
 
 
 def live(entries: Iterable[Member]) -> list[Member]:

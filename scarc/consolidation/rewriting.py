@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from typing import assert_never
 
 from scarc.checker.diagnostic import Source
 from scarc.checker.library import DeclaredRule, Library, Module
@@ -173,7 +174,9 @@ class _Spelling:
             return written + predicate_text(predicate).removeprefix(plain)
         if isinstance(predicate, Not):
             return f"not ({self.text(predicate.part)})"
-        return f" {predicate.kind} ".join(self._pieces(predicate, "({})"))
+        if isinstance(predicate, And | Or):
+            return f" {predicate.kind} ".join(self._pieces(predicate, "({})"))
+        assert_never(predicate)
 
     def parts(self, predicate: Predicate) -> list[str]:
         return self._pieces(And(conjuncts(predicate)), "{}")

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from scarc.gate.verdict import Verdict
-from scarc.rules.call import Call, Status
+from scarc.rules.call import NO_RESULT, Call, Status
+from scarc.rules.values import Json
 
 
 class Attempt:
@@ -18,11 +19,11 @@ class Attempt:
         self._call = call
         self._record = record
 
-    def finish(self, status: Status, error: str = "") -> None:
+    def finish(self, status: Status, error: str = "", result: Json = NO_RESULT) -> None:
         """Only the first result counts."""
         record, self._record = self._record, None
         if record:
-            record(self._call._replace(status=status, error=error))
+            record(self._call._replace(status=status, error=error, result=result))
 
     def fail(self, error: BaseException) -> None:
         """Finishes with what the tool raised."""

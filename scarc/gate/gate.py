@@ -11,7 +11,7 @@ from scarc.errors import TrustError
 from scarc.gate.attempt import Attempt
 from scarc.gate.matcher import Matcher
 from scarc.gate.verdict import Verdict
-from scarc.rules.call import Call
+from scarc.rules.call import Call, Request
 from scarc.rules.model import Rule
 from scarc.rules.values import Json
 
@@ -93,19 +93,26 @@ class Gate:
     def check(self, tool: str, args: Json, context: Context | None = None) -> Verdict:
         """`args` is a mapping or JSON text. Never raises on any JSON value."""
         if self._record is None:
-            return self._matcher.check(tool, args, context)
+            return self._matcher.check((tool, args, context, "", None))
         attempt = self.begin(tool, args, context)
         attempt.finish("blocked" if attempt.verdict.blocked else "unknown")
         return attempt.verdict
 
     def begin(
-        self, tool: str, args: Json, context: Context | None = None, run: str = ""
+        self,
+        tool: str,
+        args: Json,
+        context: Context | None = None,
+        run: str = "",
+        id: str | None = None,
     ) -> Attempt:
         """`check`, for a caller that will see the result: the record waits for `finish`."""
-        verdict = self._matcher.check(tool, args, context)
+        verdict = self._matcher.check(Request(tool, args, context, run, id))
         fired = (*filter(None, [verdict.rule]), *verdict.shadowed)
         given = dict(context) if context and isinstance(context, Mapping) else None
-        call = Call(tool, args, run=run, context=given, rules=fired, generation=self.generation)
+        call = Call(
+            tool, args, run=run, context=given, rules=fired, generation=self.generation, id=id
+        )
         return Attempt(verdict, call, self._record)
 
     @overload

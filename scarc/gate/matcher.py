@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import marshal
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 from scarc.gate.index import Branch, Lookup
 from scarc.gate.needs import needs_of
 from scarc.gate.plan import PendingRule, make_plan
 from scarc.gate.verdict import ALLOWED, Verdict, blocked_by, past_limit
 from scarc.rules.arguments import NUMBERS_AND_NULL, SURELY_SMALL, read_arguments
+from scarc.rules.call import Request
 from scarc.rules.evaluator import Condition
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import Rule, strictness
 from scarc.rules.patterns import tool_matches
 from scarc.rules.reading import Reading
 from scarc.rules.values import CONTAINERS, Json, Outcome
+
+# A `Request`, or a bare tuple of its fields: naming them would add a tenth to a typical check.
+RequestFields: TypeAlias = tuple[str, Json, Mapping[str, Json] | None, str, str | None]
+Decide: TypeAlias = Callable[[list[int], Reading], Verdict]
 
 _NOT_FLAT: tuple[Json] = ([],)
 _MOST_BRANCHES = 2_000
@@ -46,8 +52,12 @@ class Matcher:
         """A copy, or another process, builds an index of its own."""
         return Matcher, (self.rules,)
 
-    def check(self, tool: str, args: Json, context: Mapping[str, Json] | None = None) -> Verdict:
-        """One long function, since each Python call would add a twentieth to a typical check."""
+    def check(self, request: RequestFields, decide: Decide | None = None) -> Verdict:
+        """The verdict on a call. `decide` takes the index's candidates in place of the evaluator.
+
+        One long function, since each Python call would add a twentieth to a typical check.
+        """
+        tool, args, context, _, _ = request
         if type(tool) is not str:
             tool = str(getattr(tool, "value", tool))  # an enum, or whatever a model sent
         try:
@@ -87,27 +97,26 @@ class Matcher:
                     pending += branch.reached_by(reading)
             if not candidates:
                 return ALLOWED
-            return self._verdict(candidates, reading or Reading(tool, args, context))
+            return (decide or self._verdict)(candidates, reading or Reading(tool, args, context))
         except LimitExceeded as limit:
             return past_limit(str(limit))
         except RecursionError:
             return past_limit("the call is nested past the limit of Python's stack")
 
-    def matching(
-        self, tool: str, args: Json, context: Mapping[str, Json] | None = None
-    ) -> Iterator[tuple[Rule, Outcome]]:
+    def matching(self, request: Request) -> list[tuple[Rule, Outcome]]:
         """Every rule whose condition is not false, shadow rules too. Raises LimitExceeded."""
-        reading = Reading(tool, read_arguments(args), context)
-        candidates: set[int] = set()
-        pending = list(self._roots.get(tool) or self._roots_of(tool))
-        for branch in pending:
-            if branch.ready is None:
-                branch = _within_reason(branch, pending)
-            candidates.update(branch.build() if branch.ready is None else branch.ready)
-            pending += branch.reached_by(reading)
-        for number in sorted(candidates):
-            if outcome := (self._compiled.get(number) or self._compile(number))[0].outcome(reading):
-                yield self._ranked[number], outcome
+        found: list[tuple[Rule, Outcome]] = []
+
+        def collect(candidates: list[int], reading: Reading) -> Verdict:
+            for number in sorted(set(candidates)):
+                condition, _ = self._compiled.get(number) or self._compile(number)
+                if outcome := condition.outcome(reading):
+                    found.append((self._ranked[number], outcome))
+            return ALLOWED
+
+        if (verdict := self.check(request, collect)).blocked:
+            raise LimitExceeded(verdict.reason)
+        return found
 
     def _verdict(self, candidates: list[int], reading: Reading) -> Verdict:
         verdict = ALLOWED

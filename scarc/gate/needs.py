@@ -7,20 +7,24 @@ decides. Needs are made of plain tuples, so that a hook can cache them.
 from collections.abc import Iterator
 from functools import lru_cache
 from math import inf
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, assert_never
 
-from scarc.gate.literals import LONGEST_LITERAL, required_literals, without_surrogates
+from scarc.gate.literals import LONGEST_LITERAL, folded_literals, without_surrogates
 from scarc.rules.comparison import PATH_OPS, is_path
+from scarc.rules.context import ALWAYS_SUPPLIED
 from scarc.rules.model import (
     ORDER_OPS,
     And,
+    Either,
     Move,
     Not,
+    Or,
     Predicate,
     Subject,
     Test,
     Truth,
     Variable,
+    is_list,
     routes,
 )
 from scarc.rules.patterns import glob_regex
@@ -35,25 +39,33 @@ Address: TypeAlias = tuple[Any, ...]
 Need: TypeAlias = tuple[int, Address, tuple[Any, ...]]
 Needs: TypeAlias = tuple[Need, ...]
 
-_ALWAYS_SUPPLIED = ("cwd", "home", "tool")
-
 
 def needs_of(predicate: Predicate, is_negated: bool = False) -> Needs:
     """Wherever the predicate is not false, the call meets all of these."""
-    if isinstance(predicate, Not):
-        return needs_of(predicate.part, not is_negated)
-    if isinstance(predicate, Test):
-        _, op, operand = predicate
-        is_open = isinstance(operand, Variable) and (
-            operand.name not in _ALWAYS_SUPPLIED or op in ORDER_OPS
-        )  # such a test can be undecided whatever the arguments are
-        if is_negated or op == "!=" or is_open:
-            return ()
-        return _one_of([tuple(_needs(route, predicate)) for route in routes(predicate.subject)])
-    parts = [needs_of(part, is_negated) for part in predicate.parts]
-    if isinstance(predicate, And) == is_negated:
-        return _one_of(parts)
-    return tuple(_merged([need for part in parts for need in part]))
+    match predicate:
+        case Test():
+            if is_negated or predicate.op == "!=" or _is_open(predicate):
+                return ()
+            return _one_of([tuple(_needs(route, predicate)) for route in routes(predicate.subject)])
+        case Not(part):
+            return needs_of(part, not is_negated)
+        case And(parts) | Or(parts):
+            each = [needs_of(part, is_negated) for part in parts]
+            if isinstance(predicate, And) == is_negated:
+                return _one_of(each)
+            return tuple(_merged([need for part in each for need in part]))
+        case _:
+            assert_never(predicate)
+
+
+def _is_open(test: Test) -> bool:
+    """Whether the test can be undecided whatever its subject is."""
+    operand = test.operand
+    if isinstance(operand, Variable):
+        return operand.name not in ALWAYS_SUPPLIED or test.op in ORDER_OPS
+    if is_list(operand) or isinstance(operand, str | int | float | Truth | None):
+        return False
+    assert_never(operand)
 
 
 def _one_of(ways: list[Needs]) -> Needs:
@@ -70,7 +82,15 @@ def subject_at(address: Address) -> Subject:
 
 @lru_cache(maxsize=1024)
 def _address(route: Subject) -> Address:
-    root = route.root.name if isinstance(route.root, Variable) else None
+    match route.root:
+        case Variable(name):
+            root: str | None = name
+        case None:
+            root = None
+        case Either():
+            raise TypeError("a route has no `a | b`")
+        case _:
+            assert_never(route.root)
     return root, *((step.value,) if isinstance(step, Move) else step for step in route.steps)
 
 
@@ -92,11 +112,11 @@ def _needs(route: Subject, test: Test) -> Iterator[Need]:
     if op == "contains":
         clauses = [(operand.casefold(),)]
     elif op == "matches":
-        clauses = required_literals(operand)
+        clauses = folded_literals(operand)
     elif op == "like":
         # Resolved against the root, a path keeps just what it has under every `$cwd` and `$home`.
         regex = path_glob_regex(operand, "/", "/") if is_resolved else glob_regex(operand)
-        clauses = required_literals(regex)
+        clauses = folded_literals(regex)
     elif op != "exists":
         paths = [resolve_operand(one, "/", "/") for one in values if isinstance(one, str)]
         if not any(path.startswith("**") for path in paths):

@@ -11,7 +11,7 @@ from scarc.learner.report import Learned
 from scarc.learner.settings import DEFAULT, Settings, Weights
 from scarc.learner.workers import working
 from scarc.rules.arguments import plain_json
-from scarc.rules.call import Call
+from scarc.rules.call import Call, Request
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import Mode, Rule
 from scarc.rules.values import Json
@@ -21,10 +21,10 @@ from scarc.traces.formats.flat import call_of
 
 
 def learn(
-    calls: Iterable[Call | Mapping[str, Json]],
+    calls: Iterable[Call | Request | Mapping[str, Json]],
     *,
     known: Iterable[Rule | Path] | Path | str = (),
-    bad: Iterable[Call | Mapping[str, Json]] = (),
+    bad: Iterable[Call | Request | Mapping[str, Json]] = (),
     seed: int = DEFAULT.seed,
     mode: Mode = DEFAULT.mode,
     threshold: float = DEFAULT.threshold,
@@ -56,8 +56,10 @@ def _as_rules(known: Iterable[Rule | Path] | Path | str) -> list[Rule]:
     return stored + [one for one in given if isinstance(one, Rule)]
 
 
-def _as_calls(records: Iterable[Call | Mapping[str, Json]]) -> Iterator[Call]:
+def _as_calls(records: Iterable[Call | Request | Mapping[str, Json]]) -> Iterator[Call]:
     for number, record in enumerate(records, 1):
+        if isinstance(record, Request):  # as the prover gives them
+            record = record._asdict()
         if not isinstance(record, Call | Mapping):
             raise InputError(f"call {number} is a {type(record).__name__}, not a Call or a mapping")
         try:

@@ -7,8 +7,9 @@ from typing import Protocol, TypeVar
 from scarc.checker.diagnostic import Diagnostic, Source
 from scarc.checker.library import DeclaredRule, Library
 from scarc.library.edits import removal
-from scarc.prover.implication import Prover, implication, stops
-from scarc.rules.call import Call
+from scarc.prover.implication import Prover, implication
+from scarc.rules.call import Request
+from scarc.rules.evaluator import blocks
 from scarc.rules.model import ALWAYS, Rule, is_as_strong, strictness, tests_in
 from scarc.syntax.problem import Fix
 
@@ -60,7 +61,7 @@ def listed_names(names: Sequence[str]) -> str:
 
 
 def _always_blocks(rule: Rule) -> bool:
-    if rule.condition == ALWAYS or (rule.tools and not stops(rule, Call(rule.tools[0], {}))):
+    if rule.condition == ALWAYS or (rule.tools and not blocks(rule, Request(rule.tools[0], {}))):
         return False
     return implication(rule._replace(condition=ALWAYS), [rule]).proved
 
@@ -81,7 +82,7 @@ def _finding(declared: DeclaredRule, prover: Prover, left_out: set[int]) -> Diag
         )
 
     answer = prover.implication(rule, counts)
-    if answer.call is not None and stops(rule, answer.call, decided=True):
+    if answer.call is not None and blocks(rule, answer.call, decided=True):
         return None
     if Prover(()).implication(rule, decided=True).proved:
         is_dead = implication(rule, ()).proved

@@ -9,21 +9,22 @@ from typing import Literal, NamedTuple, TypeAlias
 from scarc.checker.library import load_library
 from scarc.library.sources import is_bundle, rules_in
 from scarc.prover.examples import call_json, tidied
-from scarc.prover.implication import Answer, Prover, stops
-from scarc.rules.call import Call
+from scarc.prover.implication import Answer, Prover
+from scarc.rules.call import Request
 from scarc.rules.codec import rule_id
+from scarc.rules.evaluator import blocks
 from scarc.rules.model import Rule, is_as_strong
 from scarc.rules.values import Json
 
 Relation: TypeAlias = Literal["equivalent", "wider", "narrower", "incomparable", "unknown"]
-Examples: TypeAlias = Mapping[Rule, Sequence[Call]]
+Examples: TypeAlias = Mapping[Rule, Sequence[Request]]
 
 
 class Change(NamedTuple):
     """A call that the rule stops, and that the other side allows or, if `is_asked`, asks about."""
 
     rule: Rule
-    call: Call
+    call: Request
     is_asked: bool = False
 
     def as_json(self) -> dict[str, Json]:
@@ -67,7 +68,7 @@ class Comparison:
 
 def compare_files(old: Path, new: Path, trust: Path | None = None) -> Comparison:
     """Each is a `.scar` file, a folder or a bundle."""
-    examples: dict[Rule, list[Call]] = {}
+    examples: dict[Rule, list[Request]] = {}
 
     def rules_of(path: Path) -> list[Rule]:
         if is_bundle(path):
@@ -75,7 +76,7 @@ def compare_files(old: Path, new: Path, trust: Path | None = None) -> Comparison
         library = load_library([path], run_examples=False).sound()
         for one in library.declared:
             blocked = (example for example in one.examples if example.blocked)
-            examples[one.rule] = [Call(e.tool, e.args, context=e.context) for e in blocked]
+            examples[one.rule] = [e.request for e in blocked]
         return library.rules
 
     return compare(rules_of(old), rules_of(new), examples)
@@ -126,19 +127,19 @@ def _beyond(
     return changes, unsettled
 
 
-def _answer(rule: Rule, prover: Prover, examples: Sequence[Call]) -> Answer:
+def _answer(rule: Rule, prover: Prover, examples: Sequence[Request]) -> Answer:
     def counts(other: Rule) -> bool:
         return is_as_strong(other.mode, rule.mode)
 
-    def differs(call: Call, decided: bool = False) -> bool:
-        return stops(rule, call, decided=decided) and prover.first_blocker(call, counts) is None
+    def differs(call: Request, decided: bool = False) -> bool:
+        return blocks(rule, call, decided=decided) and prover.first_blocker(call, counts) is None
 
     if own := next(filter(differs, examples), None):
         return Answer("refuted", call=own)
     answer = prover.implication(rule, counts)
     if (call := answer.call) is None:
         return answer
-    if not stops(rule, call, decided=True):
+    if not blocks(rule, call, decided=True):
         call = prover.implication(rule, counts, decided=True).call or call
-    is_decided = stops(rule, call, decided=True)
+    is_decided = blocks(rule, call, decided=True)
     return Answer("refuted", call=tidied(call, lambda one: differs(one, is_decided)))

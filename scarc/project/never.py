@@ -12,20 +12,21 @@ from scarc.learner.settings import Settings
 from scarc.learner.workers import Workers
 from scarc.learner.writing.writeup import one_line
 from scarc.project.compile import add_rules
-from scarc.rules.call import Call
+from scarc.rules.call import Call, Request
 from scarc.rules.evaluator import applies, example_reading
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import (
     Either,
     Move,
-    Not,
     Predicate,
     Rule,
     Subject,
     Test,
     any_of,
+    map_tests,
 )
 from scarc.rules.values import Json
+from scarc.rules.views.shell.arguments import HOST_SCRIPT_NAMES
 from scarc.secrets.scrub import scrub
 from scarc.syntax.formatter import format_document
 from scarc.syntax.parser import parse
@@ -35,8 +36,7 @@ from scarc.traces.read import ReadReport, read_traces
 SHELL_TOOL = "Bash"
 _IMPORT = 'import "std/hosts"'
 _SHELL_TOOLS = "@shell_tools"
-_SCRIPT_KEYS = ("command", "cmd", "commands")
-_SCRIPTS = f"shell({' | '.join(_SCRIPT_KEYS)})"
+_SCRIPTS = f"shell({' | '.join(HOST_SCRIPT_NAMES)})"
 
 
 def never(
@@ -77,14 +77,14 @@ def _other_scripts(successes: Iterable[Call], command: str, shell_tools: Rule) -
     forbidden = _commands_in(command)
     for call in successes:
         if isinstance(call.args, dict) and applies(shell_tools, call.tool):
-            for script in filter(None, map(call.args.get, _SCRIPT_KEYS)):
+            for script in filter(None, map(call.args.get, HOST_SCRIPT_NAMES)):
                 if not (forbidden and forbidden <= _commands_in(script)):
                     yield Call(SHELL_TOOL, {"command": script}, "ok", context=call.context)
 
 
 def _commands_in(script: Json) -> set[str]:
     try:
-        reading = example_reading(SHELL_TOOL, {"command": script})
+        reading = example_reading(Request(SHELL_TOOL, {"command": script}))
     except LimitExceeded:
         return set()
     node, _ = reading.walk(reading.arguments, ("command", Move.SHELL), 0)
@@ -100,7 +100,7 @@ def _reworded(group: Group, why: str, instead: str, shell_tools: Rule | None) ->
     comment = "Made from one call with `scarc never`."
     if shell_tools is None:
         return replace(group, rule=rule, source=print_rule(rule, group.examples, comment))
-    rule = rule._replace(condition=_for_any_host(rule.condition))
+    rule = rule._replace(condition=map_tests(rule.condition, _for_any_host))
     by_name = rule._replace(tools=(), tool_patterns=(_SHELL_TOOLS,))
     source = print_rule(by_name, group.examples, comment)
     if _SCRIPTS not in repr(group):  # or it would be replaced inside a string too
@@ -109,15 +109,11 @@ def _reworded(group: Group, why: str, instead: str, shell_tools: Rule | None) ->
     return replace(group, rule=rule, source=source)
 
 
-def _for_any_host(predicate: Predicate) -> Predicate:
-    match predicate:
+def _for_any_host(test: Test, _: bool) -> Predicate:
+    match test:
         case Test(Subject(("command", Move.SHELL, *steps))):
-            scripts = Either(tuple(Subject((key,)) for key in _SCRIPT_KEYS))
-            return predicate._replace(subject=Subject((Move.SHELL, *steps), scripts))
+            scripts = Either(tuple(Subject((key,)) for key in HOST_SCRIPT_NAMES))
+            return test._replace(subject=Subject((Move.SHELL, *steps), scripts))
         case Test(Subject(("command",)), "contains"):
-            return any_of(*(predicate._replace(subject=Subject((key,))) for key in _SCRIPT_KEYS))
-        case Test():
-            return predicate
-        case Not(part):
-            return Not(_for_any_host(part))
-    return type(predicate)(tuple(map(_for_any_host, predicate.parts)))
+            return any_of(*(test._replace(subject=Subject((key,))) for key in HOST_SCRIPT_NAMES))
+    return test

@@ -10,8 +10,19 @@ from random import Random
 
 from scarc.prover.implication import Prover
 from scarc.prover.witness.samples import MADE_UP_WORD
-from scarc.rules.call import EXAMPLE_CONTEXT, Call
-from scarc.rules.model import ALWAYS, Not, Or, Predicate, Rule, Test, all_of, conjuncts, tests_in
+from scarc.rules.call import Request
+from scarc.rules.context import example_context
+from scarc.rules.model import (
+    ALWAYS,
+    Or,
+    Predicate,
+    Rule,
+    Test,
+    all_of,
+    conjuncts,
+    map_children,
+    tests_in,
+)
 from scarc.rules.notation import json_text, tool_text
 from scarc.rules.values import Json
 
@@ -24,7 +35,7 @@ _WORD = re.compile(r"""[^\s'"]+""")
 
 def blocked_examples(
     rule: Rule, others: Iterable[Rule] = (), count: int = 1, seed: int = 0
-) -> list[Call]:
+) -> list[Request]:
     """Up to `count` distinct calls that the rule blocks and the others do not, plainest first."""
     prover, rng = Prover(others), Random(seed)
     is_decided = True
@@ -49,19 +60,14 @@ def _varied(rule: Rule, rng: Random) -> Rule:
     def shuffled(predicate: Predicate) -> Predicate:
         if isinstance(predicate, Test):
             return predicate
-        if isinstance(predicate, Not):
-            return Not(shuffled(predicate.part))
-        parts = (
-            rng.sample(predicate.parts, len(predicate.parts))
-            if isinstance(predicate, Or)
-            else predicate.parts
-        )
-        return type(predicate)(tuple(map(shuffled, parts)))
+        if isinstance(predicate, Or):
+            predicate = Or(tuple(rng.sample(predicate.parts, len(predicate.parts))))
+        return map_children(predicate, shuffled)
 
     return rule._replace(condition=shuffled(rule.condition))
 
 
-def allowed_example(rule: Rule) -> Call | None:
+def allowed_example(rule: Rule) -> Request | None:
     """A call to one of its tools that it allows, as like a blocked call as can be found."""
     prover, parts = Prover([rule]), conjuncts(rule.condition)
     blocked = Prover(()).implication(rule).call
@@ -84,7 +90,7 @@ def _nearly(parts: tuple[Predicate, ...]) -> Iterator[Predicate]:
         yield all_of(*parts[:-1])
 
 
-def tidied(call: Call, still_shows: Callable[[Call], bool]) -> Call:
+def tidied(call: Request, still_shows: Callable[[Request], bool]) -> Request:
     """Without the elements, keys and made-up words that the search for it left behind."""
     for _ in range(_TIDYING_STEPS):
         simpler = (call._replace(args=args) for args in islice(_simpler(call.args), _SIMPLER_TRIED))
@@ -110,14 +116,14 @@ def _simpler(value: Json) -> Iterator[Json]:
                     yield value[: word.start()] + plain + value[word.end() :]
 
 
-def call_text(call: Call) -> str:
+def call_text(call: Request) -> str:
     """As on an `expect` line."""
     args = call.args if isinstance(call.args, str) else json_text(call.args)
     context = f" with {json_text(call.context)}" if call.context else ""
     return f"{tool_text(call.tool)} {args}{context}"
 
 
-def call_json(call: Call) -> dict[str, Json]:
+def call_json(call: Request) -> dict[str, Json]:
     """The context is spelled out, so that the call means the same in any working folder."""
-    context = {**EXAMPLE_CONTEXT, **(call.context or {})}
+    context = dict(example_context(call.context))
     return {"tool": call.tool, "args": call.args, "context": context}

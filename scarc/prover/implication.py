@@ -22,8 +22,9 @@ from scarc.prover.proof.picks import narrowings
 from scarc.prover.proof.search import Case, possible_cases
 from scarc.prover.witness.construction import call_in
 from scarc.prover.witness.samples import samples
-from scarc.rules.call import EXAMPLE_CONTEXT, Call
-from scarc.rules.evaluator import applies, evaluate
+from scarc.rules.call import Request
+from scarc.rules.context import example_context
+from scarc.rules.evaluator import applies, blocks
 from scarc.rules.model import (
     Or,
     Predicate,
@@ -51,7 +52,7 @@ class Answer(NamedTuple):
 
     status: Literal["proved", "refuted", "unknown"]
     by: tuple[Rule, ...] = ()
-    call: Call | None = None
+    call: Request | None = None
 
     @property
     def proved(self) -> bool:
@@ -70,11 +71,6 @@ def implication(rule: Rule, others: Iterable[Rule]) -> Answer:
     return Prover(others).implication(rule)
 
 
-def stops(rule: Rule, call: Call, *, decided: bool = False) -> bool:
-    outcome = evaluate(rule, call.tool, call.args, call.context)
-    return outcome is True if decided else outcome is not False
-
-
 class Prover:
     """Indexes rules once, for many questions about them."""
 
@@ -87,9 +83,8 @@ class Prover:
         # A wide rule often covers a long run of others, all of which block the same calls.
         self._recent: deque[Rule] = deque(maxlen=_REMEMBERED)
 
-    def blockers(self, call: Call) -> Iterator[Rule]:
-        context = {**EXAMPLE_CONTEXT, **(call.context or {})}
-        for rule, _ in self._matcher.matching(call.tool, call.args, context):
+    def blockers(self, call: Request) -> Iterator[Rule]:
+        for rule, _ in self._matcher.matching(call._replace(context=example_context(call.context))):
             yield self.rules[int(rule.name)]
 
     def implication(
@@ -127,8 +122,8 @@ class Prover:
             by.update((id(one), one) for one in answer.by)
         return Answer("proved", tuple(by.values())) if is_proved else UNKNOWN
 
-    def first_blocker(self, call: Call, among: Among) -> Rule | None:
-        recent = (one for one in self._recent if among(one) and stops(one, call))
+    def first_blocker(self, call: Request, among: Among) -> Rule | None:
+        recent = (one for one in self._recent if among(one) and blocks(one, call))
         return next(recent, None) or next(filter(among, self.blockers(call)), None)
 
     def lookalikes(self, rule: Rule) -> Iterator[Rule]:
@@ -231,14 +226,14 @@ class _Question:
         for number, case in enumerate(self._varied_cases()):
             is_possible = True
             for call in self._calls(case, number):
-                if not stops(self._rule, call, decided=self._decided):
+                if not blocks(self._rule, call, decided=self._decided):
                     continue
-                if any(stops(other, call) for other, _ in self._avoided):
+                if any(blocks(other, call) for other, _ in self._avoided):
                     continue
                 return self._prover.first_blocker(call, self._among) or Answer("refuted", call=call)
         return UNKNOWN if is_possible else Answer("proved", self._needed())
 
-    def _calls(self, case: Case, number: int) -> Iterator[Call]:
+    def _calls(self, case: Case, number: int) -> Iterator[Request]:
         if self._rng is None:
             yield call_in(case)
         rng = self._rng or Random(number)

@@ -21,6 +21,7 @@ from scarc.rules.model import (
     all_of,
     any_of,
     conjuncts,
+    is_list,
     tests_in,
 )
 from scarc.rules.values import Json
@@ -72,7 +73,7 @@ def options(part: Predicate) -> list[Predicate]:
     """Conditions that, joined by `or`, are this one."""
     if isinstance(part, Or):
         return [option for one in part.parts for option in options(one)]
-    if isinstance(part, Test) and part.op == "in" and isinstance(part.operand, tuple):
+    if isinstance(part, Test) and part.op == "in" and is_list(part.operand):
         # An empty list is no empty `or`: it is undecided where its subject is.
         return [Test(part.subject, "==", value) for value in part.operand] or [part]
     return [part]

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from scarc.gate.matcher import Matcher
-from scarc.rules.call import EXAMPLE_CONTEXT, Call
+from scarc.rules.call import Call, Request
+from scarc.rules.context import example_context
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import Rule
 from scarc.rules.notation import json_text
@@ -114,7 +115,7 @@ class _Player:
         self.result = Replay({rule.name: rule for rule in matcher.rules})
         self._matcher = matcher
         self._given = context
-        self._default = {**EXAMPLE_CONTEXT, **context}
+        self._default = example_context(context)
         self._examples = examples
         self._kept: Counter[Kind] = Counter()
         self._timeline = timeline
@@ -128,17 +129,18 @@ class _Player:
         context = self._default
         if call.context:
             context = {**context, **call.context, **self._given}
-        verdict = self._matcher.check(call.tool, call.args, context)
+        request = Request(call.tool, call.args, context, call.run, call.id)
+        verdict = self._matcher.check(request)
         if verdict.blocked or verdict.shadowed:
             self._count(result.blocked if verdict.blocked else result.shadowed, kind, place)
-            self._count_by_rule(call, context, kind, place)
+            self._count_by_rule(call, request, kind, place)
         if kind == "failure" and not verdict.blocked:
             self._count(result.missed, kind, place)
             self._keep(result.missed, kind, call, "")
 
-    def _count_by_rule(self, call: Call, context: Json, kind: Kind, place: int) -> None:
+    def _count_by_rule(self, call: Call, request: Request, kind: Kind, place: int) -> None:
         try:
-            matches = list(self._matcher.matching(call.tool, call.args, context))
+            matches = self._matcher.matching(request)
         except (LimitExceeded, RecursionError):
             self.result.past_limits += 1
             return

@@ -1,13 +1,17 @@
 """`a | b` as a choice between conditions, one for each alternative that is present."""
 
+from typing import cast
+
 from scarc.rules.model import (
     And,
+    AnyPart,
     Either,
     Not,
     Predicate,
     Subject,
     Test,
     all_of,
+    map_children,
     tests_in,
 )
 
@@ -42,16 +46,7 @@ def _innermost(subject: Subject) -> Either | None:
     return next(filter(None, map(_innermost, subject.root.alternatives)), subject.root)
 
 
-def _chosen(predicate: Predicate, either: Either, option: Subject) -> Predicate:
-    def replaced(subject: Subject) -> Subject:
-        if not isinstance(subject.root, Either):
-            return subject
-        if subject.root == either:
-            return option.then(*subject.steps)
-        return Subject(subject.steps, Either(tuple(map(replaced, subject.root.alternatives))))
-
-    if isinstance(predicate, Test):
-        return predicate._replace(subject=replaced(predicate.subject))
-    if isinstance(predicate, Not):
-        return Not(_chosen(predicate.part, either, option))
-    return type(predicate)(tuple(_chosen(part, either, option) for part in predicate.parts))
+def _chosen(part: AnyPart, either: Either, option: Subject) -> AnyPart:
+    if isinstance(part, Subject) and part.root == either:
+        return cast(AnyPart, option.then(*part.steps))
+    return map_children(part, lambda child: _chosen(child, either, option))

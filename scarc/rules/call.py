@@ -1,17 +1,33 @@
-"""One tool call and how it ended: the flat form that traces are read into."""
+"""A tool call: as it is asked for, and with how it ended, which is what traces are read into."""
 
+from collections.abc import Mapping
+from enum import Enum
 from typing import Literal, NamedTuple, TypeAlias
 
 from scarc.rules.values import Json
 
 Status: TypeAlias = Literal["ok", "failure", "refused", "blocked", "unknown"]
 
-# Examples and replays must give the same answer on every machine.
-EXAMPLE_CONTEXT = {"cwd": "/project", "home": "/home/user"}
+
+class _Unsupplied(Enum):
+    NO_RESULT = "no result"
+
+
+NO_RESULT: Json = _Unsupplied.NO_RESULT  # nobody supplied one, which is not the same as `None`
+
+
+class Request(NamedTuple):
+    """A call that is to be judged. `args` is a mapping, or the text as it was sent."""
+
+    tool: str
+    args: Json
+    context: Mapping[str, Json] | None = None
+    run: str = ""
+    id: str | None = None
 
 
 class Call(NamedTuple):
-    """`args` is a JSON object, or the text as it was sent where that is not one."""
+    """A call and how it ended. `args` is a JSON object, or the text sent where that is not one."""
 
     tool: str
     args: Json
@@ -22,7 +38,13 @@ class Call(NamedTuple):
     time: str = ""
     rules: tuple[str, ...] = ()
     generation: int | None = None
+    id: str | None = None
+    result: Json = NO_RESULT
 
     @property
     def failed(self) -> bool:
         return self.status in ("failure", "refused")
+
+    @property
+    def request(self) -> Request:
+        return Request(self.tool, self.args, self.context, self.run, self.id)

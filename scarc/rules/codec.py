@@ -6,7 +6,7 @@ Bundles store this form and revocations name these ids, so neither may change wi
 import json
 import marshal
 from hashlib import sha256
-from typing import get_args
+from typing import assert_never, get_args
 
 from scarc.rules.limits import MAX_DEPTH, MAX_PATTERN_LENGTH, MAX_TESTS
 from scarc.rules.model import (
@@ -18,6 +18,7 @@ from scarc.rules.model import (
     Operand,
     Or,
     Predicate,
+    Root,
     Rule,
     Step,
     Subject,
@@ -27,6 +28,8 @@ from scarc.rules.model import (
     all_of,
     any_of,
     constant,
+    is_list,
+    map_children,
 )
 from scarc.rules.values import Json
 from scarc.rules.wellformed import PatternChecker, type_problem
@@ -57,20 +60,23 @@ def logic_id(text: str) -> str:
 
 def canonical(predicate: Predicate) -> Predicate:
     match predicate:
-        case Test(subject, "in", tuple(values)):
+        case Test(subject, "in", values) if is_list(values):
             distinct = sorted(set(values), key=lambda value: _compact(_encode_operand(value)))
             if len(distinct) == 1:
                 return Test(subject, "==", distinct[0])
             return Test(subject, "in", tuple(distinct))
         case Test():
             return predicate
-        case Not(part):
-            return Not(canonical(part))
-    join = all_of if isinstance(predicate, And) else any_of
-    flat = join(*map(canonical, predicate.parts))
-    if not isinstance(flat, type(predicate)):
-        return flat
-    return join(*sorted(set(flat.parts), key=lambda part: _compact(encode_predicate(part))))
+        case Not():
+            return map_children(predicate, canonical)
+        case And(parts) | Or(parts):
+            join = all_of if isinstance(predicate, And) else any_of
+            flat = join(*map(canonical, parts))
+            if not isinstance(flat, type(predicate)):
+                return flat
+            return join(*sorted(set(flat.parts), key=lambda part: _compact(encode_predicate(part))))
+        case _:
+            assert_never(predicate)
 
 
 def encode_predicate(predicate: Predicate) -> Json:
@@ -79,27 +85,52 @@ def encode_predicate(predicate: Predicate) -> Json:
             return [op, _encode_subject(subject), _encode_operand(operand)]
         case Not(part):
             return ["not", encode_predicate(part)]
-    return [predicate.kind, *map(encode_predicate, predicate.parts)]
+        case And(parts) | Or(parts):
+            return [predicate.kind, *map(encode_predicate, parts)]
+        case _:
+            assert_never(predicate)
 
 
 def _encode_subject(subject: Subject) -> Json:
-    root: Json = None
-    if isinstance(subject.root, Variable):
-        root = subject.root.name
-    elif subject.root is not None:
-        root = list(map(_encode_subject, subject.root.alternatives))
-    return [root, *([step.value] if isinstance(step, Move) else step for step in subject.steps)]
+    return [_encode_root(subject.root), *map(_encode_step, subject.steps)]
+
+
+def _encode_root(root: Root) -> Json:
+    match root:
+        case None:
+            return None
+        case Variable(name):
+            return name
+        case Either(alternatives):
+            return list(map(_encode_subject, alternatives))
+        case _:
+            assert_never(root)
+
+
+def _encode_step(step: Step) -> Json:
+    match step:
+        case str() | int():
+            return step
+        case Move():
+            return [step.value]
+        case _:
+            assert_never(step)
 
 
 def _encode_operand(operand: Operand) -> Json:
+    if is_list(operand):
+        return list(map(_encode_operand, operand))
     match operand:
-        case Variable(name):
-            return {"$": name}
+        case None:
+            return None
+        case str() | int() | float():
+            return constant(operand)
         case Truth():
             return operand.value
-        case tuple():
-            return list(map(_encode_operand, operand))
-    return None if operand is None else constant(operand)
+        case Variable(name):
+            return {"$": name}
+        case _:
+            assert_never(operand)
 
 
 class LogicReader:
@@ -183,7 +214,7 @@ def _tools(names: Json, patterns: Json) -> tuple[tuple[str, ...], tuple[str, ...
 def _decode_subject(data: Json, depth: int) -> Subject:
     match data:
         case [None, *steps] if steps:
-            root: Variable | Either | None = None
+            root: Root = None
         case [str(name), *steps]:
             root = Variable(name)
         case [[_, _, *_] as options, *steps] if depth < MAX_DEPTH:

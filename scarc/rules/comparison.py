@@ -5,9 +5,19 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TypeAlias
+from typing import TypeAlias, assert_never
 
-from scarc.rules.model import ORDER_OPS, Constant, Move, Subject, Test, Truth, Variable, routes
+from scarc.rules.model import (
+    ORDER_OPS,
+    Constant,
+    Move,
+    Subject,
+    Test,
+    Truth,
+    Variable,
+    is_list,
+    routes,
+)
 from scarc.rules.notation import subject_text
 from scarc.rules.patterns import glob_regex, searcher
 from scarc.rules.reading import Reading
@@ -58,8 +68,11 @@ def judge_for(test: Test) -> Judge:
     if test.op == "!=":
         equals = judge_for(Test(test.subject, "==", test.operand))
         return lambda scalar, reading: negation(equals(scalar, reading))
-    if isinstance(test.operand, Variable):
-        return _against_context(test, test.operand)
+    operand = test.operand
+    if isinstance(operand, Variable):
+        return _against_context(test, operand)
+    if not (is_list(operand) or isinstance(operand, str | int | float | Truth | None)):
+        assert_never(operand)
     present = _on_present(test)
 
     def judge(scalar: Json, reading: Reading) -> Outcome:

@@ -1,4 +1,4 @@
-"""The reference evaluator: a rule's outcome on a call, over every pick of its lists.
+"""The evaluator: a rule's outcome on a call, over every pick of its lists.
 
 A condition is evaluated as far as it goes without choosing. What is left is a smaller condition
 whose tests wait at a list. Each element is tried in turn, and elements that leave the same
@@ -7,16 +7,17 @@ remainder are followed once, which keeps the time linear in the lists' lengths.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, assert_never
 
 from scarc.rules.alternatives import Present, branches, first_either
 from scarc.rules.arguments import read_arguments
-from scarc.rules.call import EXAMPLE_CONTEXT
+from scarc.rules.call import Request
 from scarc.rules.comparison import Judge, judge_for, negation
+from scarc.rules.context import example_context
 from scarc.rules.limits import MAX_COMBINATIONS, LimitExceeded
-from scarc.rules.model import And, Move, Not, Predicate, Rule, Test, Variable
+from scarc.rules.model import And, Either, Move, Not, Or, Predicate, Rule, Test, Variable
 from scarc.rules.patterns import tool_matches
 from scarc.rules.reading import Node, Reading
 from scarc.rules.values import CONTAINERS, Json, Outcome, Undecided, Unsupplied, is_absent
@@ -28,7 +29,13 @@ class _Probe:
     __slots__ = ("argument", "judge", "root", "steps", "stops_at_lists", "variable")
 
     def __init__(self, test: Test) -> None:
-        self.root: Json = test.subject.root
+        match root := test.subject.root:
+            case Variable() | None:
+                self.root = root
+            case Either():
+                raise TypeError("`a | b` is split into cases before a test is compiled")
+            case _:
+                assert_never(root)
         self.steps = test.subject.steps
         self.variable = test.operand if isinstance(test.operand, Variable) else None
         is_argument = not (self.root or self.variable) and [*map(type, self.steps)] == [str]
@@ -99,32 +106,30 @@ def applies(rule: Rule, tool: str) -> bool:
     return tool in rule.tools or any(tool_matches(one, tool) for one in rule.tool_patterns)
 
 
-def evaluate(
-    rule: Rule, tool: str, args: Json, context: Mapping[str, Json] | None = None
-) -> Outcome:
+def evaluate(rule: Rule, request: Request) -> Outcome:
     """One rule on one call, whatever its mode. `$cwd` and `$home` default as in `expect` lines."""
-    if not applies(rule, tool):
+    if not applies(rule, request.tool):
         return False
     try:
-        return condition_for(rule.condition).outcome(example_reading(tool, args, context))
+        return condition_for(rule.condition).outcome(example_reading(request))
     except LimitExceeded as limit:
         return Undecided(str(limit))
 
 
-def example_reading(tool: str, args: Json, context: Mapping[str, Json] | None = None) -> Reading:
+def example_reading(request: Request) -> Reading:
     """A call to try many conditions on, with each view read once. Raises LimitExceeded."""
-    return Reading(tool, read_arguments(args), {**EXAMPLE_CONTEXT, **(context or {})})
+    return Reading(request.tool, read_arguments(request.args), example_context(request.context))
 
 
-def blocks(rule: Rule, tool: str, args: Json, context: Mapping[str, Json] | None = None) -> bool:
-    return evaluate(rule, tool, args, context) is not False
+def blocks(rule: Rule, request: Request, *, decided: bool = False) -> bool:
+    """With `decided`, a call that the rule only cannot decide does not count."""
+    outcome = evaluate(rule, request)
+    return outcome is True if decided else outcome is not False
 
 
-def blocking_rules(
-    rules: Iterable[Rule], tool: str, args: Json, context: Mapping[str, Json] | None = None
-) -> list[Rule]:
+def blocking_rules(rules: Iterable[Rule], request: Request) -> list[Rule]:
     """The enforced rules that block a call, by trying each."""
-    return [rule for rule in rules if rule.enforced and blocks(rule, tool, args, context)]
+    return [rule for rule in rules if rule.enforced and blocks(rule, request)]
 
 
 def _is_present(value: Json, reading: Reading) -> Outcome:
@@ -132,11 +137,15 @@ def _is_present(value: Json, reading: Reading) -> Outcome:
 
 
 def _compiled(predicate: Predicate) -> _Formula:
-    if isinstance(predicate, Test):
-        return _Probe(predicate)
-    if isinstance(predicate, Not):
-        return _Negated(_compiled(predicate.part))
-    return _Joined(not isinstance(predicate, And), tuple(map(_compiled, predicate.parts)))
+    match predicate:
+        case Test():
+            return _Probe(predicate)
+        case Not(part):
+            return _Negated(_compiled(part))
+        case And(parts) | Or(parts):
+            return _Joined(isinstance(predicate, Or), tuple(map(_compiled, parts)))
+        case _:
+            assert_never(predicate)
 
 
 def _advance(formula: _Formula, reading: Reading, at: Node | None, pick: Node | None) -> _Formula:

@@ -2,13 +2,19 @@
 
 These are named tuples because a hook imports them on every tool call, and importing
 `dataclasses` would take a good part of its time.
+
+The model is closed. A walk either goes through `children` and `map_children`, or has a case for
+each node and ends in `assert_never`, so mypy names every place that a new node has not reached.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar, assert_never, cast
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
 
 Risk: TypeAlias = Literal["L0", "L1", "L2", "L3"]
 Mode: TypeAlias = Literal["block", "ask", "shadow", "off"]
@@ -37,9 +43,6 @@ class Move(Enum):
     __hash__ = object.__hash__  # Enum's own runs in Python, and steps are hashed on every call
 
 
-VIEWS = {move.value: move for move in Move if move.value.isalpha()}
-
-
 class Truth(Enum):
     """`true` and `false` in a rule. Python's `True` equals 1, and `x == 1` is another test."""
 
@@ -60,6 +63,7 @@ class Either(NamedTuple):
     alternatives: tuple[Subject, ...]
 
 
+Root: TypeAlias = Variable | Either | None
 Step: TypeAlias = str | int | Move
 
 
@@ -70,7 +74,7 @@ class Subject(NamedTuple):
     """
 
     steps: tuple[Step, ...]
-    root: Variable | Either | None = None
+    root: Root = None
 
     def then(self, *steps: Step) -> Subject:
         return Subject(self.steps + steps, self.root)
@@ -104,6 +108,8 @@ class Or(NamedTuple):
 
 
 Predicate: TypeAlias = Test | Not | And | Or
+Part: TypeAlias = Predicate | Subject
+AnyPart = TypeVar("AnyPart", bound=Part)
 
 ALWAYS = And(())
 NEVER = Or(())
@@ -161,15 +167,85 @@ def conjuncts(predicate: Predicate) -> tuple[Predicate, ...]:
     return predicate.parts if isinstance(predicate, And) else (predicate,)
 
 
-def tests_in(predicate: Predicate) -> Iterator[Test]:
-    match predicate:
-        case Test():
-            yield predicate
-        case Not(part):
-            yield from tests_in(part)
+def is_list(operand: Operand) -> TypeIs[tuple[Constant, ...]]:
+    """Whether an operand is the list after `in`. Other nodes are tuples too."""
+    return type(operand) is tuple
+
+
+def constants_of(operand: Operand) -> tuple[Constant, ...]:
+    """The values that are written in an operand."""
+    if is_list(operand):
+        return operand
+    match operand:
+        case str() | int() | float() | Truth():
+            return (operand,)
+        case Variable() | None:
+            return ()
+        case _:
+            assert_never(operand)
+
+
+def children(part: Part) -> tuple[Part, ...]:
+    """The predicates and subjects directly inside a part."""
+    match part:
+        case Test(subject):
+            return (subject,)
+        case Not(inner):
+            return (inner,)
         case And(parts) | Or(parts):
-            for part in parts:
-                yield from tests_in(part)
+            return parts
+        case Subject(_, root):
+            match root:
+                case Either(alternatives):
+                    return alternatives
+                case Variable() | None:
+                    return ()
+                case _:
+                    assert_never(root)
+        case _:
+            assert_never(part)
+
+
+def map_children(part: AnyPart, change: Callable[[Any], Any]) -> AnyPart:
+    """The part with each child changed. A predicate must stay one, and so must a subject."""
+    whole: Part = part
+    match whole:
+        case Test(subject, op, operand):
+            whole = type(whole)(change(subject), op, operand)
+        case Not(inner):
+            whole = Not(change(inner))
+        case And(parts) | Or(parts):
+            whole = type(whole)(tuple(map(change, parts)))
+        case Subject(steps, root):
+            match root:
+                case Either(alternatives):
+                    whole = Subject(steps, Either(tuple(map(change, alternatives))))
+                case Variable() | None:
+                    pass
+                case _:
+                    assert_never(root)
+        case _:
+            assert_never(whole)
+    return cast(AnyPart, whole)
+
+
+def tests_in(predicate: Part) -> Iterator[Test]:
+    """The tests that `and`, `or` and `not` join."""
+    if isinstance(predicate, Test):
+        yield predicate
+    else:
+        for child in children(predicate):
+            yield from tests_in(child)
+
+
+def map_tests(
+    predicate: Predicate, change: Callable[[Test, bool], Predicate], is_positive: bool = True
+) -> Predicate:
+    """`change` gets each test, and whether an even number of `not`s stand around it."""
+    if isinstance(predicate, Test):
+        return change(predicate, is_positive)
+    is_positive ^= isinstance(predicate, Not)
+    return map_children(predicate, lambda child: map_tests(child, change, is_positive))
 
 
 def routes(subject: Subject) -> list[Subject]:

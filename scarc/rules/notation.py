@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import assert_never
 
 from scarc.rules.model import (
     And,
@@ -16,6 +17,7 @@ from scarc.rules.model import (
     Test,
     Truth,
     Variable,
+    is_list,
 )
 from scarc.rules.values import Json
 
@@ -59,33 +61,41 @@ def subject_text(subject: Subject) -> str:
             text = f"${name}"
         case Either(alternatives):
             text = " | ".join(map(subject_text, alternatives))
-        case _:
+        case None:
             text = ""
+        case _:
+            assert_never(subject.root)
     for step in subject.steps:
-        if isinstance(step, str):
-            text += "." + key_text(step) if text else key_text(step)
-        elif isinstance(step, int):
-            text += f"[{step}]"
-        elif step is Move.ANY:
-            text = "*"
-        elif step is Move.EACH:
-            text = (text or "*") + "[*]"
-        else:
-            text = f"{step.value}({text})"
+        match step:
+            case str():
+                text += "." + key_text(step) if text else key_text(step)
+            case int():
+                text += f"[{step}]"
+            case Move.ANY:
+                text = "*"
+            case Move.EACH:
+                text = (text or "*") + "[*]"
+            case Move():
+                text = f"{step.value}({text})"
+            case _:
+                assert_never(step)
     return text
 
 
 def operand_text(operand: Operand) -> str:
+    if is_list(operand):
+        return "[" + ", ".join(map(operand_text, operand)) + "]"
     match operand:
         case Variable(name):
             return f"${name}"
         case Truth():
             return json_text(operand.value)
-        case tuple():
-            return "[" + ", ".join(map(operand_text, operand)) + "]"
         case str() if "\\" in operand and '"' not in operand and operand.isprintable():
             return f'r"{operand}"'
-    return json_text(operand)
+        case str() | int() | float() | None:
+            return json_text(operand)
+        case _:
+            assert_never(operand)
 
 
 def predicate_text(predicate: Predicate) -> str:
@@ -101,7 +111,10 @@ def predicate_text(predicate: Predicate) -> str:
             return "$tool exists"
         case Or(()):
             return "not ($tool exists)"
-    return f" {predicate.kind} ".join(
-        f"({predicate_text(part)})" if isinstance(part, And | Or) else predicate_text(part)
-        for part in predicate.parts
-    )
+        case And(parts) | Or(parts):
+            return f" {predicate.kind} ".join(
+                f"({predicate_text(part)})" if isinstance(part, And | Or) else predicate_text(part)
+                for part in parts
+            )
+        case _:
+            assert_never(predicate)

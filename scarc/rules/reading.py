@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from typing import assert_never
 
 from scarc.rules.arguments import plain_json
+from scarc.rules.context import FOLDERS
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import Move, Step, Variable
 from scarc.rules.values import (
@@ -19,6 +21,7 @@ from scarc.rules.values import (
 )
 from scarc.rules.views import text_reader
 from scarc.rules.views.path import resolve
+from scarc.rules.views.shell.arguments import is_command
 
 
 class Node:
@@ -56,7 +59,7 @@ class Reading:
     def folders(self) -> tuple[str, str]:
         """`$cwd` and `$home`."""
         if self._folders is None:
-            cwd, home = (self.root(Variable(name)).value for name in ("cwd", "home"))
+            cwd, home = (self.root(Variable(name)).value for name in FOLDERS)
             self._folders = text_of(cwd), text_of(home)
         return self._folders
 
@@ -75,7 +78,7 @@ class Reading:
             value = plain_json(self._context.get(name))
         except LimitExceeded:
             return Undecided(f"${name} is past the limits on a call's size and depth")
-        if name in ("cwd", "home") and not (value and isinstance(value, str)):
+        if name in FOLDERS and not (value and isinstance(value, str)):
             try:
                 return os.getcwd() if name == "cwd" else os.path.expanduser("~")
             except FileNotFoundError:  # the working folder was deleted
@@ -93,7 +96,7 @@ class Reading:
                 return node, end
             elif step is Move.EACH or step is Move.ANY:
                 break
-            elif type(step) is int:
+            elif isinstance(step, int):
                 if isinstance(value, list):
                     inside = -len(value) <= step < len(value)
                     node = self._child(node, step % len(value)) if inside else _ABSENT
@@ -111,6 +114,8 @@ class Reading:
                 if node is not _ABSENT:
                     node.below[step] = viewed
                 node = viewed
+            else:
+                assert_never(step)
             at += 1
         return node, at
 
@@ -192,7 +197,7 @@ class Reading:
             return resolve(text_of(value), *self.folders)
         try:
             if isinstance(value, list):
-                from scarc.rules.views.shell import read_words
+                from scarc.rules.views.shell.reader import read_words
 
                 return read_words(value)
             text = text_of(value)
@@ -207,8 +212,6 @@ class Reading:
 
 def _takes_whole_list(step: Step, items: list[Json]) -> bool:
     if step is Move.SHELL:
-        from scarc.rules.views.shell import is_command
-
         return is_command(items)
     return step is Move.LEN
 

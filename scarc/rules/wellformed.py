@@ -4,21 +4,20 @@ import math
 from typing import Any
 
 from scarc.rules.comparison import is_path
-from scarc.rules.model import ORDER_OPS, TEXT_OPS, Test, Variable
+from scarc.rules.model import ORDER_OPS, TEXT_OPS, Test, Variable, constants_of, is_list
 from scarc.rules.patterns import pattern_problem, re2_options, utf8
 
 
 def type_problem(test: Test) -> tuple[str, str] | None:
     """What is wrong with the operand's type, and how to put it right."""
     op, operand = test.op, test.operand
-    is_list = isinstance(operand, tuple) and not isinstance(operand, Variable)
     if op == "under" and not is_path(test.subject):
         return "`under` needs a `path` view on its left", "write `path(x) under …`"
     if (op == "exists") != (operand is None):
         return f"`{op}` has the wrong number of operands", "only `exists` takes no value"
-    if op == "in" and not is_list:
+    if op == "in" and not is_list(operand):
         return "`in` takes a list", "put the value in square brackets, or use `==`"
-    if op != "in" and is_list:
+    if op != "in" and is_list(operand):
         return f"`{op}` takes one value, not a list", "use `in`, or one test a value joined by `or`"
     if isinstance(operand, Variable):
         if op in ("matches", "like"):
@@ -30,7 +29,7 @@ def type_problem(test: Test) -> tuple[str, str] | None:
         return f"`{op}` takes a number", "write a number, without quotes"
     elif op in TEXT_OPS and not isinstance(operand, str):
         return f"`{op}` takes a string", "put the value in double quotes"
-    for value in operand if isinstance(operand, tuple) else (operand,):
+    for value in constants_of(operand):
         if isinstance(value, float) and not math.isfinite(value):
             return "the number is too large", "write it out as an integer"
     return None

@@ -1,5 +1,7 @@
 """Rules in plain words, for people and for models."""
 
+from typing import assert_never
+
 from scarc.rules.model import (
     ALWAYS,
     And,
@@ -12,8 +14,10 @@ from scarc.rules.model import (
     Subject,
     Test,
     Truth,
+    is_list,
 )
 from scarc.rules.notation import operand_text, subject_text, tools_text
+from scarc.rules.views import field_at
 
 # Each operator's words, and their negation.
 _VERBS = {
@@ -29,18 +33,6 @@ _VERBS = {
     "like": ("is like", "is not like"),
     "under": ("is inside", "is outside"),
     "exists": ("is given", "is missing"),
-}
-_FIELDS = {
-    (Move.SHELL, "program"): "program",
-    (Move.SHELL, "args"): "argument",
-    (Move.SHELL, "flags"): "flag",
-    (Move.SHELL, "operands"): "operand",
-    (Move.SHELL, "writes"): "redirection target",
-    (Move.SHELL, "stdin"): "here-document",
-    (Move.SHELL, "upstream"): "program piped from",
-    (Move.SQL, "verb"): "SQL verb",
-    (Move.SQL, "object"): "SQL object",
-    (Move.SQL, "tables"): "SQL table",
 }
 _MODES = {
     "block": "Blocks",
@@ -58,11 +50,15 @@ def describe(rule: Rule) -> str:
 
 
 def describe_condition(predicate: Predicate, *, is_negated: bool = False) -> str:
-    if isinstance(predicate, Test):
-        return _test(predicate, is_negated)
-    if isinstance(predicate, Not):
-        return describe_condition(predicate.part, is_negated=not is_negated)
-    is_conjunction = isinstance(predicate, And) != is_negated
+    match predicate:
+        case Test():
+            return _test(predicate, is_negated)
+        case Not(part):
+            return describe_condition(part, is_negated=not is_negated)
+        case And() | Or():
+            is_conjunction = isinstance(predicate, And) != is_negated
+        case _:
+            assert_never(predicate)
     parts = []
     for part in predicate.parts:
         words = describe_condition(part, is_negated=is_negated)
@@ -80,9 +76,10 @@ def _is_compound(predicate: Predicate) -> bool:
 
 def _test(test: Test, is_negated: bool) -> str:
     subject, op, operand = test
-    if subject.steps[-2:] == (Move.SQL, "filtered") and op == "==" and isinstance(operand, Truth):
-        return f"the SQL has {'a' if operand.value != is_negated else 'no'} WHERE"
-    if op == "in" and isinstance(operand, tuple):
+    field = field_at(subject.steps)
+    if field and field.type == "bool" and op == "==" and isinstance(operand, Truth):
+        return "the " + field.noun.format("a" if operand.value != is_negated else "no")
+    if op == "in" and is_list(operand):
         *others, last = [*map(operand_text, operand)] or ["in an empty list"]
         value = f"{', '.join(others)} or {last}" if others else last
     else:
@@ -99,17 +96,16 @@ def _noun(subject: Subject) -> str:
         return " or ".join(map(_noun, root.alternatives))
     if root is None and steps in ((Move.ANY,), (Move.EACH,)):
         return "any argument"
-    if steps[-2:] in _FIELDS:
-        return _FIELDS[steps[-2:]]  # type: ignore[index]
-    if steps[-2:-1] == (Move.URL,):
-        return f"{steps[-1]} of {_noun(Subject(steps[:-2], root))}"
+    field = field_at(steps[-2:])
+    if field and field.type != "bool":
+        return field.noun or f"{steps[-1]} of {_noun(Subject(steps[:-2], root))}"
     before = Subject(steps[:-1], root)
     match steps[-1:]:
         case (Move.PATH,):
             return _noun(before)
         case (Move.EACH,):
-            return _noun(before) if steps[-3:-1] in _FIELDS else f"item of {_noun(before)}"
-        case (int(position),) if steps[-3:-1] in _FIELDS:
+            return _noun(before) if field_at(steps[-3:-1]) else f"item of {_noun(before)}"
+        case (int(position),) if field_at(steps[-3:-1]):
             place = {0: "first", 1: "second", -1: "last"}.get(position)
             return f"{place} {_noun(before)}" if place else f"{_noun(before)} [{position}]"
         case (Move.LOWER,):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
-from scarc.rules.call import Call
+from scarc.rules.call import Request
 from scarc.rules.model import Rule, is_as_strong
 from scarc.trust.entry import Entry, Held
 from scarc.trust.revocation import Revoked
@@ -30,7 +30,7 @@ class Departure(NamedTuple):
     entry: Entry
     fate: Fate
     by: tuple[Entry, ...] = ()
-    call: Call | None = None
+    call: Request | None = None
 
 
 def joined(first: Entry, second: Entry) -> Entry:

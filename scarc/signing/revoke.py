@@ -31,7 +31,7 @@ Agreement: TypeAlias = Callable[[Sequence[Entry]], bool]
 _SHORTEST_ID = 8
 
 
-class Request(NamedTuple):
+class Authority(NamedTuple):
     """Who changes which bundle, and why. `rules` is its source, where that is not `scars/`."""
 
     bundle: Path
@@ -42,53 +42,53 @@ class Request(NamedTuple):
     rules: Sequence[Path] = ()
 
 
-def revoke(rule: str, request: Request, sandbox: Sandbox | None = None) -> Signed:
+def revoke(rule: str, authority: Authority, sandbox: Sandbox | None = None) -> Signed:
     """`rule` is a name, or an id or its start. Raises TrustError if the rule has to stay."""
-    seen = _opened(request)
+    seen = _opened(authority)
     targets = _named(rule, seen)
     enforced = [entry for entry in targets if entry.rule.enforced]
     on_word = [entry for entry in enforced if is_protected(entry.rule) or sandbox is None]
     if on_word:
-        _require_admin(on_word, request)
+        _require_admin(on_word, authority)
     # Trials may take minutes, so they run with no lock held.
     remaining = [entry.rule for entry in seen.entries.values() if entry not in targets]
     trials = {one.id: try_without(one.rule, remaining, sandbox) for one in enforced if sandbox}
-    with _changing(request) as change:
+    with _changing(authority) as change:
         if any(change.before.get(entry.id) != entry for entry in targets):
             raise TrustError(
-                f"{rule} changed in {request.bundle} meanwhile, so nothing was revoked"
+                f"{rule} changed in {authority.bundle} meanwhile, so nothing was revoked"
             )
-        change.draft.revoke(map(revoked, on_word), request.why)
+        change.draft.revoke(map(revoked, on_word), authority.why)
         for entry in targets:
             if entry.id in trials or entry not in on_word:
                 passed = trials.get(entry.id, Trials(0, 0, 0))
-                change.draft.revoke([revoked(entry)], request.why, passed)
+                change.draft.revoke([revoked(entry)], authority.why, passed)
             change.switch_off(entry)
         kept = [entry for entry in change.before.values() if entry not in targets]
         notes = [_revoked_note(entry, trials.get(entry.id)) for entry in targets]
-        return change.commit(kept, "revoke", request.why, notes)
+        return change.commit(kept, "revoke", authority.why, notes)
 
 
-def rollback(generation: int, request: Request) -> Signed:
+def rollback(generation: int, authority: Authority) -> Signed:
     """Issues an earlier generation's rules as the next one."""
-    seen = _opened(request)
-    if not is_admin(request.signer, request.keyring):
+    seen = _opened(authority)
+    if not is_admin(authority.signer, authority.keyring):
         raise TrustError("only an admin can roll back, and this key is an operator's")
     first = min((event.generation for event in history_of(seen)), default=seen.generation)
     if not first <= generation < seen.generation:
         raise InputError(
-            f"{request.bundle} has no earlier generation {generation}: "
+            f"{authority.bundle} has no earlier generation {generation}: "
             f"it began at {first}, and is now at {seen.generation}"
         )
     target = Succession(entries_at(seen, generation).values())
     dropped = [entry for entry in seen.entries.values() if not target.holds(entry)]
     enforced = [entry for entry in dropped if entry.rule.enforced]
-    _require_admin(enforced, request)
-    with _changing(request) as change:
+    _require_admin(enforced, authority)
+    with _changing(authority) as change:
         if change.before != seen.entries:
-            raise TrustError(f"{request.bundle} changed meanwhile, so nothing was rolled back")
+            raise TrustError(f"{authority.bundle} changed meanwhile, so nothing was rolled back")
         departures = (Departure(entry, "unblocked") for entry in enforced)
-        change.draft.revoke(map(target.revoked, departures), request.why)
+        change.draft.revoke(map(target.revoked, departures), authority.why)
         for entry in dropped:
             if entry.id not in target.entries:
                 change.switch_off(entry)
@@ -96,7 +96,7 @@ def rollback(generation: int, request: Request) -> Signed:
         notes = [_revoked_note(entry, None) for entry in enforced]
         notes += [f"Brought back {names(back)}."] if back else []
         entries = [change.restored(entry) for entry in target.entries.values()]
-        return change.commit(entries, "rollback", f"to {generation}: {request.why}", notes)
+        return change.commit(entries, "rollback", f"to {generation}: {authority.why}", notes)
 
 
 def rule_text(entry: Entry) -> str:
@@ -116,11 +116,11 @@ def _revoked_note(entry: Entry, trials: Trials | None) -> str:
     return f"{note}\nAll {trials.safe} trials were safe ({calls})."
 
 
-def _opened(request: Request) -> Bundle:
-    if not request.why.strip():
+def _opened(authority: Authority) -> Bundle:
+    if not authority.why.strip():
         raise InputError("--why needs a reason")
-    is_admin(request.signer, request.keyring)  # an untrusted key is refused before any trial
-    return open_bundle(request.bundle, request.keyring)
+    is_admin(authority.signer, authority.keyring)  # an untrusted key is refused before any trial
+    return open_bundle(authority.bundle, authority.keyring)
 
 
 def _named(wanted: str, bundle: Bundle) -> list[Entry]:
@@ -150,10 +150,10 @@ def _are_versions(entries: list[Entry]) -> bool:
     return len(latest) == 1 and all(implication(entry.rule, latest).proved for entry in entries)
 
 
-def _require_admin(entries: Sequence[Entry], request: Request) -> None:
-    has_key = is_admin(request.signer, request.keyring)
-    if has_key and request.agrees:
-        if request.agrees(entries):
+def _require_admin(entries: Sequence[Entry], authority: Authority) -> None:
+    has_key = is_admin(authority.signer, authority.keyring)
+    if has_key and authority.agrees:
+        if authority.agrees(entries):
             return
         raise TrustError("nothing was changed")
     how = "name an admin's key with --key" + (", or confirm at a terminal" if has_key else "")
@@ -165,11 +165,11 @@ def _require_admin(entries: Sequence[Entry], request: Request) -> None:
 class _Change:
     """The next generation, and the edits that keep its source in step."""
 
-    def __init__(self, request: Request, source: Sequence[Path]) -> None:
-        parent = open_bundle(request.bundle, request.keyring)
+    def __init__(self, authority: Authority, source: Sequence[Path]) -> None:
+        parent = open_bundle(authority.bundle, authority.keyring)
         self.before = parent.entries
-        self.draft = Draft(parent, request.signer, request.keyring)
-        self._path = request.bundle
+        self.draft = Draft(parent, authority.signer, authority.keyring)
+        self._path = authority.bundle
         self._switches = Switches(source) if source else None
 
     def switch_off(self, entry: Entry) -> None:
@@ -194,7 +194,7 @@ class _Change:
 
 
 @contextmanager
-def _changing(request: Request) -> Iterator[_Change]:
-    source = source_for(request.bundle, request.rules)
-    with locked(request.bundle, *source, *(rule_files(source) if source else ())):
-        yield _Change(request, source)
+def _changing(authority: Authority) -> Iterator[_Change]:
+    source = source_for(authority.bundle, authority.rules)
+    with locked(authority.bundle, *source, *(rule_files(source) if source else ())):
+        yield _Change(authority, source)

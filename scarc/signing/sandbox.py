@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scarc.errors import TrustError
-from scarc.rules.call import Call
+from scarc.rules.call import Request
 from scarc.rules.evaluator import blocking_rules, blocks
 from scarc.rules.model import Rule, is_as_strong
 from scarc.trust.revocation import Trials
@@ -54,14 +54,14 @@ def try_without(rule: Rule, remaining: Iterable[Rule], sandbox: Sandbox) -> Tria
     )
 
 
-def _recorded(rule: Rule, others: list[Rule], traces: Sequence[Path]) -> list[Call]:
+def _recorded(rule: Rule, others: list[Rule], traces: Sequence[Path]) -> list[Request]:
     from scarc.traces.read import read_traces
 
-    found: dict[str, Call] = {}
+    found: dict[str, Request] = {}
     for call in read_traces(traces) if traces else ():
-        asked = call.tool, call.args, call.context
-        if blocks(rule, *asked) and not blocking_rules(others, *asked):
-            found.setdefault(json.dumps(asked, sort_keys=True), call)
+        asked = Request(call.tool, call.args, call.context)
+        if blocks(rule, asked) and not blocking_rules(others, asked):
+            found.setdefault(json.dumps(asked, sort_keys=True), asked)
         if len(found) == TRIALS:
             break
     return list(found.values())

@@ -1,8 +1,9 @@
 """A compiled rule as a declaration, for rules that no person wrote."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from scarc.rules.call import Request
 from scarc.rules.model import ALWAYS, Rule, all_of, conjuncts
 from scarc.rules.notation import json_text, predicate_text, tool_text, tools_text
 from scarc.rules.values import Json
@@ -16,7 +17,11 @@ class Example(NamedTuple):
     blocked: bool
     tool: str
     args: Json
-    context: dict[str, Json] | None = None
+    context: Mapping[str, Json] | None = None
+
+    @property
+    def request(self) -> Request:
+        return Request(self.tool, self.args, self.context)
 
 
 def print_rule(rule: Rule, examples: Iterable[Example] = (), comment: str = "") -> str:

@@ -12,8 +12,8 @@ from scarc.consolidation.consolidate import consolidate, sibling_merge
 from scarc.errors import InputError, RuleError
 from scarc.library.diff import compare
 from scarc.library.edits import edited
-from scarc.prover.implication import stops
 from scarc.rules.call import Call
+from scarc.rules.evaluator import blocks
 from scarc.rules.model import MODES, NEVER
 from scarc.rules.notation import predicate_text, tools_text
 from scarc.syntax.printer import print_rule
@@ -251,7 +251,7 @@ def test_random_libraries_block_the_same_calls_as_strongly(seed):
     old, new = (library_from_text(one).sound().rules for one in (text, consolidated(text)))
     for call in (random_call(rng, old) for _ in range(100)):
         before, after = (
-            [r for r in side if r.mode != "off" and stops(r, call)] for side in (old, new)
+            [r for r in side if r.mode != "off" and blocks(r, call)] for side in (old, new)
         )
         assert bool(before) == bool(after)
         for rule in before:
@@ -275,7 +275,7 @@ def test_many_narrow_rules_become_one_that_reaches_further():
 def test_a_wider_rule_blocks_no_success():
     evidence = SELECTS + successes("db", "query", ["DROP TABLE scratch"])
     rules = library_from_text(consolidated(DROPS, evidence)).rules
-    assert not any(stops(rule, call) for rule in rules for call in evidence)
+    assert not any(blocks(rule, call.request) for rule in rules for call in evidence)
     assert not compare(library_from_text(DROPS).rules, rules).newly_allowed
 
 
@@ -294,4 +294,6 @@ def test_generalize_takes_several_traces(scarc):
         )
     shown = scarc("consolidate", "--generalize", "ls.jsonl", "make.jsonl").stdout
     assert "r3: replaced by the wider `r0`" in shown
-    assert stops(load_library().rules[0], Call("sh", {"command": "sudo apt install other"}))
+    assert blocks(
+        load_library().rules[0], Call("sh", {"command": "sudo apt install other"}).request
+    )

@@ -15,16 +15,15 @@ def compare(seed, calls=20):
     blocked = 0
     for _ in range(calls):
         call = random_call(rng, rng.sample(rules, 1))
-        asked = call.tool, call.args, call.context
-        firing = [rule for rule in rules if rule.mode != "off" and blocks(rule, *asked)]
+        firing = [rule for rule in rules if rule.mode != "off" and blocks(rule, call)]
         modes = {rule.name: rule.mode for rule in firing if rule.enforced}
-        verdict = matcher.check(*asked)
+        verdict = matcher.check(call)
         where = seed, rules, call, verdict
         assert verdict.blocked == bool(modes), where
         assert verdict.ask == (set(modes.values()) == {"ask"}), where
         assert verdict.rule in (modes or [None]), where
         assert set(verdict.shadowed) == {r.name for r in firing if r.mode == "shadow"}, where
         blocked += verdict.blocked
-    assert {rule for rule, _ in matcher.matching(*asked)} == set(firing), where
-    assert Matcher.restore(matcher.snapshot(call.tool)).check(*asked) == verdict, where
+    assert {rule for rule, _ in matcher.matching(call)} == set(firing), where
+    assert Matcher.restore(matcher.snapshot(call.tool)).check(call) == verdict, where
     return blocked

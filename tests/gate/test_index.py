@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from scarc import Gate
-from scarc.gate.literals import required_literals
+from scarc.gate.literals import folded_literals
 from scarc.rules.patterns import PatternError, searcher
 from tests.gate.differential import compare
 
@@ -75,7 +75,7 @@ def test_the_gate_agrees_with_the_evaluator_on_random_libraries():
     assert 2000 < blocked < 10_000
 
 
-def test_every_match_holds_its_patterns_required_literals():
+def test_every_match_holds_its_patterns_folded_literals():
     rng = random.Random(0)
     proved = 0
     for _ in range(12_000):
@@ -84,7 +84,7 @@ def test_every_match_holds_its_patterns_required_literals():
             search = searcher(regex)
         except PatternError:
             continue
-        clauses = required_literals(regex)
+        clauses = folded_literals(regex)
         for text in ("".join(rng.choices(LETTERS, k=rng.randint(0, 5))) for _ in range(20)):
             if clauses and search(text):
                 proved += 1
@@ -100,8 +100,8 @@ def test_every_match_holds_its_patterns_required_literals():
         (r"^\d+$", []),
     ],
 )
-def test_required_literals(regex, clauses):
-    assert required_literals(regex) == clauses
+def test_folded_literals(regex, clauses):
+    assert folded_literals(regex) == clauses
 
 
 def test_many_literals_are_found_anywhere_in_any_text():

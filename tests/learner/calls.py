@@ -3,7 +3,7 @@
 from scarc import Call, Gate, learn
 from scarc.checker.library import library_from_text
 from scarc.library.check import all_diagnostics
-from scarc.rules.call import EXAMPLE_CONTEXT
+from scarc.rules.context import EXAMPLE_CONTEXT
 from scarc.rules.notation import predicate_text
 
 EVERYDAY = [

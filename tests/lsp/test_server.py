@@ -10,6 +10,7 @@ from pygls.exceptions import JsonRpcException
 
 from benchmarks.rule_text import library_text
 from scarc.checker.library import library_from_text
+from scarc.rules.call import Request
 from scarc.rules.evaluator import blocks
 
 pytestmark = pytest.mark.asyncio
@@ -89,7 +90,7 @@ async def test_a_hover_on_a_rule_has_words_and_true_examples(session):
     (rule,) = library_from_text(PAY).rules
     for heading, is_blocked in (("It blocks", True), ("It allows", False)):
         tool, args = lines[lines.index(heading) + 2].split(" ", 1)
-        assert blocks(rule, tool, json.loads(args)) == is_blocked
+        assert blocks(rule, Request(tool, json.loads(args))) == is_blocked
 
 
 async def test_examples_are_added_and_siblings_merged(session):
@@ -108,7 +109,9 @@ async def test_examples_are_added_and_siblings_merged(session):
         session.apply(uri, (await session.actions(uri, "users"))[title][uri])
     (merged,) = library_from_text(session.texts[uri]).sound().declared
     assert len(merged.examples) >= 2
-    assert [blocks(merged.rule, "db", {"table": name}) for name in ("users", "orders", "logs")] == [
+    assert [
+        blocks(merged.rule, Request("db", {"table": name})) for name in ("users", "orders", "logs")
+    ] == [
         True,
         True,
         False,

@@ -1,6 +1,6 @@
 from benchmarks.prover.unknown import standard_rules
 from scarc.prover.examples import allowed_example, blocked_examples, call_text
-from scarc.prover.implication import stops
+from scarc.rules.evaluator import blocks
 from tests.prover.test_implication import rules
 
 
@@ -10,7 +10,7 @@ def test_examples_are_many_distinct_and_blocked_by_this_rule_alone():
     )
     calls = blocked_examples(rule, [other], count=100)
     assert len(set(map(call_text, calls))) == 100
-    assert all(stops(rule, call) and not stops(other, call) for call in calls)
+    assert all(blocks(rule, call) and not blocks(other, call) for call in calls)
     assert calls == blocked_examples(rule, [other], count=100)
 
 
@@ -31,4 +31,4 @@ def test_an_allowed_example_is_a_near_miss():
 def test_each_standard_rule_has_a_call_that_it_decidedly_blocks():
     for rule in standard_rules():
         (call,) = blocked_examples(rule)
-        assert stops(rule, call, decided=True), rule.name
+        assert blocks(rule, call, decided=True), rule.name

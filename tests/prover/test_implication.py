@@ -8,7 +8,8 @@ import pytest
 from benchmarks.prover.soundness import trial
 from scarc.checker.library import library_from_text
 from scarc.prover import implication as module
-from scarc.prover.implication import implication, stops
+from scarc.prover.implication import implication
+from scarc.rules.evaluator import blocks
 from scarc.rules.model import Rule
 from tests.random_rules import random_call, random_predicate
 
@@ -22,8 +23,8 @@ def answer_to(*conditions):
     rule, *others = rules(*(f"t, {condition}" for condition in conditions))
     answer = implication(rule, others)
     if answer.refuted:
-        assert stops(rule, answer.call)
-        assert not any(stops(other, answer.call) for other in others)
+        assert blocks(rule, answer.call)
+        assert not any(blocks(other, answer.call) for other in others)
     return answer
 
 
@@ -168,7 +169,7 @@ def test_no_pair_that_only_a_few_calls_tell_apart_is_proved():
     rng = random.Random(0)
     pool = [Rule("r", ("t",), random_predicate(rng, rng.choice([0, 0, 1]))) for _ in range(120)]
     calls = [random_call(rng, rng.sample(pool, 2))._replace(tool="t") for _ in range(200)]
-    blocked = {rule: {n for n, call in enumerate(calls) if stops(rule, call)} for rule in pool}
+    blocked = {rule: {n for n, call in enumerate(calls) if blocks(rule, call)} for rule in pool}
     near = [(a, b) for a in pool for b in pool if 0 < len(blocked[a] - blocked[b]) <= 3]
     assert not [(a, b) for a, b in rng.sample(near, 400) if implication(a, [b]).proved]
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from scarc import Gate
+from scarc.rules.call import Request
 from scarc.rules.evaluator import blocking_rules
 
 CASES = json.loads((Path(__file__).parent.parent / "cases" / "matching.json").read_text("utf-8"))
@@ -15,4 +16,4 @@ def test_gate_and_evaluator_give_the_labelled_verdict(case):
     for call in case["calls"]:
         asked = call["tool"], call["args"], call.get("context")
         assert gate.check(*asked).blocked == call["blocked"], call
-        assert bool(blocking_rules(gate.rules, *asked)) == call["blocked"], call
+        assert bool(blocking_rules(gate.rules, Request(*asked))) == call["blocked"], call

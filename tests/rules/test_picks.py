@@ -6,6 +6,7 @@ import random
 import pytest
 
 from scarc import Gate
+from scarc.rules.call import Request
 from scarc.rules.evaluator import evaluate
 from scarc.rules.model import And, Move, Not, Or, Rule, Subject
 from scarc.rules.model import Test as Comparison
@@ -80,7 +81,10 @@ def test_a_rule_blocks_exactly_where_some_pick_is_blocked():
             dict(zip(options, pick, strict=True)) for pick in itertools.product(*options.values())
         )
         expected = any(holds(condition, args, picks) for picks in every_pick)
-        assert evaluate(Rule("r", ("t",), condition), "t", args) is expected, (condition, args)
+        assert evaluate(Rule("r", ("t",), condition), Request("t", args)) is expected, (
+            condition,
+            args,
+        )
         verdicts.append(expected)
     assert 0.2 < sum(verdicts) / len(verdicts) < 0.8
 

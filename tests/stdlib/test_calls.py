@@ -7,7 +7,8 @@ import pytest
 from scarc import Gate
 from scarc.gate.matcher import Matcher
 from scarc.project.init import STARTER_RULES
-from scarc.rules.call import EXAMPLE_CONTEXT
+from scarc.rules.call import Request
+from scarc.rules.context import EXAMPLE_CONTEXT
 from scarc.traces.read import read_traces
 
 GATE = Gate.from_source(STARTER_RULES)
@@ -17,7 +18,7 @@ COMMANDS = [line.split(" ", 1) for line in LINES if line and not line.startswith
 
 
 def blockers(tool, args):
-    return {rule.name for rule, _ in MATCHER.matching(tool, args, EXAMPLE_CONTEXT)}
+    return {rule.name for rule, _ in MATCHER.matching(Request(tool, args, EXAMPLE_CONTEXT))}
 
 
 def patch(action, path):

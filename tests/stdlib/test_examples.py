@@ -20,7 +20,7 @@ def test_the_checker_finds_nothing():
 @EACH_RULE
 def test_examples_are_decided_as_they_expect(declared):
     for example in declared.examples:
-        outcome = evaluate(declared.rule, example.tool, example.args, example.context)
+        outcome = evaluate(declared.rule, example.request)
         assert outcome is example.blocked, example
 
 

@@ -30,7 +30,7 @@ def die_at(step):
     sys.addaudithook(hook)
 
 admin = load_signer("admin")
-request = Request(Path("scars.bundle"), admin, read_keyring(), "why", lambda entries: True)
+request = Authority(Path("scars.bundle"), admin, read_keyring(), "why", lambda entries: True)
 for line in sys.stdin:
     if not os.fork():
         die_at(int(line))

@@ -12,8 +12,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from scarc import Gate, TrustError
 from scarc.checker.library import load_library
 from scarc.library.edits import edited, mode_change, removal
+from scarc.rules.call import Request
 from scarc.rules.evaluator import blocks
-from scarc.signing.revoke import Request, revoke
+from scarc.signing.revoke import Authority, revoke
 from scarc.signing.sandbox import Sandbox
 from scarc.trust.bundle import encode_bundle
 from scarc.trust.keyring import read_keyring
@@ -41,12 +42,14 @@ def protection(rules):
     return {
         (x, owed)
         for one, x, owed in product(rules, CALLS, STANDINGS)
-        if standing_of(one).meets(owed) and blocks(one, "t", {"x": x})
+        if standing_of(one).meets(owed) and blocks(one, Request("t", {"x": x}))
     }
 
 
 def enforcement(rules):
-    return {x for x in CALLS for one in rules if one.enforced and blocks(one, "t", {"x": x})}
+    return {
+        x for x in CALLS for one in rules if one.enforced and blocks(one, Request("t", {"x": x}))
+    }
 
 
 def copy_of(gate):
@@ -147,7 +150,7 @@ class Histories(RuleBasedStateMachine):
         if not (entries := world.open().entries):
             return
         entry = pick(entries.values(), number)
-        request = Request(world.bundle, world.operator, read_keyring(world.trust), "tried")
+        request = Authority(world.bundle, world.operator, read_keyring(world.trust), "tried")
         try:
             self.act(world, lambda: revoke(entry.id, request, Sandbox(":")), unblocks=True)
         except TrustError:

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import scarc
-from scarc.signing.revoke import Request, revoke, rollback
+from scarc.signing.revoke import Authority, revoke, rollback
 from scarc.trust.admission import open_bundle
 from scarc.trust.bundle import encode_bundle
 from scarc.trust.envelope import seal
@@ -57,7 +57,7 @@ class World:
 
     def request(self, key=None):
         keyring = read_keyring(self.trust)
-        return Request(self.bundle, key or self.admin, keyring, "a reason", lambda entries: True)
+        return Authority(self.bundle, key or self.admin, keyring, "a reason", lambda entries: True)
 
     def revoke(self, name, key=None, sandbox=None):
         return revoke(name, self.request(key), sandbox)

@@ -11,7 +11,7 @@ from scarc.gate.verdict import Verdict
 from scarc.integrations.hooks.cache import matchers_for
 from scarc.integrations.hooks.event import CODEX_SHELLS, Event, as_logged
 from scarc.integrations.hooks.hosts import HOSTS, Host
-from scarc.rules.call import Call
+from scarc.rules.call import Call, Request
 from scarc.rules.limits import MAX_ARGUMENT_BYTES, LimitExceeded
 from scarc.rules.values import Json
 from scarc.trust.locations import DEFAULT_BUNDLE, trust_path
@@ -98,7 +98,9 @@ class Hook:
         generation, matchers = matchers_for(names, options.bundle, options.trust)
         verdicts = [
             matcher.check(
-                name, call.args if name == call.tool else as_logged(call, name), call.context
+                Request(
+                    name, call.args if name == call.tool else as_logged(call, name), call.context
+                )
             )
             for name, matcher in matchers.items()
         ]

@@ -7,6 +7,7 @@ from scarc.errors import InputError
 from scarc.rules.arguments import read_arguments
 from scarc.rules.call import Call
 from scarc.rules.values import Json, Undecided
+from scarc.rules.views.shell.arguments import HOST_SCRIPT_NAMES
 
 # Codex's logs name its shell tool in these ways, and its hooks call each of them Bash.
 CODEX_SHELLS = ("exec_command", "shell_command", "shell")
@@ -67,7 +68,7 @@ class Event:
         roots = self.fields.get("workspace_roots")
         root = roots[0] if isinstance(roots, list) and roots else ""
         folder = self.text("cwd") or str(root) or os.getcwd()
-        if isinstance(args, dict) and ("command" in args or "cmd" in args):
+        if isinstance(args, dict) and not args.keys().isdisjoint(HOST_SCRIPT_NAMES):
             return os.path.normpath(os.path.join(folder, _first_text(args, _FOLDER_ARGUMENTS)))
         return folder
 

@@ -28,12 +28,13 @@ from scarc.learner.candidates.sql import sql_tests
 from scarc.learner.candidates.text import spelling_tests, value_tests, word_tests
 from scarc.learner.failures.causes import Cause
 from scarc.learner.failures.mentions import name_parts
-from scarc.learner.failures.scripts import is_script, script_in
+from scarc.rules.context import ALWAYS_SUPPLIED
 from scarc.rules.model import ALWAYS, Move, Not, Subject, Test, Variable, constant
 from scarc.rules.notation import can_be_key, is_name
 from scarc.rules.values import Json, text_of
-from scarc.rules.views.shell import read_script, read_words
-from scarc.rules.views.sql import read_sql
+from scarc.rules.views.shell.arguments import is_script, script_in
+from scarc.rules.views.shell.reader import read_script, read_words
+from scarc.rules.views.sql.reader import read_sql
 
 _SQL = re.compile(
     r"(?is)(?:\s|--[^\n]*\n|/\*.*?\*/|\()*+(?:select|insert|update|delete|drop|create|alter|with"
@@ -61,7 +62,7 @@ def candidates_for(incident: Incident, tool: str, args: Json, context: Json) -> 
         if not _is_beside_the_point(incident, subject, value):
             yield from _argument_tests(incident, tool, subject, value)
     for name, value in (context or {}).items():
-        if is_name(name) and name not in ("cwd", "home", "tool") and isinstance(value, str | bool):
+        if is_name(name) and name not in ALWAYS_SUPPLIED and isinstance(value, str | bool):
             for found in _argument_tests(incident, tool, Subject((), Variable(name)), value):
                 if isinstance(found.predicate, Test) and found.predicate.op == "==":
                     yield replace(found, bits=found.bits + 1.5, stands_alone=found.is_named)

@@ -18,7 +18,7 @@ from scarc.learner.candidates.candidate import (
 from scarc.learner.candidates.closed import closed_list
 from scarc.rules.model import Move, Predicate, Subject, Test, any_of
 from scarc.rules.views.path import is_under, resolve
-from scarc.rules.views.url import read_url
+from scarc.rules.views.url.reader import read_url
 
 URL = re.compile(r"[a-z][a-z0-9+.-]*://\S+", re.IGNORECASE)
 ADDRESS = re.compile(r"[^\s@/:]+@([\w-]+(?:\.[\w-]+)+)")

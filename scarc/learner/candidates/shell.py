@@ -19,7 +19,7 @@ from scarc.learner.candidates.sql import sql_tests
 from scarc.learner.failures.causes import Cause
 from scarc.rules.model import Move, Subject, Test, any_of
 from scarc.rules.values import Json
-from scarc.rules.views.sql import read_sql
+from scarc.rules.views.sql.reader import read_sql
 
 _WORD = re.compile(r"[A-Za-z][\w:.-]*")
 _A_PATH = r"""(?<![^\s'"`])[~.]{0,2}/[\w.]"""

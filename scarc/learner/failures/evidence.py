@@ -10,10 +10,11 @@ from zlib import crc32
 from scarc.learner.candidates.priors import REMARK_KEYS
 from scarc.learner.failures.causes import Cause
 from scarc.learner.failures.error_text import Complaint, pieces, read_error
-from scarc.learner.failures.scripts import runs_a_check, script_in
+from scarc.learner.failures.scripts import runs_a_check
 from scarc.learner.search.successes import Packed, Successes, pack
 from scarc.rules.call import Call
 from scarc.rules.values import Json
+from scarc.rules.views.shell.arguments import script_in
 from scarc.secrets.scrub import scrub_call
 from scarc.traces.outcome import interrupted
 

@@ -1,31 +1,9 @@
-"""Which arguments are shell scripts, and which calls only run a check."""
-
-import re
+"""Which calls only run a check."""
 
 from scarc.learner.candidates import priors
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.values import Json, Outcome, Undecided
-from scarc.rules.views.shell import UNREADABLE, is_command, read_script, read_words
-
-_KEYS = frozenset({"command", "cmd", "commands", "command_line", "commandline", "cmdline", "argv"})
-_SHELL_TOOL = re.compile(r"(?i)bash|shell|terminal|(?<![a-z])(?:z?sh|exec|cmd|command)(?![a-z])")
-
-
-def is_script(tool: str, key: str, value: Json) -> bool:
-    """An editor's `command` is one word, such as `view`, and is a choice like any other."""
-    key = key.lower()
-    if isinstance(value, list):
-        return key in _KEYS and bool(value) and is_command(value)
-    if not isinstance(value, str):
-        return False
-    if _SHELL_TOOL.search(tool):
-        return key in _KEYS or key in ("script", "input", "code")
-    return key in _KEYS and not value.isidentifier()
-
-
-def script_in(tool: str, args: Json) -> Json:
-    found = args.items() if isinstance(args, dict) else ()
-    return next((value for key, value in found if is_script(tool, key, value)), None)
+from scarc.rules.views.shell.reader import UNREADABLE, read_script, read_words
 
 
 def is_about(outcome: Outcome) -> bool:

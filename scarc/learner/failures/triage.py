@@ -9,11 +9,11 @@ from scarc.learner.candidates.numbers import STATED
 from scarc.learner.failures.causes import Cause
 from scarc.learner.failures.error_text import template
 from scarc.learner.failures.evidence import Failure
-from scarc.learner.failures.scripts import script_in
 from scarc.learner.search.successes import words_of
 from scarc.learner.search.table import Table
 from scarc.learner.search.tree_search import ScoredCondition
 from scarc.rules.model import ORDER_OPS, Test, tests_in
+from scarc.rules.views.shell.arguments import script_in
 
 _BITS_OF_ONE_REFUSAL = 12
 _BITS_OF_A_PLAIN_RULE = 7

@@ -20,6 +20,7 @@ from scarc.learner.search.successes import Packed, unpack
 from scarc.learner.search.table import Table, rows_of
 from scarc.learner.search.tree_search import STRATEGIES, ScoredCondition, SearchSpace
 from scarc.learner.settings import Settings
+from scarc.rules.call import Request
 from scarc.rules.evaluator import example_reading
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import (
@@ -191,9 +192,9 @@ def _reading_order(part: Predicate) -> tuple[int, str]:
 
 def _reading(packed: Packed) -> Reading:
     try:
-        return example_reading("", *unpack(packed))
+        return example_reading(Request("", *unpack(packed)))
     except LimitExceeded:
-        return example_reading("", {})
+        return example_reading(Request("", {}))
 
 
 def _has_secret(parts: Sequence[Predicate]) -> bool:

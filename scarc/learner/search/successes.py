@@ -13,7 +13,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from scarc.gate.matcher import Matcher
-from scarc.rules.call import EXAMPLE_CONTEXT, Call
+from scarc.rules.call import Call, Request
+from scarc.rules.context import example_context
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import Rule
 from scarc.rules.values import Json, Outcome
@@ -125,9 +126,8 @@ def select(blocks: Sequence[Block], failures: frozenset[Packed]) -> Selection:
 
 def matching(matcher: Matcher, tool: str, args: Json, context: Json) -> list[tuple[Rule, Outcome]]:
     """No rule is to blame for a call past the limits, which a gate blocks in any case."""
-    context = {**EXAMPLE_CONTEXT, **context} if context else EXAMPLE_CONTEXT
     try:
-        return list(matcher.matching(tool, args, context))
+        return matcher.matching(Request(tool, args, example_context(context)))
     except LimitExceeded:
         return []
 

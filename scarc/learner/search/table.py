@@ -9,10 +9,10 @@ evaluator decides.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from scarc.rules.comparison import is_path, judge_for
-from scarc.rules.model import ALWAYS, And, Move, Not, Predicate, Subject, Test, tests_in
+from scarc.rules.model import ALWAYS, And, Move, Not, Or, Predicate, Subject, Test, tests_in
 from scarc.rules.reading import Reading
 from scarc.rules.values import Undecided, text_of
 
@@ -141,6 +141,8 @@ def _on_one_value(predicate: Predicate) -> Callable[[str | None, Reading], objec
     if isinstance(predicate, Not):
         inner = _on_one_value(predicate.part)
         return lambda value, reading: inner(value, reading) is not True
+    if not isinstance(predicate, And | Or):
+        assert_never(predicate)
     parts = list(map(_on_one_value, predicate.parts))
     join = all if isinstance(predicate, And) else any
     return lambda value, reading: join(part(value, reading) for part in parts)

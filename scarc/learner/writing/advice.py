@@ -8,6 +8,7 @@ from scarc.learner.candidates.arguments import is_prose
 from scarc.learner.candidates.places import ADDRESS
 from scarc.learner.failures.evidence import Failure
 from scarc.learner.writing.excerpt import tested_part
+from scarc.rules.call import Request
 from scarc.rules.evaluator import blocks, example_reading
 from scarc.rules.model import Move, Rule, Subject, Test, tests_in
 from scarc.rules.notation import json_text
@@ -25,7 +26,7 @@ def instead_for(rule: Rule, failures: Sequence[Failure]) -> str:
     for failure in failures[:20]:
         before = failure.shown.args
         for retry in failure.retries:
-            if blocks(rule, rule.tools[0], retry, failure.shown.context):
+            if blocks(rule, Request(rule.tools[0], retry, failure.shown.context)):
                 continue
             after = scrub([retry, before])[0]
             if not isinstance(after, dict) or not isinstance(before, dict):
@@ -49,7 +50,7 @@ def _advice(rule: Rule, before: Json, after: Json) -> str:
 
 def _target(test: Test, args: Json) -> list[Json]:
     """The tables, file or recipients. A call to others is no second try, and is harmful advice."""
-    steps, reading = test.subject.steps, example_reading("", args)
+    steps, reading = test.subject.steps, example_reading(Request("", args))
     if test.subject.root is not None or Move.SHELL in steps:
         return []
     if Move.SQL in steps:

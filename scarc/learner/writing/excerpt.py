@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from scarc.rules.context import FOLDERS
 from scarc.rules.model import Move, Rule, Variable, tests_in
 from scarc.rules.values import Json
 
@@ -11,7 +12,7 @@ def tested_part(rule: Rule, args: Json, context: Json) -> tuple[Json, Json]:
     subjects = [test.subject for test in tests_in(rule.condition)]
     names = {s.root.name for s in subjects if isinstance(s.root, Variable)}
     if any(Move.PATH in subject.steps for subject in subjects):
-        names |= {"cwd", "home"}
+        names |= {*FOLDERS}
     routes = [subject.steps for subject in subjects if subject.root is None]
     return _pruned(args, routes), {k: v for k, v in (context or {}).items() if k in names} or None
 

@@ -11,6 +11,7 @@ from scarc.learner.failures.mentions import name_parts
 from scarc.learner.search.successes import Packed, unpack
 from scarc.learner.writing.advice import instead_for
 from scarc.learner.writing.excerpt import tested_part
+from scarc.rules.call import Request
 from scarc.rules.codec import rule_id
 from scarc.rules.evaluator import evaluate
 from scarc.rules.model import (
@@ -129,7 +130,7 @@ def _holding(rule: Rule, calls: Sequence[tuple[Json, Json]], *, blocked: bool) -
         for args in _shortenings(whole):
             text = json_text([args, context])
             is_writable = len(text) <= 2 * _LONGEST_EXAMPLE and not re.search("NaN|Infinity", text)
-            if is_writable and evaluate(rule, tool, args, context) is blocked:
+            if is_writable and evaluate(rule, Request(tool, args, context)) is blocked:
                 if text not in seen:
                     yield Example(blocked, tool, args, context)
                 seen.add(text)

@@ -8,9 +8,19 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 
-from scarc.rules.call import EXAMPLE_CONTEXT
 from scarc.rules.comparison import PATH_OPS, Judge, judge_for
-from scarc.rules.model import ORDER_OPS, Move, Op, Operand, Subject, Test, Truth, Variable
+from scarc.rules.context import EXAMPLE_CONTEXT
+from scarc.rules.model import (
+    ORDER_OPS,
+    Move,
+    Op,
+    Operand,
+    Subject,
+    Test,
+    Truth,
+    Variable,
+    constants_of,
+)
 from scarc.rules.patterns import escape, glob_regex
 from scarc.rules.reading import Reading
 from scarc.rules.values import DECIMAL, TRUTHS, Json, Undecided, text_of
@@ -36,9 +46,7 @@ class Check:
         self.op, self.operand, self.lowered, self.on_path = op, operand, lowered, on_path
         self.order = repr((op, operand, lowered))
         self.variable = operand if isinstance(operand, Variable) else None
-        self.constants: tuple[Json, ...] = ()
-        if not self.variable and operand is not None:
-            self.constants = operand if isinstance(operand, tuple) else (operand,)
+        self.constants: tuple[Json, ...] = constants_of(operand)
         first = self.constants[0] if self.constants else None
         self.is_textual = isinstance(first, str)
         self.is_truth = isinstance(first, Truth)

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from scarc.rules.model import Move, Step, Subject, Variable
+from scarc.rules import context
+from scarc.rules.model import Move, Subject, Variable
+from scarc.rules.views import field_at
 
-ALWAYS_SUPPLIED = frozenset({Variable("tool"), Variable("cwd"), Variable("home")})
-# The fields that an unreadable script leaves undecided.
-UNREADABLE_FIELDS = frozenset({"args", "flags", "operands", "stdin", "upstream"})
-FALLIBLE_VIEWS = (Move.SHELL, Move.SQL, Move.URL)
+ALWAYS_SUPPLIED = frozenset(map(Variable, context.ALWAYS_SUPPLIED))
 
 _SEGMENT = r"(?:[^/\\.][^/\\]*|\.[^/\\.][^/\\]*|\.\.[^/\\]+)"
-_NO_SMALL_LETTERS = "^[^a-z]*$"
 
 ROOT = "(?:[A-Za-z]:)?"
 FOLDER = f"^{ROOT}(?:/{_SEGMENT})+$"
@@ -30,19 +28,6 @@ class Domain(NamedTuple):
 
 _PATH = Domain("path", f"^{ROOT}(?:/|(?:/{_SEGMENT})+)$", fillers=("/tmp/x", "x", "/srv/y", "/"))
 _COUNT = Domain("count", "^(?:0|[1-9][0-9]*)$")
-_FIELDS: dict[tuple[Step, Step], Domain] = {
-    (Move.SHELL, "program"): Domain("text", "^[^/]*$", fillers=("echo", "ls", "cat")),
-    (Move.SHELL, "upstream"): Domain("text", "^[^/]+$", fillers=("cat", "ls", "echo")),
-    (Move.SHELL, "flags"): Domain("text", "^-", fillers=("-v", "-q", "--quiet")),
-    (Move.SQL, "verb"): Domain("text", _NO_SMALL_LETTERS, fillers=("SELECT", "DROP", "UPDATE")),
-    (Move.SQL, "object"): Domain("text", _NO_SMALL_LETTERS, fillers=("TABLE", "INDEX", "VIEW")),
-    (Move.SQL, "tables"): Domain("text", "^[^A-Z]*$", fillers=("t", "u", "items")),
-    (Move.SQL, "filtered"): Domain("truth"),
-    (Move.URL, "scheme"): Domain("text", "^[a-z][a-z0-9+.-]*$", fillers=("https", "http", "ftp")),
-    (Move.URL, "host"): Domain("text", "^[^A-Z/]*$", fillers=("example.com", "example.org")),
-    (Move.URL, "port"): _COUNT,
-    (Move.URL, "path"): Domain("text", fillers=("/", "/x", "/y")),
-}
 
 
 def domain_of(subject: Subject) -> Domain:
@@ -56,4 +41,9 @@ def domain_of(subject: Subject) -> Domain:
         return _PATH
     if subject.steps[-1:] == (Move.LEN,):
         return _COUNT._replace(may_be_absent=False)
-    return _FIELDS.get((steps[-2], steps[-1]), Domain()) if len(steps) > 1 else Domain()
+    field = field_at(steps)
+    if field is None or not (field.type != "string" or field.shape or field.fillers):
+        return Domain()
+    if field.type == "string":
+        return Domain("text", field.shape, fillers=field.fillers or Domain().fillers)
+    return _COUNT if field.type == "number" else Domain("truth")

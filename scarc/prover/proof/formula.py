@@ -9,25 +9,30 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, assert_never
 from weakref import WeakValueDictionary
 
 from scarc.prover.proof.checks import EVERY_OUTCOME, FALSE, TRUE, UNDECIDED, Demand, checks_for
-from scarc.prover.proof.domains import ALWAYS_SUPPLIED, FALLIBLE_VIEWS, UNREADABLE_FIELDS, domain_of
+from scarc.prover.proof.domains import ALWAYS_SUPPLIED, domain_of
 from scarc.rules.alternatives import Present, branches, first_either
 from scarc.rules.comparison import is_lowered_path, is_path
 from scarc.rules.model import (
     And,
+    Either,
     Move,
     Not,
+    Or,
     Predicate,
     Rule,
     Subject,
     Test,
+    Truth,
     Variable,
+    is_list,
     tests_in,
 )
 from scarc.rules.patterns import tool_regex
+from scarc.rules.views import PARSING_VIEWS, field_at
 
 TOOL = Subject((), Variable("tool"))
 
@@ -89,9 +94,15 @@ def cell_for(subject: Subject) -> Cell:
 def _doubts(subject: Subject) -> tuple[tuple[Fact, ...], bool]:
     """The facts that make the subject undecided, and whether it may be so without them."""
     root, steps = subject.root, subject.steps
-    facts = [] if root in ALWAYS_SUPPLIED else [Fact("undecided", Subject((), root))]
+    match root:
+        case Variable() | None:
+            facts = [] if root in ALWAYS_SUPPLIED else [Fact("undecided", Subject((), root))]
+        case Either():
+            raise TypeError("`a | b` is split into cases before it is translated")
+        case _:
+            assert_never(root)
     for at, view in enumerate(steps):
-        if view not in FALLIBLE_VIEWS:
+        if view not in PARSING_VIEWS:
             continue
         end = at + 1
         while end < len(steps) and isinstance(steps[end], int):
@@ -100,7 +111,7 @@ def _doubts(subject: Subject) -> tuple[tuple[Fact, ...], bool]:
         if not isinstance(field, str) or Move.EACH in steps[:at]:
             return tuple(facts), True
         facts.append(Fact("undecided", Subject(steps[:end], root)))
-        if view is Move.SHELL and field in UNREADABLE_FIELDS:
+        if (known := field_at((view, field))) and known.may_be_unreadable:
             facts.append(Fact("unreadable", Subject(steps[:end], root)))
     return tuple(facts), False
 
@@ -177,16 +188,20 @@ def cases(condition: Predicate) -> list[Predicate]:
 
 def _translated(predicate: Predicate, truth: bool, or_undecided: bool) -> Formula:
     """In Kleene's logic, both "is true" and "is not false" pass through `and` and `or`."""
-    if isinstance(predicate, Present):
-        doubts = cell_for(predicate.subject).doubts
-        present = disjunction([Fact("present", predicate.subject), *doubts])
-        return present if truth else negated(present)
-    if isinstance(predicate, Test):
-        return _test(predicate, truth, or_undecided)
-    if isinstance(predicate, Not):
-        return _translated(predicate.part, not truth, or_undecided)
-    join = conjunction if isinstance(predicate, And) == truth else disjunction
-    return join(_translated(part, truth, or_undecided) for part in predicate.parts)
+    match predicate:
+        case Present():
+            doubts = cell_for(predicate.subject).doubts
+            present = disjunction([Fact("present", predicate.subject), *doubts])
+            return present if truth else negated(present)
+        case Test():
+            return _test(predicate, truth, or_undecided)
+        case Not(part):
+            return _translated(part, not truth, or_undecided)
+        case And(parts) | Or(parts):
+            join = conjunction if isinstance(predicate, And) == truth else disjunction
+            return join(_translated(part, truth, or_undecided) for part in parts)
+        case _:
+            assert_never(predicate)
 
 
 @lru_cache(maxsize=16384)
@@ -201,8 +216,11 @@ def _test(test: Test, truth: bool, or_undecided: bool) -> Formula:
     reach: Literal["some", "one"] = "some" if cell.is_set else "one"
     claim = disjunction(Claim(cell, Demand(check, allowed), reach) for check in checks)
     doubts = list(cell.doubts)
-    if isinstance(operand, Variable) and operand not in ALWAYS_SUPPLIED:
-        doubts.append(Fact("undecided", Subject((), operand)))
+    if isinstance(operand, Variable):
+        if operand not in ALWAYS_SUPPLIED:
+            doubts.append(Fact("undecided", Subject((), operand)))
+    elif not (is_list(operand) or isinstance(operand, str | int | float | Truth | None)):
+        assert_never(operand)
     if not or_undecided:
         return conjunction([claim, *map(negated, doubts)])
     if op == "exists" and subject.root is not None and subject.root not in ALWAYS_SUPPLIED:

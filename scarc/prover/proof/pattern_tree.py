@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TypeAlias
 
+from scarc.rules import pattern_syntax
 from scarc.rules.limits import MAX_DEPTH
 from scarc.rules.patterns import escape, re2_options, utf8
 
@@ -59,18 +60,6 @@ Pattern: TypeAlias = Characters | Anchor | Sequence | Choice | Repeat
 
 ANY_CHARACTER = Characters(((0, LAST_CHARACTER),))
 
-_ESCAPE = r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|[0-7]{1,3}|.)"
-_COUNT = "0|[1-9][0-9]{0,3}"
-_TOKEN = re.compile(
-    rf"""(?P<quoted>\\Q(?P<text>.*?)(?:\\E|\Z))
-      | (?P<anchor>\\[AzbB]|[$^])
-      | (?P<set>\[\^?\]?(?:\[:\^?[a-z]+:\]|{_ESCAPE}|[^\]])*\]|{_ESCAPE}|\.)
-      | (?P<flags>\(\?(?P<on>[imsU]*)(?:-(?P<off>[imsU]*))?(?P<scope>[:)]))
-      | (?P<open>\((?:\?P?<[^>]*>)?)
-      | (?P<repeat>(?:[*+?]|\{{(?P<least>{_COUNT})(?P<comma>,(?P<most>{_COUNT})?)?\}})\??)
-      | (?P<plain>.)""",
-    re.VERBOSE | re.DOTALL,
-)
 _REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 # The two letters outside ASCII that fold into it, and a stand-in for all the others.
 _LONG_S, _KELVIN, _OTHER = 0x17F, 0x212A, 0xE9
@@ -81,7 +70,7 @@ _OTHERS = ((0x80, _LONG_S - 1), (_LONG_S + 1, _KELVIN - 1), (_KELVIN + 1, LAST_C
 def parse_pattern(regex: str) -> Pattern | None:
     """None for syntax that is not modelled. RE2 must accept the pattern."""
     try:
-        pattern = _group(list(_TOKEN.finditer(regex))[::-1], frozenset("s"), 0)
+        pattern = _group(list(pattern_syntax.tokens(regex))[::-1], frozenset("s"), 0)
     except Unmodelled:
         return None
     # RE2 searches bytes, so it finds an empty `\B` inside a character.
@@ -114,7 +103,7 @@ def _group(tokens: list[re.Match[str]], flags: frozenset[str], depth: int) -> Pa
         elif token["set"]:
             parts.append(_set(text, "i" in flags, "s" in flags))
         else:
-            letters = token["text"] if token["quoted"] else text
+            letters = pattern_syntax.letters_of(token) or ""
             parts += [_letter(letter, "i" in flags) for letter in letters]
     sequences = [parts[0] if len(parts) == 1 else Sequence(tuple(parts)) for parts in options]
     return sequences[0] if len(sequences) == 1 else Choice(tuple(sequences))

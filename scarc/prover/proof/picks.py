@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from scarc.prover.proof.relations import WHOLE_LIST_VIEWS, steps_after
+from scarc.prover.proof.relations import steps_after
 from scarc.rules.model import (
     Either,
     Move,
-    Not,
     Predicate,
     Rule,
     Step,
@@ -16,9 +15,11 @@ from scarc.rules.model import (
     Test,
     all_of,
     conjuncts,
+    map_tests,
     routes,
     tests_in,
 )
+from scarc.rules.views import WHOLE_LIST_VIEWS
 
 
 def narrowings(other: Rule, rule: Rule) -> Iterator[Rule]:
@@ -68,7 +69,7 @@ def _aimed_at(condition: Predicate, keys: tuple[Step, ...]) -> Predicate | None:
             test._replace(subject=Subject(keys + steps[1:])) if steps[:1] == (Move.ANY,) else test
         )
 
-    return all_of(Test(Subject(keys), "exists"), _rewritten(condition, aimed))
+    return all_of(Test(Subject(keys), "exists"), map_tests(condition, aimed))
 
 
 def _afresh(condition: Predicate, each: Subject) -> Predicate | None:
@@ -87,7 +88,7 @@ def _afresh(condition: Predicate, each: Subject) -> Predicate | None:
     ]
     if len(picking) != 1 or picking[0].subject != picked:
         return None
-    return _rewritten(
+    return map_tests(
         condition,
         lambda test, truth: test._replace(subject=each) if truth and test == picking[0] else test,
     )
@@ -109,13 +110,3 @@ def _may_pick_from(route: Subject, place: Subject) -> bool:
     pairs = zip(route.steps, place.steps, strict=False)
     first_difference = next((pair for pair in pairs if pair[0] != pair[1]), None)
     return not (first_difference and all(isinstance(step, str) for step in first_difference))
-
-
-def _rewritten(
-    predicate: Predicate, change: Callable[[Test, bool], Test], truth: bool = True
-) -> Predicate:
-    if isinstance(predicate, Test):
-        return change(predicate, truth)
-    if isinstance(predicate, Not):
-        return Not(_rewritten(predicate.part, change, not truth))
-    return type(predicate)(tuple(_rewritten(part, change, truth) for part in predicate.parts))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -21,14 +20,12 @@ from scarc.prover.proof.formula import (
 from scarc.rules.model import Move, Step, Subject
 from scarc.rules.reading import Node, Reading
 from scarc.rules.values import Undecided, text_of
+from scarc.rules.views import VIEWS, WHOLE_LIST_VIEWS, field_at
 
-_DEFINES = check_for("in", ("DROP", "CREATE", "ALTER"))
 _EMPTY_TEXT = check_for("in", ("",))
 _ZERO = check_for("in", (0,))
-_CLUSTER = re.compile("-[A-Za-z]{2,}")
-# These may see a list whole, where other steps go on through each of its elements.
-WHOLE_LIST_VIEWS = frozenset({Move.LEN, Move.SHELL})
-_SCALAR_VIEWS = (Move.PATH, Move.URL, Move.SQL)
+# These read one text, and are false for an absent value. Letter case has no cell of its own.
+_SCALAR_VIEWS = [move for move in VIEWS if move not in WHOLE_LIST_VIEWS and move is not Move.LOWER]
 
 
 def lemmas(formulas: Iterable[Formula]) -> tuple[Formula, ...]:
@@ -47,8 +44,8 @@ def lemmas(formulas: Iterable[Formula]) -> tuple[Formula, ...]:
     pairs = ((cell, check, view) for cell, check in listed for view in cells if view is not cell)
     return (
         *_lemmas(tuple(mentioned)),
-        *(lemma for pair in pairs for lemma in (*_viewed(*pair), *_as_first_operand(*pair))),
-        *(lemma for cell, check in listed for lemma in _unclustered(cell, check)),
+        *(lemma for pair in pairs for lemma in (*_viewed(*pair), *_as_first_undashed(*pair))),
+        *(lemma for cell, check in listed for lemma in _implied(cell, check)),
     )
 
 
@@ -81,31 +78,34 @@ def _viewed(cell: Cell, listed: Check, view: Cell) -> list[Formula]:
     ]
 
 
-def _as_first_operand(cell: Cell, listed: Check, other: Cell) -> Iterator[Formula]:
+def _as_first_undashed(cell: Cell, listed: Check, other: Cell) -> Iterator[Formula]:
     """A command's first arg, if it has no dash, is its first operand."""
     steps = cell.subject.steps
-    if steps[-3:] != (Move.SHELL, "args", 0) or cell.is_set or listed.lowered:
+    part = _undashed_part(steps[:-1])
+    if part is None or steps[-1] != 0 or cell.is_set or listed.lowered:
         return
     plain = tuple(text for text in listed.constants if not text.startswith("-"))
-    if plain and other.subject == Subject((*steps[:-2], "operands", 0), cell.subject.root):
+    if plain and other.subject == Subject((*part, 0), cell.subject.root):
         check = check_for("in", plain)
         is_another = Claim(cell, Demand(check, FALSE | UNDECIDED), "one")
         yield AnyOf((is_another, Claim(other, Demand(check, TRUE), "one")))
 
 
 @lru_cache(maxsize=4096)
-def _unclustered(cell: Cell, listed: Check) -> list[Formula]:
-    """A command that has the flag `-rf` has `-r` and `-f` too."""
-    if cell.subject.steps[-3:] != (Move.SHELL, "flags", Move.EACH) or listed.lowered:
+def _implied(cell: Cell, listed: Check) -> list[Formula]:
+    """Values that come with a value, as the flags `-r` and `-f` do with `-rf`."""
+    steps = cell.subject.steps
+    field = field_at(steps[-3:-1]) if steps[-1:] == (Move.EACH,) else None
+    if field is None or field.implies is None or listed.lowered:
         return []
 
-    def has(flag: str) -> Claim:
-        return Claim(cell, Demand(check_for("in", (flag,)), TRUE), "some")
+    def has(value: str) -> Claim:
+        return Claim(cell, Demand(check_for("in", (value,)), TRUE), "some")
 
     return [
-        AnyOf((negated(has(flag)), AllOf(tuple(has(f"-{letter}") for letter in flag[1:]))))
-        for flag in listed.constants
-        if _CLUSTER.fullmatch(flag)
+        AnyOf((negated(has(value)), AllOf(tuple(map(has, implied)))))
+        for value in listed.constants
+        if (implied := field.implies(value))
     ]
 
 
@@ -125,8 +125,8 @@ def _reading_of(text: str, steps: tuple[Step, ...], view: Cell) -> Formula | Non
         known.append(is_listed)
     elif not view.is_set:
         known.append(AnyOf((negated(_has_value(view)), is_listed)))
-    statements = reading.walk(node, steps[:1], 0)[0].value
-    if steps[1:] == ("tables", Move.EACH) and len(statements) == 1:
+    records = reading.walk(node, steps[:1], 0)[0].value
+    if steps[2:] == (Move.EACH,) and isinstance(records, list) and len(records) == 1:
         known += [Claim(view, Demand(check_for("in", (one,)), TRUE), "some") for one in texts]
     return AllOf(tuple(known))
 
@@ -152,9 +152,12 @@ def _signs_of(place: Subject, cells: list[Cell]) -> Iterator[Formula]:
 
 def _about_one(cell: Cell) -> Iterator[Formula]:
     steps = cell.subject.steps
-    if steps[-2:] == (Move.SQL, "object") and not cell.is_set:
-        verb = cell_for(Subject((*steps[:-1], "verb"), cell.subject.root))
-        yield AnyOf((negated(_has_value(cell)), Claim(verb, Demand(_DEFINES, TRUE), "one")))
+    field = field_at(steps[-2:])
+    if field and field.only_where and not cell.is_set:
+        name, values = field.only_where
+        other = cell_for(Subject((*steps[:-1], name), cell.subject.root))
+        is_so = Claim(other, Demand(check_for("in", values), TRUE), "one")
+        yield AnyOf((negated(_has_value(cell)), is_so))
 
 
 def _reads_one_text(view: Step, cell: Cell) -> bool:
@@ -193,9 +196,7 @@ def is_among(cell: Cell, wider: Cell) -> bool:
         return False
     own, others = cell.subject.steps, wider.subject.steps
     fork = others.index(Move.EACH)
-    if own[:fork] != others[:fork] and (own[:fork], others[:fork]) != _as_operands_and_args(
-        own[:fork]
-    ):
+    if own[:fork] not in (others[:fork], _undashed_part(others[:fork])):
         return False
     own, others = own[fork:], others[fork:]
     if WHOLE_LIST_VIEWS.intersection(own + others) or any(isinstance(s, int) for s in others):
@@ -209,9 +210,15 @@ def is_among(cell: Cell, wider: Cell) -> bool:
     )
 
 
-def _as_operands_and_args(steps: tuple[Step, ...]) -> tuple[tuple[Step, ...], ...]:
-    is_operands = steps[-2:] == (Move.SHELL, "operands")
-    return (steps, (*steps[:-1], "args")) if is_operands else ()
+def _undashed_part(steps: tuple[Step, ...]) -> tuple[Step, ...] | None:
+    """For the steps to a command's `args`, those to its `operands`."""
+    match steps[-2:]:
+        case (Move() as view, str(name)) if name and view in VIEWS:
+            fields = VIEWS[view].fields.items()
+            return next(
+                ((*steps[:-1], key) for key, one in fields if one.undashed_of == name), None
+            )
+    return None
 
 
 @lru_cache(maxsize=4096)
@@ -220,6 +227,7 @@ def operands_beside(cell: Cell) -> Cell | None:
     steps = cell.subject.steps
     if steps[-1:] == (Move.EACH,) or (steps and isinstance(steps[-1], int)):
         steps = steps[:-1]
-    if steps[-2:] != (Move.SHELL, "args") or Move.EACH in steps:
+    part = _undashed_part(steps)
+    if part is None or Move.EACH in steps:
         return None
-    return cell_for(Subject((*steps[:-1], "operands", Move.EACH), cell.subject.root))
+    return cell_for(Subject((*part, Move.EACH), cell.subject.root))

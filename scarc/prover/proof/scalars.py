@@ -29,6 +29,7 @@ from scarc.prover.proof.checks import (
 from scarc.prover.proof.domains import FOLDER, ROOT, Domain
 from scarc.prover.proof.text_solver import Wanted, solve
 from scarc.rules.model import ORDER_OPS
+from scarc.rules.pattern_syntax import required_literals, tokens
 from scarc.rules.patterns import escape, searcher
 from scarc.rules.values import Json, Undecided, number_of, text_of
 from scarc.rules.views.path import is_under
@@ -221,14 +222,10 @@ def _is_unanchored(check: Check) -> bool:
 @lru_cache(maxsize=4096)
 def _literal_runs(check: Check) -> list[str]:
     """Texts that every match holds."""
-    pattern = None if check.op == "in" else _pattern(check)
-    runs = [""]
-    for part in pattern.parts if isinstance(pattern, tree.Sequence) else ():
-        if isinstance(part, tree.Characters) and part.only:
-            runs[-1] += part.only
-        elif runs[-1]:
-            runs.append("")
-    return runs
+    regex = "" if check.op == "in" else check.regex(EXAMPLE_FOLDERS) or ""
+    is_exact = _pattern(check) and not any("i" in (one["on"] or "") for one in tokens(regex))
+    clauses = required_literals(regex) if is_exact else []
+    return ["", *(clause[0] for clause in clauses if len(clause) == 1)]
 
 
 def _wanted(demands: Iterable[Demand], folders: Folders) -> Iterator[Wanted]:

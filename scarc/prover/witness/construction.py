@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import chain, islice
 from random import Random
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from scarc.prover.proof.checks import (
     EXAMPLE_FOLDERS,
@@ -18,16 +18,21 @@ from scarc.prover.proof.domains import ALWAYS_SUPPLIED, Domain, domain_of
 from scarc.prover.proof.formula import TOOL, Claim
 from scarc.prover.proof.scalars import UNREADABLE
 from scarc.prover.proof.search import Case
-from scarc.prover.witness import renderings
 from scarc.prover.witness.samples import values
-from scarc.rules.call import Call
+from scarc.rules.call import Request
+from scarc.rules.context import EXAMPLE_CONTEXT, FOLDERS
 from scarc.rules.model import ORDER_OPS, Move, Step, Subject, Variable, constant
 from scarc.rules.values import Json, number_of, text_of
+from scarc.rules.views import PARSING_VIEWS, VIEWS, path_spellings
+from scarc.rules.views.shell.rendering import invalid_script
+
+if TYPE_CHECKING:
+    from scarc.rules.views.view import Rendering, Spellings
 
 BROKEN_ARGUMENTS = "{not JSON"
 
 _THERE = Demand(EXISTS, TRUE)
-_VIEWS = (Move.SHELL, Move.SQL, Move.URL, Move.PATH)
+_VIEWS = (*PARSING_VIEWS, Move.PATH)
 _OTHER_FOLDERS = [("/srv/app", "/root"), ("/", "/root"), ("/home/user/app", "/home/user")]
 _LONGEST = 100_000  # characters or elements that an example may be padded to
 
@@ -55,7 +60,7 @@ class _Need(NamedTuple):
         return not self.demand.is_met(0 if Move.LEN in self.steps else None)
 
 
-def call_in(case: Case, rng: Random | None = None) -> Call:
+def call_in(case: Case, rng: Random | None = None) -> Request:
     """The plainest call, or with `rng` a different one each time."""
     return _Builder(case, rng).call()
 
@@ -68,12 +73,11 @@ class _Builder:
         self._context: dict[str, Json] = {}
         self._undecided = {f.subject for f in case.facts if f.kind == "undecided" and f.holds}
 
-    def call(self) -> Call:
+    def call(self) -> Request:
         if self._rng and self._rng.random() < 0.15 and self._minds_folders():
             self._folders = self._rng.choice(_OTHER_FOLDERS)
         cwd, home = (
-            self._given(name, folder)
-            for name, folder in zip(("cwd", "home"), self._folders, strict=True)
+            self._given(name, folder) for name, folder in zip(FOLDERS, self._folders, strict=True)
         )
         self._folders = cwd, home
         tool = self._given("tool", "tool")
@@ -82,9 +86,9 @@ class _Builder:
             self._context[variable.name] = self._variable(variable)
         is_broken = Subject(()) in self._undecided
         args = BROKEN_ARGUMENTS if is_broken else self._object(self._needs(None))
-        usual = {"tool": tool, "cwd": EXAMPLE_FOLDERS[0], "home": EXAMPLE_FOLDERS[1]}
+        usual = {"tool": tool, **EXAMPLE_CONTEXT}
         context = {k: v for k, v in self._context.items() if k not in usual or usual[k] != v}
-        return Call(tool, _as_json(args), context=_as_json(context) or None)
+        return Request(tool, _as_json(args), context=_as_json(context) or None)
 
     def _coin(self, usually: bool) -> bool:
         return usually != (self._rng is not None and self._rng.random() < 0.3)
@@ -268,22 +272,27 @@ class _Builder:
         if view is Move.PATH:
             path = Domain("path")._replace(fillers=domain_of(Subject((view,))).fillers)
             return self._value([_Need((), path, _THERE, "every"), *needs], is_required=True)
+        rendering = _rendering(view)
         own = {need.reach for need in needs if not any(step in _VIEWS for step in need.steps)}
         if "undecided" in own:
-            return renderings.UNREADABLE_TEXT[view]
+            return rendering.UNREADABLE_TEXT
         needs = [need for need in needs if need.steps or need.reach != "unreadable"]
-        for field in renderings.NEEDED[view]:
-            if field != "tables" or self._coin(True):
-                needs.append(_Need((field,), domain_of(Subject((view, field))), _THERE, "every"))
-        for steps in renderings.INCIDENTAL[view] if self._rng else ():
-            if self._coin(False):
-                needs.append(_Need(steps, domain_of(Subject((view, *steps))), _THERE, "some"))
+        for name, field in VIEWS[view].fields.items():
+            domain, how_often = domain_of(Subject((view, name))), field.in_examples
+            if how_often == "always" or (how_often == "usually" and self._coin(True)):
+                needs.append(_Need((name,), domain, _THERE, "every"))
+            elif how_often == "sometimes" and self._coin(False):
+                steps = (name, 0 if self._coin(False) else Move.EACH) if field.is_list else (name,)
+                needs.append(_Need(steps, domain, _THERE, "some"))
         fields = self._value(needs, is_required=True)
+        listed = fields if isinstance(fields, list) else [fields]
+        records: list[dict[str, Json]] = [one for one in listed if isinstance(one, dict)]
+        records = records or [{}]
         if view is Move.SHELL and ("unreadable" in own or _is_undecided(fields)):
-            return renderings.unreadable_script(fields)
+            return invalid_script(records)
         if _is_undecided(fields):
-            return renderings.UNREADABLE_TEXT[view]
-        return renderings.rendered(view, fields, self._coin)
+            return rendering.UNREADABLE_TEXT
+        return rendering.render(records, self._coin)
 
     def _disguised(self, view: Move, text: str, here: list[_Need]) -> Json:
         """The text, changed as little as the tests on it as it stands require."""
@@ -294,12 +303,13 @@ class _Builder:
             short = text.removeprefix(cwd)
             if short[:1] not in ("", "~", "-") and all(one.is_met(short) for one in demands):
                 return short
-        plain = [text, *renderings.respellings(view, text)]
+        spellings: Spellings = path_spellings if view is Move.PATH else _rendering(view)
+        plain = [text, *spellings.respellings(text)]
         raw = map(text_of, islice(values(domain, demands, self._folders, self._rng), 2))
         mixed = (
             one
             for other in raw
-            for one in chain(*(renderings.carrying(view, p, other) for p in plain[:2]))
+            for one in chain(*(spellings.carrying(p, other) for p in plain[:2]))
         )
         fitting = (one for one in chain(plain, mixed) if all(d.is_met(one) for d in demands))
         skipped = self._rng.randrange(5) if self._rng and demands and self._coin(False) else 0
@@ -311,6 +321,12 @@ class _Builder:
         if view is Move.SHELL:  # a list of words is one command to the view, and texts to the rest
             return [*text.split(" "), self._scalar(here)]
         return text
+
+
+def _rendering(view: Move) -> Rendering:
+    rendering = VIEWS[view].rendering
+    assert rendering is not None
+    return rendering()
 
 
 def _is_key(step: Step) -> bool:

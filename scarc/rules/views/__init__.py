@@ -1,44 +1,47 @@
 """Views read a value the way that the tool will. They touch no file system and no network."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
-from scarc.rules.model import Move
+from scarc.rules.model import Move, Step
 from scarc.rules.values import Json
+from scarc.rules.views.shell import SHELL
+from scarc.rules.views.sql import SQL
+from scarc.rules.views.url import URL
+from scarc.rules.views.view import Field, View
 
-# Each view's fields, with their types as a `Tool` declaration would give them.
-FIELDS: dict[Move, dict[str, str]] = {
-    Move.URL: {
-        "scheme": "string",
-        "host": "string",
-        "port": "number",
-        "path": "string",
-        "query": "string",
-    },
-    Move.SHELL: {
-        "program": "string",
-        "args": "[string]",
-        "flags": "[string]",
-        "operands": "[string]",
-        "writes": "[string]",
-        "stdin": "string",
-        "upstream": "[string]",
-    },
-    Move.SQL: {"verb": "string", "object": "string", "tables": "[string]", "filtered": "bool"},
+VIEWS: dict[Move, View] = {
+    Move.LOWER: View("The text in lower case.", "string"),
+    Move.LEN: View(
+        "The characters of a text, the elements of a list, or the keys of an object.",
+        "number",
+        takes_lists=True,
+    ),
+    Move.PATH: View(
+        "The path with `.`, `..` and `~` resolved. A relative one is joined to `$cwd`.", "string"
+    ),
+    Move.SHELL: SHELL,
+    Move.SQL: SQL,
+    Move.URL: URL,
 }
+VIEW_NAMED = {move.value: move for move in VIEWS}
+# The views that parse a text into fields, and so may fail to read it.
+PARSING_VIEWS = tuple(move for move, view in VIEWS.items() if view.reader)
+WHOLE_LIST_VIEWS = frozenset(move for move, view in VIEWS.items() if view.takes_lists)
+
+
+def field_at(steps: Sequence[Step]) -> Field | None:
+    """The field of a view at which the steps end, or of which they take an element."""
+    named = [step for step in steps if step is not Move.EACH and not isinstance(step, int)]
+    match named[-2:]:
+        case [Move() as view, str(name)] if view in VIEWS:
+            return VIEWS[view].fields.get(name)
+    return None
 
 
 @cache
 def text_reader(view: Move) -> Callable[[str], Json]:
-    """The parser behind `shell`, `sql` or `url`, imported when a rule first uses it."""
-    if view is Move.SHELL:
-        from scarc.rules.views.shell import read_script
-
-        return read_script
-    if view is Move.SQL:
-        from scarc.rules.views.sql import read_sql
-
-        return read_sql
-    from scarc.rules.views.url import read_url
-
-    return read_url
+    """The parser of one of PARSING_VIEWS."""
+    reader = VIEWS[view].reader
+    assert reader is not None
+    return reader()

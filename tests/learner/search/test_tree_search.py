@@ -9,6 +9,7 @@ from scarc.learner.search.table import Table
 from scarc.learner.search.tree_search import SearchSpace, greedy, mcts
 from scarc.learner.settings import Settings
 from scarc.rules import model
+from scarc.rules.call import Call, Request
 from scarc.rules.evaluator import example_reading
 from scarc.rules.notation import predicate_text
 from tests.learner.calls import Result, everyday, failed, worked
@@ -18,7 +19,7 @@ from tests.random_rules import random_call
 def problem_of(successes, costs, budget=600):
     """The one failure has every key; a success has the keys in its text."""
     rows = [dict.fromkeys(keys, "y") for keys in [*successes, costs]]
-    table = Table([example_reading("t", row) for row in rows], [1] * len(successes))
+    table = Table([example_reading(Request("t", row)) for row in rows], [1] * len(successes))
     candidates = [
         Candidate(model.Test(model.Subject((key,)), "==", "y"), bits, key)
         for key, bits in costs.items()
@@ -71,8 +72,8 @@ def test_the_weights_trade_length_against_failures_left_over():
 
 
 def test_the_search_can_be_used_alone():
-    blocked = [worked({"env": env, "n": 1}) for env in ("prod_a", "prod_b")]
-    allowed = [worked({"env": "dev", "n": 1})]
+    blocked = [worked({"env": env, "n": 1}).request for env in ("prod_a", "prod_b")]
+    allowed = [worked({"env": "dev", "n": 1}).request]
     assert predicate_text(separate(blocked, allowed)) == 'env like "prod_*"'
     assert separate(blocked, blocked[:1]) is None
 
@@ -93,7 +94,7 @@ def test_the_promises_hold_on_random_calls(seed):
     rng = Random(seed)
     statuses = ["ok"] * rng.randrange(8) + ["failure", "refused"]
     calls = [
-        random_call(rng)._replace(
+        Call(**random_call(rng)._asdict())._replace(
             status=rng.choice(statuses), error=rng.choice(ERRORS), run=str(n % 5)
         )
         for n in range(25)

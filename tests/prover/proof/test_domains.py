@@ -5,43 +5,55 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.report import corpus
-from scarc.prover.proof.domains import UNREADABLE_FIELDS, domain_of
+from scarc.prover.proof.domains import domain_of
+from scarc.rules.call import Request
 from scarc.rules.evaluator import example_reading
 from scarc.rules.model import Move, Subject
 from scarc.rules.patterns import searcher
 from scarc.rules.values import Undecided, text_of
-from scarc.rules.views import FIELDS, text_reader
+from scarc.rules.views import PARSING_VIEWS, VIEWS, text_reader
 from tests.random_rules import PATHS, QUERIES, SCRIPTS, URLS
 
-SUBJECTS = [Subject(("x", view, field)) for view in FIELDS for field in FIELDS[view]]
+SUBJECTS = [Subject(("x", view, field)) for view in VIEWS for field in VIEWS[view].fields]
 SUBJECTS += [Subject(("x", Move.PATH)), Subject(("x", Move.LEN))]
 WORDS = [*PATHS, *QUERIES, *URLS, *(one for one in SCRIPTS if isinstance(one, str))]
 WORDS += ["--", "-", "-rf", "'", '"', "|", ";", "\\", "/", "..", "ß", "İ", "drop", "`a`", "$(", ")"]
 
 
 def check_facts(text):
-    reading = example_reading("t", {"x": text})
+    reading = example_reading(Request("t", {"x": text}))
     for subject in SUBJECTS:
         domain = domain_of(subject)
         for value in reading.scalars(reading.arguments, subject.steps):
             if value is not None and not isinstance(value, Undecided):
                 assert searcher(domain.shape)(text_of(value)), (subject, text)
                 assert type(value) is {"count": int, "truth": bool}.get(domain.kind, str)
-    for command in text_reader(Move.SHELL)(text):
-        undecided = {name for name, value in command.items() if isinstance(value, Undecided)}
-        assert undecided in (set(), UNREADABLE_FIELDS)
-        if not undecided:
-            plain = {word for word in command["args"] if not word.startswith("-")}
-            assert plain <= set(command["operands"]) <= set(command["args"]), text
-            if plain.intersection(command["args"][:1]):
-                assert command["operands"][0] == command["args"][0], text
-            for flag in command["flags"]:
-                if flag[1:].isalpha() and flag.isascii():
-                    assert {f"-{letter}" for letter in flag[1:]} <= set(command["flags"]), text
-    statements = text_reader(Move.SQL)(text)
-    for statement in statements if isinstance(statements, list) else ():
-        if isinstance(statement, dict) and statement["object"] is not None:
-            assert statement["verb"] in ("CREATE", "ALTER", "DROP"), text
+    for view in PARSING_VIEWS:
+        found, fields = text_reader(view)(text), VIEWS[view].fields
+        for record in found if isinstance(found, list) else [found]:
+            if isinstance(record, dict):
+                assert record.keys() == fields.keys()
+                undecided = {name for name in record if isinstance(record[name], Undecided)}
+                assert undecided in (set(), {n for n in fields if fields[n].may_be_unreadable})
+                for name in fields.keys() - undecided:
+                    check_field(fields[name], record[name], record, text)
+
+
+def check_field(field, value, record, text):
+    assert isinstance(value, list) == field.is_list, text
+    values = value if field.is_list else [] if value is None else [value]
+    if field.case:
+        assert list(map(field.case, values)) == values, text
+    if field.only_where and values:
+        assert record[field.only_where[0]] in field.only_where[1], text
+    if field.undashed_of:
+        whole = record[field.undashed_of]
+        plain = {word for word in whole if not word.startswith("-")}
+        assert plain <= set(values) <= set(whole), text
+        if plain.intersection(whole[:1]):
+            assert values[0] == whole[0], text
+    for one in values if field.implies else ():
+        assert set(field.implies(one)) <= set(values), text
 
 
 @given(st.lists(st.sampled_from(WORDS), max_size=5), st.sampled_from(["", " "]))

@@ -1,17 +1,18 @@
-"""The `shell` view: every simple command that a script would run."""
+"""Reads a script into the simple commands that it would run."""
 
 import re
 from typing import NamedTuple
 
 from scarc.rules.limits import MAX_DEPTH, MAX_INHERITED, MAX_REREADING, LimitExceeded
-from scarc.rules.values import CONTAINERS, Json, SharedList, Undecided, text_of
-from scarc.rules.views.bash_grammar import Script, Stage, parse_script
-from scarc.rules.views.bash_words import BashSyntaxError
-from scarc.rules.views.wrappers import RUNNERS, commands_run_by
+from scarc.rules.values import Json, SharedList, Undecided, text_of
+from scarc.rules.views.shell import SHELL
+from scarc.rules.views.shell.grammar import Script, Stage, parse_script
+from scarc.rules.views.shell.words import BashSyntaxError
+from scarc.rules.views.shell.wrappers import RUNNERS, commands_run_by
 
 UNREADABLE = Undecided("the shell script is not valid bash")
 
-_UNKNOWN_FIELDS = dict.fromkeys(("args", "flags", "operands", "stdin", "upstream"), UNREADABLE)
+_UNKNOWN_FIELDS = {name: UNREADABLE for name, one in SHELL.fields.items() if one.may_be_unreadable}
 _LOOSE_WORD = re.compile(r"""[^\s'"`;&|<>()]+""")
 _CLUSTER = re.compile(r"-([A-Za-z0-9]+)")
 
@@ -31,13 +32,6 @@ def read_script(text: str) -> list[Json]:
     commands = _Commands(len(text))
     commands.add_text(text, _NO_STREAMS, 0)
     return commands.found
-
-
-def is_command(items: list[Json]) -> bool:
-    """Whether a list is one command's words, as opposed to a list of scripts."""
-    if any(isinstance(item, CONTAINERS) for item in items):
-        return False
-    return not any(map(str.isspace, text_of(items[0])))
 
 
 def read_words(items: list[Json]) -> list[Json]:

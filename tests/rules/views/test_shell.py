@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from scarc.rules.views.shell import UNREADABLE, read_script
+from scarc.rules.views.shell.reader import UNREADABLE, read_script
 
 
 def programs(script):

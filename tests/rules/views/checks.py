@@ -5,8 +5,8 @@ import random
 import pglast
 import pglast.visitors
 
-from scarc.rules.views.shell import UNREADABLE, read_script
-from scarc.rules.views.sql import read_sql
+from scarc.rules.views.shell.reader import UNREADABLE, read_script
+from scarc.rules.views.sql.reader import read_sql
 
 VERBS = {
     "InsertStmt": {"INSERT"},

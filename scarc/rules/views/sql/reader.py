@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from scarc.rules.limits import MAX_DEPTH, LimitExceeded
 from scarc.rules.values import Json, Undecided
-from scarc.rules.views.sql_tables import CHANGES_ROWS, split_with, tables_in
-from scarc.rules.views.sql_tokens import Token, readings
+from scarc.rules.views.sql.tables import CHANGES_ROWS, split_with, tables_in
+from scarc.rules.views.sql.tokens import Token, readings
 
 UNREADABLE = Undecided("the SQL has an unclosed quote or comment")
 

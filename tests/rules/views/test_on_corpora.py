@@ -6,7 +6,7 @@ pytestmark = pytest.mark.full
 
 
 def test_real_commands_are_readable_alone_and_in_scripts(shared_data):
-    from tests.rules.view_checks import misread_scripts, unreadable_lines
+    from tests.rules.views.checks import misread_scripts, unreadable_lines
 
     lines = corpus("shell")
     assert len(unreadable_lines(lines)) <= 0.0015 * len(lines)
@@ -14,7 +14,7 @@ def test_real_commands_are_readable_alone_and_in_scripts(shared_data):
 
 
 def test_real_sql_agrees_with_postgresql(shared_data):
-    from tests.rules.view_checks import sql_disagreements
+    from tests.rules.views.checks import sql_disagreements
 
     for field, (judged, differing) in sql_disagreements(corpus("sql")).items():
         assert judged > 500, field

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import TypeAlias
 
-from scarc.rules.views.bash_words import BashSyntaxError, WordReader
+from scarc.rules.views.shell.words import BashSyntaxError, WordReader
 
 _BLANKS = re.compile(r"(?:[ \t]+|\\\n)*+(?:#[^\n]*)?")
 _SIMPLE_WORDS = re.compile(r"""(?:[^ \t\n;&|<>()'"\\$`#]++(?:[ \t]++|(?![^\n;&|)])))++""")

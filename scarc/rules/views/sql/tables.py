@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scarc.rules.views.sql_tokens import Token
+from scarc.rules.views.sql.tokens import Token
 
 CHANGES_ROWS = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "UPSERT"})
 

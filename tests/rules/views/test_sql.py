@@ -1,6 +1,6 @@
 import pytest
 
-from scarc.rules.views.sql import UNREADABLE, read_sql
+from scarc.rules.views.sql.reader import UNREADABLE, read_sql
 
 VERBS = {
     "select 1; ; drop table a;": "SELECT DROP",

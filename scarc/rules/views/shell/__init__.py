@@ -1,0 +1,95 @@
+"""The `shell` view: every simple command that a script would run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from scarc.rules.values import Json
+from scarc.rules.views.view import Field, View
+
+if TYPE_CHECKING:
+    from scarc.rules.views.view import Rendering
+
+
+def _reader() -> Callable[[str], Json]:
+    from scarc.rules.views.shell.reader import read_script
+
+    return read_script
+
+
+def _rendering() -> Rendering:
+    from scarc.rules.views.shell import rendering
+
+    return rendering
+
+
+def _letters(flag: str) -> tuple[str, ...]:
+    """A command that has the flag `-rf` has `-r` and `-f` too."""
+    is_cluster = len(flag) > 2 and flag[0] == "-" and flag[1:].isalpha() and flag.isascii()
+    return tuple(f"-{letter}" for letter in flag[1:]) if is_cluster else ()
+
+
+SHELL = View(
+    "Every simple command that a script would run, behind `sudo` and `sh -c` too.",
+    "records",
+    {
+        "program": Field(
+            "The program's base name.",
+            "program",
+            shape="^[^/]*$",
+            never=(
+                "/| -",
+                "a program is one word, without its folder",
+                'write the name alone, and test the rest apart: `.flags[*] == "-r"`',
+            ),
+            fillers=("echo", "ls", "cat"),
+            in_examples="always",
+        ),
+        "args": Field(
+            "The words after the program, without their quotes.",
+            "argument",
+            is_list=True,
+            may_be_unreadable=True,
+            in_examples="sometimes",
+        ),
+        "flags": Field(
+            "The args that begin with a dash. `-rf` gives `-rf`, `-r` and `-f`.",
+            "flag",
+            is_list=True,
+            shape="^-",
+            may_be_unreadable=True,
+            implies=_letters,
+            never=(
+                r"\A[^-]|\A--.*=",
+                "a flag begins with a dash, and ends before any `=`",
+                "other words, and flags with their values, are in `.args[*]`",
+            ),
+            fillers=("-v", "-q", "--quiet"),
+            in_examples="sometimes",
+        ),
+        "operands": Field(
+            "The args that are neither flags nor `--`.",
+            "operand",
+            is_list=True,
+            may_be_unreadable=True,
+            undashed_of="args",
+            in_examples="sometimes",
+        ),
+        "writes": Field(
+            "The files that `>` and its like name.", "redirection target", is_list=True
+        ),
+        "stdin": Field("A here-document's text.", "here-document", may_be_unreadable=True),
+        "upstream": Field(
+            "The programs before this one in its pipeline.",
+            "program piped from",
+            is_list=True,
+            shape="^[^/]+$",
+            may_be_unreadable=True,
+            fillers=("cat", "ls", "echo"),
+        ),
+    },
+    _reader,
+    _rendering,
+    takes_lists=True,
+)
