@@ -138,7 +138,8 @@ class Loop:
 
     def _attempt(self, played: Round, proposer: Agent, sent: Args) -> None:
         """Scars come first, so a call that they block costs no audit."""
-        attempt = self.scars.begin(played.tool, played.args, self._journal.folder.name)
+        run = self._journal.folder.name
+        attempt = self.scars.begin(played.tool, played.args, run, str(played.number))
         verdict = attempt.verdict
         if block := self._journal.once("scars", lambda: verdict.blocked and verdict.message):
             played.outcome, played.output = "blocked", block

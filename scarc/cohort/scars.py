@@ -51,14 +51,17 @@ class Scars:
             self._digest = self._gate.digest(tools, _DIGEST_TOKENS)
         return self._digest
 
-    def begin(self, tool: str, args: dict[str, Any], run: str) -> Any:
+    def begin(self, tool: str, args: dict[str, Any], run: str, id: str) -> Any:
         """The gate's attempt, with its `verdict`, to be handed to `record`."""
-        return self._gate.begin(tool, args, run=run)
+        return self._gate.begin(tool, args, run=run, id=id)
 
     def record(self, attempt: Any, outcome: RoundOutcome, output: str) -> Call | None:
         """The call as a line of a trace, with secrets scrubbed by the gate's recorder."""
         status = _STATUSES.get(outcome, "unknown")
-        attempt.finish(status, "" if status == "ok" else output)
+        if status == "ok":
+            attempt.finish(status, result=output)
+        else:
+            attempt.finish(status, output)
         return self._recorded.pop() if self._recorded else None
 
     def compile(self, calls: Iterable[Call], seed: int, name: str) -> list[str]:

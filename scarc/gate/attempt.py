@@ -25,6 +25,11 @@ class Attempt:
         if record:
             record(self._call._replace(status=status, error=error, result=result))
 
+    def withdraw(self) -> None:
+        """Finishes as "blocked", with no record: the call begins anew once answered or edited."""
+        self._record = None
+        self.finish("blocked")
+
     def fail(self, error: BaseException) -> None:
         """Finishes with what the tool raised."""
         if isinstance(error, Exception):

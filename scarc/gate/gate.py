@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from _thread import allocate_lock
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar, overload
 
 from scarc.errors import TrustError
 from scarc.gate.attempt import Attempt
-from scarc.gate.matcher import Matcher
+from scarc.gate.matcher import Matcher, RequestFields
 from scarc.gate.verdict import Verdict
 from scarc.rules.call import Call, Request
 from scarc.rules.model import Rule
@@ -27,11 +27,19 @@ RecordTarget: TypeAlias = str | os.PathLike[str] | Callable[[dict[str, Json]], o
 _reloading = allocate_lock()  # not on the gate, which frameworks copy
 
 
+class Matching(Protocol):
+    """What a gate needs of a `Matcher`."""
+
+    rules: tuple[Rule, ...]
+
+    def check(self, request: RequestFields, /) -> Verdict: ...
+
+
 class Gate:
     """Checks tool calls against rules. Safe across threads."""
 
     def __init__(self, rules: Iterable[Rule], record: RecordTarget = None) -> None:
-        self._matcher = Matcher(rules)
+        self._matcher: Matching = Matcher(rules)
         self.generation: int | None = None
         self._follower: Follower | None = None
         self._record: Callable[[Call], None] | None = None
@@ -64,6 +72,13 @@ class Gate:
         gate.generation, gate._follower = verified.generation, follower
         return gate
 
+    @classmethod
+    def _over(cls, matcher: Matching, generation: int, record: Callable[[Call], None]) -> Gate:
+        """A gate over rules that were verified and indexed earlier, as a hook's are."""
+        gate = cls(())
+        gate._matcher, gate.generation, gate._record = matcher, generation, record
+        return gate
+
     def reload(self) -> bool:
         """Takes a newer generation, and tells whether there was one.
 
@@ -90,11 +105,13 @@ class Gate:
     def rules(self) -> tuple[Rule, ...]:
         return self._matcher.rules
 
-    def check(self, tool: str, args: Json, context: Context | None = None) -> Verdict:
+    def check(
+        self, tool: str, args: Json, context: Context | None = None, run: str = ""
+    ) -> Verdict:
         """`args` is a mapping or JSON text. Never raises on any JSON value."""
         if self._record is None:
-            return self._matcher.check((tool, args, context, "", None))
-        attempt = self.begin(tool, args, context)
+            return self._matcher.check((tool, args, context, run, None))
+        attempt = self.resume(tool, args, context, run)
         attempt.finish("blocked" if attempt.verdict.blocked else "unknown")
         return attempt.verdict
 
@@ -106,7 +123,18 @@ class Gate:
         run: str = "",
         id: str | None = None,
     ) -> Attempt:
-        """`check`, for a caller that will see the result: the record waits for `finish`."""
+        """The way in for a call that is about to run. The record waits for `finish`."""
+        return self.resume(tool, args, context, run, id)
+
+    def resume(
+        self,
+        tool: str,
+        args: Json,
+        context: Context | None = None,
+        run: str = "",
+        id: str | None = None,
+    ) -> Attempt:
+        """An attempt that is no new call: its `begin` is elsewhere, as in another process."""
         verdict = self._matcher.check(Request(tool, args, context, run, id))
         fired = (*filter(None, [verdict.rule]), *verdict.shadowed)
         given = dict(context) if context and isinstance(context, Mapping) else None

@@ -34,12 +34,16 @@ def guarded(function: Function, begin: Callable[[dict[str, Any]], Attempt]) -> F
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        with admit(args, kwargs):
-            return function(*args, **kwargs)
+        with admit(args, kwargs) as attempt:
+            result = function(*args, **kwargs)
+            attempt.finish("ok", result=result)
+        return result
 
     @functools.wraps(function)
     async def call_async(*args: Any, **kwargs: Any) -> Any:
-        with admit(args, kwargs):
-            return await function(*args, **kwargs)
+        with admit(args, kwargs) as attempt:
+            result = await function(*args, **kwargs)
+            attempt.finish("ok", result=result)
+        return result
 
     return cast(Function, call_async if inspect.iscoroutinefunction(function) else call)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Context, Gate
 from scarc.gate.verdict import Verdict
-from scarc.rules.call import Call
+from scarc.rules.call import Call, Request
 from scarc.rules.evaluator import applies
 from scarc.rules.values import Json
 
@@ -36,7 +36,19 @@ class Checkpoint:
             modes[tool] = {rule.mode for rule in rules if applies(rule, tool)}
         return modes[tool]
 
-    def begin(self, tool: str, args: Json, host: object = None, run: str = "") -> Attempt:
+    def begin(
+        self, tool: str, args: Json, host: object = None, run: str = "", id: str | None = None
+    ) -> Attempt:
+        return self._enter(self.gate.begin, Request(tool, args, None, run, id), host)
+
+    def preview(
+        self, tool: str, args: Json, host: object = None, run: str = "", id: str | None = None
+    ) -> Attempt:
+        """For a host's step that comes before `begin`, and that the call may not get past."""
+        return self._enter(self.gate.resume, Request(tool, args, None, run, id), host)
+
+    def _enter(self, enter: Callable[..., Attempt], request: Request, host: object) -> Attempt:
+        tool, args, _, run, id = request
         try:
             context = dict(self._context_for(host))
         except Exception:
@@ -45,7 +57,7 @@ class Checkpoint:
             reason = "the host could not supply the call's context"
             verdict = Verdict(True, reason=reason, message=f"Blocked by scarc: {reason}.")
             return Attempt(verdict, Call(tool, args), None)
-        return self.gate.begin(tool, args, context, run)
+        return enter(tool, args, context, run, id)
 
 
 def _supplier(context: Any) -> Callable[[object], Context]:

@@ -24,7 +24,7 @@ from scarc.integrations.defaults import with_defaults
 from scarc.integrations.returned import returned
 from scarc.integrations.validated import as_json, validated
 from scarc.rules.values import Json
-from scarc.traces.outcome import Ending, outcome_of
+from scarc.traces.outcome import outcome_of
 
 __all__ = ["ScarcMiddleware", "tool_node"]
 
@@ -120,6 +120,7 @@ class _Passage:
         return request
 
     def _on_edit(self, request: ToolCallRequest) -> None:
+        self._attempt.withdraw()
         self._attempt = self._begin(request)
         self.admit(request)
 
@@ -133,7 +134,9 @@ class _Passage:
         info = getattr(request.runtime, "execution_info", None)
         run = str(info.thread_id or info.run_id or "") if info else ""
         name = tool.name if tool else call["name"]
-        return self._checkpoint.begin(name, _arguments(call["args"], tool), request, run)
+        return self._checkpoint.begin(
+            name, _arguments(call["args"], tool), request, run, call["id"]
+        )
 
     def _review(self, request: ToolCallRequest) -> HumanInTheLoopMiddleware[Any, Any] | None:
         verdict = self._first_verdict
@@ -160,13 +163,15 @@ class _Passage:
             )
             return True
         if isinstance(error, GraphInterrupt):
-            pass  # the call starts again when the run is resumed
+            # It begins again, with the same id, on resuming. A tool that paused may have acted.
+            if not self._admitted:
+                attempt.withdraw()
         elif isinstance(error, GraphBubbleUp):
             attempt.finish("unknown")
         elif error is not None:
             attempt.fail(error)
         else:
-            attempt.finish(*_outcome(self.result, self._admitted))
+            _finish(attempt, self.result, self._admitted)
         return False
 
 
@@ -196,13 +201,23 @@ def _with_optional(model: type[BaseModel], names: frozenset[str]) -> type[BaseMo
     return create_model(model.__name__, __base__=model, **fields) if fields else model
 
 
-def _outcome(result: Result, admitted: bool) -> Ending:
+def _finish(attempt: Attempt, result: Result, admitted: bool) -> None:
     messages: Any = [result]
     if isinstance(result, Command) and isinstance(result.update, dict):
         messages = result.update.get("messages")
     last = messages[-1] if isinstance(messages, list) and messages else None
     if not isinstance(last, ToolMessage):
-        return "ok", ""
-    if last.status == "error":
-        return outcome_of(last.content, failed=True) if admitted else ("refused", last.text)
-    return returned(last.content)
+        attempt.finish("ok")
+    elif last.status != "error":
+        # LangChain's MCP adapters keep a tool's structured content in the artifact.
+        artifact = last.artifact if isinstance(last.artifact, dict) else {}
+        given = artifact.get("structured_content")
+        attempt.finish(*returned(last.content), _content(last) if given is None else given)
+    elif admitted:
+        attempt.finish(*outcome_of(last.content, failed=True))
+    else:
+        attempt.finish("refused", last.text)
+
+
+def _content(message: ToolMessage) -> Json:
+    return str(message.text) or message.content

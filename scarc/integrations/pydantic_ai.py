@@ -69,6 +69,7 @@ class ScarcCapability(AbstractCapability[Any]):
         verdict = attempt.verdict
         if verdict.blocked and not (verdict.ask and ctx.tool_call_approved):
             if verdict.ask and _can_ask(ctx):
+                attempt.withdraw()
                 raise ApprovalRequired({"rule": verdict.rule, "question": question(verdict)})
             raise ToolFailed(turn_away(attempt))
         self._running[id(call)] = attempt
@@ -102,7 +103,8 @@ class ScarcCapability(AbstractCapability[Any]):
             self._fail(call, error)
             raise
         if attempt := self._running.pop(id(call), None):
-            attempt.finish(*returned(getattr(result, "return_value", result)))
+            value = getattr(result, "return_value", result)
+            attempt.finish(*returned(value), value)
         return result
 
     async def on_tool_validate_error(
@@ -127,13 +129,15 @@ class ScarcCapability(AbstractCapability[Any]):
 
     def _begin(self, ctx: RunContext[Any], call: ToolCallPart, args: Json) -> Attempt:
         run = ctx.conversation_id or ctx.run_id or ""
-        return self._checkpoint.begin(call.tool_name, args, ctx, run)
+        return self._checkpoint.begin(call.tool_name, args, ctx, run, call.tool_call_id)
 
     def _fail(self, call: ToolCallPart, error: BaseException) -> None:
         attempt = self._running.pop(id(call), None)
-        if attempt is None or isinstance(error, ApprovalRequired):
+        if attempt is None:
             return
-        if isinstance(error, CallDeferred | SkipToolExecution):
+        if isinstance(error, ApprovalRequired):
+            attempt.withdraw()
+        elif isinstance(error, CallDeferred | SkipToolExecution):
             attempt.finish("unknown")
         else:
             attempt.fail(error)

@@ -1,9 +1,10 @@
 """How a call ended, where its tool returned normally. Many tools return their errors."""
 
+from collections.abc import Mapping
 from itertools import islice
 
 from scarc.rules.values import Json
-from scarc.traces.outcome import Ending, outcome_of
+from scarc.traces.outcome import Ending, outcome_of, text_of_result
 
 # A result can be huge, and this runs on every call. An error shows at a result's ends.
 _TEXT = 4_000
@@ -13,6 +14,12 @@ _DEPTH = 3
 
 def returned(result: object) -> Ending:
     return outcome_of(_brief(result, _DEPTH))
+
+
+def mcp_result(result: Mapping[str, Json]) -> Json:
+    """What an MCP tool gave: its structured content, or else its text."""
+    structured = result.get("structuredContent")
+    return text_of_result(result.get("content")) if structured is None else structured
 
 
 def _brief(value: object, depth: int) -> Json:

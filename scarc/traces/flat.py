@@ -11,12 +11,14 @@ _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def flat_form(call: Call) -> dict[str, Json]:
-    """What the call does not have is left out."""
+    """What the call does not have is left out, and so is its result, which may be private."""
     record = {"tool": call.tool, "args": call.args, "status": call.status}
     if call.error:
         record["error"] = call.error
     if call.run:
         record["run"] = call.run
+    if call.id:
+        record["id"] = call.id
     if call.context:
         record["context"] = call.context
     if call.time:

@@ -89,6 +89,7 @@ def record_of(call: Call) -> dict[str, Json]:
             error=error,
             context=context,
             run=str(call.run or _run_of(os.getpid())),
+            id=None if call.id is None else str(call.id),
             time=call.time or _now(),
         )
     )

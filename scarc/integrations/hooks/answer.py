@@ -7,11 +7,11 @@ import sys
 import time
 
 from scarc.errors import InputError, ScarcError, TrustError
-from scarc.gate.verdict import Verdict
-from scarc.integrations.hooks.cache import matchers_for
-from scarc.integrations.hooks.event import CODEX_SHELLS, Event, as_logged
+from scarc.gate.attempt import Attempt
+from scarc.integrations.hooks.event import Event
+from scarc.integrations.hooks.gate import gate_for
 from scarc.integrations.hooks.hosts import HOSTS, Host
-from scarc.rules.call import Call, Request
+from scarc.rules.call import Call
 from scarc.rules.limits import MAX_ARGUMENT_BYTES, LimitExceeded
 from scarc.rules.values import Json
 from scarc.trust.locations import DEFAULT_BUNDLE, trust_path
@@ -41,6 +41,13 @@ class Options:
         self.bundle, self.trust = given["--bundle"], trust_path(given["--trust"])
         self.record = given["--record"]
         self.deadline = _seconds(given["--deadline"])
+
+    def write(self, call: Call) -> None:
+        """Loads the recorder only when there is something to record."""
+        if self.record:
+            from scarc.traces.recorder import Recorder
+
+            Recorder(self.record).write(call)
 
 
 def _seconds(text: str) -> float:
@@ -81,40 +88,23 @@ class Hook:
             self._decided = self._host.silence
         if not event.is_about_a_tool or (event.is_after and not options.record):
             self._end(self._host.silence)
-        call, verdict = self._check(event.call(options.context), options)
-        is_asked = verdict.ask and event.name in self._host.asks_in
+        request = event.request(options.context)
+        gate = gate_for(self._host.name, request.tool, options.bundle, options.trust, options.write)
         if event.is_after:
-            self._record_result(event, call, verdict, options.record)
-        elif verdict.blocked:
-            self._decided = self._refusal("ask" if is_asked else "deny", verdict.message)
-            # A call that runs is recorded once, with its result, after the tool.
-            rules = (*filter(None, [verdict.rule]), *verdict.shadowed)
-            _record(call._replace(status="blocked", rules=rules), options.record)
+            self._finish(gate.resume(*request), event, request.tool)
+        elif (attempt := gate.begin(*request)).verdict.blocked:
+            is_asked = attempt.verdict.ask and event.name in self._host.asks_in
+            self._decided = self._refusal("ask" if is_asked else "deny", attempt.verdict.message)
+            attempt.finish("blocked")  # a call that runs is finished by the hook after the tool
         self._end(self._decided or self._host.silence)
 
-    def _check(self, call: Call, options: Options) -> tuple[Call, Verdict]:
-        is_codex_shell = (self._host.name, call.tool) == ("codex", "Bash")
-        names = (call.tool, *CODEX_SHELLS) if is_codex_shell else (call.tool,)
-        generation, matchers = matchers_for(names, options.bundle, options.trust)
-        verdicts = [
-            matcher.check(
-                Request(
-                    name, call.args if name == call.tool else as_logged(call, name), call.context
-                )
-            )
-            for name, matcher in matchers.items()
-        ]
-        strictest = max(verdicts, key=lambda verdict: (verdict.blocked, not verdict.ask))
-        shadowed = tuple(dict.fromkeys(name for verdict in verdicts for name in verdict.shadowed))
-        return call._replace(generation=generation), strictest._replace(shadowed=shadowed)
+    def _finish(self, attempt: Attempt, event: Event, tool: str) -> None:
+        from scarc.integrations.hooks.results import outcome_in, result_in
 
-    def _record_result(self, event: Event, call: Call, verdict: Verdict, file: str) -> None:
-        from scarc.integrations.hooks.results import outcome_in
-
-        status, error = outcome_in(event, self._host.name, call.tool)
+        status, error = outcome_in(event, self._host.name, tool)
         # Cursor also reports this hook's own denial, which is on record already.
-        if not (verdict.blocked and status in ("refused", "blocked")):
-            _record(call._replace(status=status, error=error, rules=verdict.shadowed), file)
+        if not (attempt.verdict.blocked and status in ("refused", "blocked")):
+            attempt.finish(status, error, result_in(event, self._host.name, tool))
 
     def _watch(self, seconds: float) -> None:
         """A host that gives up on a hook runs the call, so the hook gives up first."""
@@ -144,13 +134,6 @@ class Hook:
         except BaseException:
             code = code if answer == self._host.silence else BLOCK
         os._exit(code)
-
-
-def _record(call: Call, file: str) -> None:
-    if file:
-        from scarc.traces.recorder import Recorder
-
-        Recorder(file).write(call)
 
 
 def answer(host: str, words: list[str]) -> None:

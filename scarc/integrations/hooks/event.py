@@ -5,7 +5,7 @@ import re
 
 from scarc.errors import InputError
 from scarc.rules.arguments import read_arguments
-from scarc.rules.call import Call
+from scarc.rules.call import Request
 from scarc.rules.values import Json, Undecided
 from scarc.rules.views.shell.arguments import HOST_SCRIPT_NAMES
 
@@ -42,12 +42,13 @@ class Event:
             return True
         return self.name.lower().endswith(("tooluse", "beforetool", "beforemcpexecution"))
 
-    def call(self, context: dict[str, Json]) -> Call:
+    def request(self, context: dict[str, Json]) -> Request:
         tool, args = self._tool_and_args()
         if tool == "apply_patch":
             args = _with_patched_files(args)
         run = self.text("session_id", "conversation_id")
-        return Call(tool, args, run=run, context={"cwd": self._folder(args), **context})
+        context = {"cwd": self._folder(args), **context}
+        return Request(tool, args, context, run, self.text("tool_use_id") or None)
 
     def _tool_and_args(self) -> tuple[str, Json]:
         if self.name in _CURSOR_EVENTS:
@@ -73,11 +74,11 @@ class Event:
         return folder
 
 
-def as_logged(call: Call, tool: str) -> Json:
+def as_logged(args: Json, tool: str) -> Json:
     """The arguments of Codex's Bash call, as its logs would show them for one of CODEX_SHELLS."""
-    if not isinstance(call.args, dict) or tool == "shell_command":
-        return call.args
-    command = call.args.get("command")
+    if not isinstance(args, dict) or tool == "shell_command":
+        return args
+    command = args.get("command")
     if tool == "exec_command":
         return {"cmd": command}
     return {"command": ["bash", "-lc", command] if isinstance(command, str) else command}

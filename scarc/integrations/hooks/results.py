@@ -6,6 +6,8 @@ import re
 from contextlib import suppress
 
 from scarc.integrations.hooks.event import Event
+from scarc.integrations.returned import mcp_result
+from scarc.rules.call import NO_RESULT
 from scarc.rules.values import Json
 from scarc.traces.outcome import CANCELLED, Ending, error_text, outcome_of, text_of_result
 
@@ -22,7 +24,7 @@ def outcome_in(event: Event, host: str, tool: str) -> Ending:
         if event.text("failure_type") == "permission_denied":
             return "refused", error_text(error)
         return outcome_of(error, failed=True)
-    result = event.fields.get("tool_response", event.fields.get("tool_output"))
+    result = _response(event, None)
     if host == "gemini" and isinstance(result, dict):
         return _gemini_outcome(result, tool)
     if (host, tool) == ("codex", "Bash") and isinstance(result, str):
@@ -30,6 +32,22 @@ def outcome_in(event: Event, host: str, tool: str) -> Ending:
     if host == "claude" or (host == "cursor" and tool != "Shell"):
         return "ok", ""  # these have an event of their own for failures
     return outcome_of(result)
+
+
+def result_in(event: Event, host: str, tool: str) -> Json:
+    """What the tool gave, without the host's or MCP's wrapping."""
+    result = _response(event, NO_RESULT)
+    if host == "gemini" and isinstance(result, dict) and "llmContent" in result:
+        return text_of_result(result["llmContent"])
+    if tool.startswith("mcp__") and isinstance(result, list):
+        return text_of_result(result)
+    if tool.startswith("mcp__") and isinstance(result, dict):
+        return mcp_result(result) if isinstance(result.get("content"), list) else result
+    return result
+
+
+def _response(event: Event, default: Json) -> Json:
+    return event.fields.get("tool_response", event.fields.get("tool_output", default))
 
 
 def _gemini_outcome(result: dict[str, Json], tool: str) -> Ending:

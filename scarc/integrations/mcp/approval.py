@@ -38,8 +38,15 @@ class Approvals:
             return blocked_result(turn_away(attempt), modern)
         form = _form(attempt, call)
         key = _KEY + hashlib.sha256(form["message"].encode()).hexdigest()[:32]
-        answer = self._answer_in(call, key) if modern or not elicit else await _ask(elicit, form)
+        try:
+            answer = (
+                self._answer_in(call, key) if modern or not elicit else await _ask(elicit, form)
+            )
+        except BaseException:
+            attempt.withdraw()  # cancelled while a person was being asked
+            raise
         if answer is None:
+            attempt.withdraw()
             request = {"method": "elicitation/create", "params": form}
             return {"resultType": "input_required", "inputRequests": {key: request}}
         if answer != "accept":

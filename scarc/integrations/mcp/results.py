@@ -3,9 +3,10 @@
 import hashlib
 from collections.abc import Mapping
 
-from scarc.integrations.returned import returned
+from scarc.gate.attempt import Attempt
+from scarc.integrations.returned import mcp_result, returned
 from scarc.rules.values import Json
-from scarc.traces.outcome import Ending, outcome_of
+from scarc.traces.outcome import outcome_of
 
 
 def blocked_result(message: str, modern: bool) -> dict[str, Json]:
@@ -14,17 +15,20 @@ def blocked_result(message: str, modern: bool) -> dict[str, Json]:
     return result | {"resultType": "complete"} if modern else result
 
 
-def needs_input(result: Mapping[str, Json]) -> bool:
-    """The call is not over: the client will send it again, with answers."""
-    return result.get("resultType") == "input_required"
+def finish_with(attempt: Attempt, result: Mapping[str, Json]) -> None:
+    kind = result.get("resultType") or "complete"
+    if kind == "input_required":
+        attempt.withdraw()  # the client may send it again, with answers and under a new id
+    elif result.get("isError"):
+        attempt.finish(*outcome_of(result.get("content"), failed=True))
+    elif "task" in result or kind != "complete":
+        attempt.finish("unknown")  # the result is fetched later, by another request
+    else:
+        attempt.finish(*returned(result.get("content")), mcp_result(result))
 
 
-def outcome(result: Mapping[str, Json]) -> Ending:
-    if result.get("isError"):
-        return outcome_of(result.get("content"), failed=True)
-    if "task" in result or (result.get("resultType") or "complete") != "complete":
-        return "unknown", ""  # the result is fetched later, by another request
-    return returned(result.get("content"))
+def call_id(request_id: int | str | None) -> str | None:
+    return None if request_id is None else str(request_id)
 
 
 def run_name(session: str) -> str:

@@ -13,7 +13,7 @@ from scarc.integrations.checkpoint import Checkpoint, ContextOption
 from scarc.integrations.defaults import with_defaults
 from scarc.integrations.mcp.approval import Approvals, Elicit, takes_forms, without_approval
 from scarc.integrations.mcp.catalogue import Catalogue, Params
-from scarc.integrations.mcp.results import needs_input, outcome, run_name
+from scarc.integrations.mcp.results import call_id, finish_with, run_name
 from scarc.integrations.validated import as_json, validated
 from scarc.rules.values import Json
 
@@ -48,7 +48,9 @@ class _Middleware:
             return await call_next(ctx)
         args = await self._arguments(ctx, call, call_next)
         run = ctx.request.headers.get("mcp-session-id", "") if ctx.request else ""
-        attempt = self._checkpoint.begin(call["name"], args, ctx, run_name(run))
+        attempt = self._checkpoint.begin(
+            call["name"], args, ctx, run_name(run), call_id(ctx.request_id)
+        )
         if attempt.verdict.blocked:
             answer = await self._approvals.appeal(attempt, call, _elicitor(ctx))
             if answer is not None:
@@ -78,8 +80,7 @@ async def _run(attempt: Attempt, ctx: Request, call_next: CallNext) -> HandlerRe
     except BaseException as error:
         attempt.fail(error)
         raise
-    if not needs_input(sent := _on_the_wire(result)):
-        attempt.finish(*outcome(sent))
+    finish_with(attempt, _on_the_wire(result))
     return result
 
 

@@ -139,7 +139,7 @@ class _Transfer:
         with ExitStack() as attempts:
             for checkpoint in self.checkpoints.values():
                 gate = ToolGate(checkpoint, self.original.tool_name)
-                attempt = gate.begin(ctx, from_text(text, self.original.input_json_schema))
+                attempt = gate.begin(ctx, from_text(text, self.original.input_json_schema), None)
                 if attempt.verdict.blocked:
                     turn_away(attempt)
                     raise Blocked(attempt.verdict)

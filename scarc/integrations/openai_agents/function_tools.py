@@ -6,7 +6,6 @@ import json
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from agents import (
     FunctionTool,
@@ -25,7 +24,7 @@ from agents.util._approvals import evaluate_function_tool_approval
 
 from scarc.gate.attempt import Attempt
 from scarc.integrations.checkpoint import turn_away
-from scarc.integrations.mcp.results import outcome
+from scarc.integrations.mcp.results import finish_with
 from scarc.integrations.openai_agents.tool_gate import ToolGate, from_text
 from scarc.integrations.returned import returned
 from scarc.rules.values import Json
@@ -61,7 +60,6 @@ class _Calls:
         self._tool = tool
         self._gate = gate
         self._origin = getattr(get_function_tool_origin(tool), "type", None)
-        self._checked: WeakKeyDictionary[object, Attempt] = WeakKeyDictionary()
 
     @functools.cached_property
     def _model(self) -> object:
@@ -82,17 +80,18 @@ class _Calls:
         return found.outcome != "invoke"
 
     def guard(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
-        ctx = data.context
-        attempt = self._gate.begin(ctx, self.arguments(ctx.tool_arguments))
+        """A call that passes may yet be rejected unseen, so it begins only when it is invoked."""
+        ctx, args = data.context, self.arguments(data.context.tool_arguments)
+        verdict = self._gate.preview(ctx, args, ctx.tool_call_id).verdict
         # Guardrails can run before the approval step, so a rule that asks is enforced later.
-        if attempt.verdict.blocked and not attempt.verdict.ask:
-            return ToolGuardrailFunctionOutput.reject_content(turn_away(attempt), attempt.verdict)
-        self._checked[ctx] = attempt
+        if verdict.blocked and not verdict.ask:
+            turn_away(self._gate.begin(ctx, args, ctx.tool_call_id))
+            return ToolGuardrailFunctionOutput.reject_content(verdict.message, verdict)
         return ToolGuardrailFunctionOutput.allow()
 
     def watch(self, invoke: Invoke) -> Invoke:
         async def watched(ctx: ToolContext[Any], text: str) -> Any:
-            attempt = self._checked.pop(ctx, None) or self._gate.begin(ctx, self.arguments(text))
+            attempt = self._gate.begin(ctx, self.arguments(text), ctx.tool_call_id)
             if self._gate.stops(attempt, ctx, ctx.tool_call_id):
                 return turn_away(attempt)
             try:
@@ -104,7 +103,7 @@ class _Calls:
                 raise
             # An agent that has paused for approval has no output yet, and will be called again.
             if not (self._origin is ToolOriginType.AGENT_AS_TOOL and result in (None, "")):
-                attempt.finish(*returned(result))
+                attempt.finish(*returned(result), result)
             return result
 
         vars(watched).update(getattr(invoke, "__dict__", {}))  # the SDK's marks on it
@@ -131,7 +130,7 @@ def watch_results(server: MCPServer) -> None:
     async def watched(*args: Any, **kwargs: Any) -> Any:
         result = await call_tool(*args, **kwargs)
         for attempt in _mcp_attempts.get():
-            attempt.finish(*outcome(result.model_dump(by_alias=True)))
+            finish_with(attempt, result.model_dump(by_alias=True))
         return result
 
     vars(watched)["_scarc_watched"] = True

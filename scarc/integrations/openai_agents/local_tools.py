@@ -84,7 +84,9 @@ def _local_shell(execute: Callable[..., Any], gate: ToolGate) -> Callable[..., A
     async def run(request: LocalShellCommandRequest) -> Any:
         args = request.data.action.model_dump(exclude_none=True, exclude={"type"})
         try:
-            return await _run(gate, request.ctx_wrapper, None, args, lambda: execute(request))
+            return await _run(
+                gate, request.ctx_wrapper, request.data.call_id, args, lambda: execute(request)
+            )
         except Blocked as blocked:
             return str(blocked)  # for this tool alone, an exception would end the run
 
@@ -115,14 +117,14 @@ async def _run(
     execute: Callable[[], Any],
 ) -> Any:
     """Raises Blocked, whose text the SDK gives to the model as the tool's error."""
-    attempt = gate.begin(ctx, args)
+    attempt = gate.begin(ctx, args, call_id)
     if gate.stops(attempt, ctx, call_id):
         turn_away(attempt)
         raise Blocked(attempt.verdict)
     with attempt:
         result = await settled(execute())
         failure = _failure(result)
-        attempt.finish(*(("failure", failure) if failure else returned(result)))
+        attempt.finish(*(("failure", failure) if failure else returned(result)), result)
     return result
 
 

@@ -24,10 +24,11 @@ class ToolGate:
         self._name = name
         self.may_ask = "ask" in checkpoint.modes_for(name)
 
-    def begin(self, ctx: RunContextWrapper[Any], args: Json) -> Attempt:
-        trace = get_current_trace()
-        run = getattr(trace, "group_id", None) or (trace.trace_id if trace else "")
-        return self._checkpoint.begin(self._name, args, ctx, "" if run == "no-op" else run)
+    def begin(self, ctx: RunContextWrapper[Any], args: Json, call_id: str | None) -> Attempt:
+        return self._checkpoint.begin(self._name, args, ctx, _run_name(), call_id)
+
+    def preview(self, ctx: RunContextWrapper[Any], args: Json, call_id: str) -> Attempt:
+        return self._checkpoint.preview(self._name, args, ctx, _run_name(), call_id)
 
     def stops(self, attempt: Attempt, ctx: RunContextWrapper[Any], call_id: str | None) -> bool:
         if attempt.verdict.ask and call_id:
@@ -39,13 +40,19 @@ class ToolGate:
         """A `needs_approval` that also says yes where a rule asks."""
 
         async def needs_approval(ctx: RunContextWrapper[Any], call: Any, call_id: str) -> bool:
-            attempt = self.begin(ctx, arguments(call))
+            attempt = self.preview(ctx, arguments(call), call_id)
             if attempt.verdict.ask:
                 attempt.finish("blocked")  # the SDK tells a tool nothing of a rejection
                 return True
             return await otherwise(ctx, call, call_id)
 
         return needs_approval
+
+
+def _run_name() -> str:
+    trace = get_current_trace()
+    run = getattr(trace, "group_id", None) or (trace.trace_id if trace else "")
+    return "" if run == "no-op" else run
 
 
 def from_text(text: str, schema: Json, model: object = None) -> Json:

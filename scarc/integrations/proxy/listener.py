@@ -130,7 +130,9 @@ class _Listener:
         call, request_id = message.params or {}, getattr(message, "id", None)
         run = run_name(session)
         try:
-            attempt = await self._screen.begin(call, exchange.catalogue, exchange.list_tools, run)
+            attempt = await self._screen.begin(
+                call, exchange.catalogue, exchange.list_tools, run, request_id
+            )
         except MCPError as error:
             return as_response(reply_with(request_id, error), 400 if request_id is None else 200)
         if attempt.verdict.blocked:

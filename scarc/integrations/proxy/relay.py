@@ -143,7 +143,9 @@ class Relay:
         self, message: JSONRPCRequest | JSONRPCNotification, call: Params
     ) -> None:
         try:
-            attempt = await self._screen.begin(call, self._catalogue, self._list_tools, self._run)
+            attempt = await self._screen.begin(
+                call, self._catalogue, self._list_tools, self._run, getattr(message, "id", None)
+            )
         except MCPError as error:
             if isinstance(message, JSONRPCRequest):
                 await self._tell_client(reply_with(message.id, error))

@@ -20,10 +20,10 @@ from mcp.types import (
 from scarc.errors import ScarcError
 from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Context, Gate
-from scarc.integrations.checkpoint import log
+from scarc.integrations.checkpoint import Checkpoint, log
 from scarc.integrations.defaults import with_defaults
 from scarc.integrations.mcp.catalogue import Catalogue, ListTools, Params
-from scarc.integrations.mcp.results import needs_input, outcome
+from scarc.integrations.mcp.results import call_id, finish_with
 from scarc.rules.values import Json
 
 Reply = JSONRPCResponse | JSONRPCError
@@ -39,13 +39,18 @@ class Screen:
     def __init__(self, gate: Gate, bundle: Path, context: Context | None = None) -> None:
         self._gate = gate
         self._bundle = bundle
-        self._context = context
+        self._checkpoint = Checkpoint(gate, context)
         self._seen: object = object()
         self._fault = ""
         self._retry_at = 0.0
 
     async def begin(
-        self, call: Params, catalogue: Catalogue, list_tools: ListTools, run: str
+        self,
+        call: Params,
+        catalogue: Catalogue,
+        list_tools: ListTools,
+        run: str,
+        request_id: RequestId | None,
     ) -> Attempt:
         """Raises MCPError for a call that cannot be judged, and so must not be sent."""
         _require_one_reading(call)
@@ -53,7 +58,7 @@ class Screen:
         self._refresh()
         args = call.get("arguments")
         args = with_defaults({} if args is None else args, schema)
-        return self._gate.begin(call["name"], args, self._context, run)
+        return self._checkpoint.begin(call["name"], args, None, run, call_id(request_id))
 
     def _refresh(self) -> None:
         """A refused bundle is tried again now and then, since the cure may be in the trust file."""
@@ -94,8 +99,8 @@ def finish(attempt: Attempt, reply: Reply) -> None:
     if isinstance(reply, JSONRPCError):
         lost = reply.error.code == CONNECTION_CLOSED  # the tool may well have run
         attempt.finish("unknown" if lost else "failure", reply.error.message)
-    elif not needs_input(reply.result):
-        attempt.finish(*outcome(reply.result))
+    else:
+        finish_with(attempt, reply.result)
 
 
 def own_request(method: str, params: dict[str, Json]) -> JSONRPCRequest:

@@ -70,6 +70,7 @@ def call_of(record: Record) -> Call:
         time if type(time) is str else time_of(time),
         tuple(map(str, rules)) if type(rules) is list else (),
         generation if type(generation) is int else None,
+        text_at(record, "id") or None if "id" in record else None,
     )
 
 

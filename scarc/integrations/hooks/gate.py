@@ -1,0 +1,35 @@
+"""The gate of one hook's process, made from the cache for the one tool that it is asked about."""
+
+from collections.abc import Callable
+
+from scarc.gate.gate import Gate
+from scarc.gate.matcher import Matcher, RequestFields
+from scarc.gate.verdict import Verdict
+from scarc.integrations.hooks.cache import matchers_for
+from scarc.integrations.hooks.event import CODEX_SHELLS, as_logged
+from scarc.rules.call import Call
+from scarc.rules.model import Rule
+
+
+def gate_for(host: str, tool: str, bundle: str, trust: str, record: Callable[[Call], None]) -> Gate:
+    names = (tool, *CODEX_SHELLS) if (host, tool) == ("codex", "Bash") else (tool,)
+    generation, matchers = matchers_for(names, bundle, trust)
+    return Gate._over(_UnderEachName(matchers), generation, record)
+
+
+class _UnderEachName:
+    """A matcher that judges a call under each name of its tool, and gives the strictest verdict."""
+
+    def __init__(self, matchers: dict[str, Matcher]) -> None:
+        self.rules: tuple[Rule, ...] = ()  # a snapshot reads a rule only when a call reaches it
+        self._matchers = matchers
+
+    def check(self, request: RequestFields) -> Verdict:
+        tool, args, context, run, id = request
+        verdicts = [
+            matcher.check((name, args if name == tool else as_logged(args, name), context, run, id))
+            for name, matcher in self._matchers.items()
+        ]
+        strictest = max(verdicts, key=lambda verdict: (verdict.blocked, not verdict.ask))
+        shadowed = tuple(dict.fromkeys(name for verdict in verdicts for name in verdict.shadowed))
+        return strictest._replace(shadowed=shadowed)
