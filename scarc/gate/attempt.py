@@ -30,6 +30,10 @@ class Attempt:
         self._record = None
         self.finish("blocked")
 
+    def omit_blocking_rule(self) -> None:
+        """For a call whose block is on record already, so that the rule fires once for it."""
+        self._call = self._call._replace(rules=self.verdict.shadowed)
+
     def fail(self, error: BaseException) -> None:
         """Finishes with what the tool raised."""
         if isinstance(error, Exception):

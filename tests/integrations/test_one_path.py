@@ -23,7 +23,9 @@ from scarc.integrations.langchain import ScarcMiddleware
 from scarc.integrations.mcp.catalogue import Catalogue
 from scarc.integrations.proxy.screen import Screen, finish
 from scarc.integrations.pydantic_ai import ScarcCapability
-from scarc.rules.call import NO_RESULT
+from scarc.rules.call import NO_RESULT, Call
+from scarc.traces.flat import flat_form
+from scarc.traces.formats.flat import call_of
 from tests.integrations import hosts
 
 RULES = """
@@ -176,6 +178,13 @@ def test_hooks(bundle, begun, monkeypatch, env, statuses):
         data = json.dumps(fields | event).encode()
         Hook(HOOK_HOSTS["claude"])._respond(Event(data), Options(["--record", "calls.jsonl"]))
     assert [id for id, *_ in begun] == ["t1"]
+    assert [bool(call.rules) for call in written] == [status == "blocked" for status in statuses]
     assert [(call.id, call.status, call.result) for call in written] == [
         ("t1", status, "done" if status == "ok" else NO_RESULT) for status in statuses
     ]
+
+
+def test_the_flat_form_keeps_the_id():
+    assert call_of(flat_form(Call("deploy", {}, "ok", id="t1", result="private"))) == Call(
+        "deploy", {}, "ok", id="t1"
+    )

@@ -104,6 +104,7 @@ class Hook:
         status, error = outcome_in(event, self._host.name, tool)
         # Cursor also reports this hook's own denial, which is on record already.
         if not (attempt.verdict.blocked and status in ("refused", "blocked")):
+            attempt.omit_blocking_rule()
             attempt.finish(status, error, result_in(event, self._host.name, tool))
 
     def _watch(self, seconds: float) -> None:
