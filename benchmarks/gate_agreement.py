@@ -1,4 +1,4 @@
-"""The gate against the reference evaluator, and the views against independent readings."""
+"""The gate against the plain model, and the views against independent readings."""
 
 from concurrent.futures import ProcessPoolExecutor
 
@@ -8,7 +8,7 @@ from tests.rules.views.checks import misread_scripts, sql_disagreements, unreada
 
 LIBRARIES = sizes(1_000_000, 5_000)
 CALLS = 2
-SCRIPTS = sizes(100_000, 5_000)
+SCRIPTS = sizes(20_000, 2_000)
 
 
 def differs(seed: int) -> bool:
@@ -23,18 +23,15 @@ def main() -> None:
     with ProcessPoolExecutor() as workers:
         differing = sum(workers.map(differs, range(LIBRARIES), chunksize=1_000))
     lines = corpus("shell")
+    scripts, misread = misread_scripts(lines, SCRIPTS)
     rows = [
-        (f"Random libraries, {CALLS} calls each: gate and evaluator", LIBRARIES, differing),
+        (f"Random libraries, {CALLS} calls each: gate and plain model", LIBRARIES, differing),
         (
             "Real command lines that are unreadable (target: 0.15%)",
             len(lines),
             len(unreadable_lines(lines)),
         ),
-        (
-            "Scripts of four lines: the commands of those lines",
-            SCRIPTS,
-            len(misread_scripts(lines, SCRIPTS)),
-        ),
+        ("Scripts of four real lines: commands and shfmt's parser", scripts, len(misread)),
         *(
             (f"Real SQL: `.{field}` and PostgreSQL's own parser", judged, len(texts))
             for field, (judged, texts) in sql_disagreements(corpus("sql")).items()

@@ -1,8 +1,10 @@
 """Random rules and calls over the whole language, drawn from small pools so that they collide."""
 
 import json
+from itertools import takewhile
 
 from scarc.rules.call import Request
+from scarc.rules.context import FOLDERS
 from scarc.rules.model import (
     ALWAYS,
     Either,
@@ -15,9 +17,13 @@ from scarc.rules.model import (
     Variable,
     all_of,
     any_of,
+    conjuncts,
+    constants_of,
     routes,
     tests_in,
 )
+from scarc.rules.views import VIEWS
+from tests import plain_model
 
 TOOLS = ["t", "t", "t", "u", "db.drop", "db.read"]
 TOOL_PATTERNS = ["*", "db.*", "*.drop"]
@@ -262,3 +268,40 @@ def random_call(rng, rules=()):
     if roll < 0.08:
         args = json.dumps(args) if roll < 0.06 else rng.choice(["{broken", "[1]", ""])
     return Request(rng.choice([*TOOLS, "other"]), args, context=context)
+
+
+def aimed_call(rng, rule, call, steps=25):
+    """The call, changed a value at a time towards one that the rule blocks. It may fall short."""
+
+    def unmet(call):
+        parts = conjuncts(rule.condition)
+        return [one for one in parts if not plain_model.blocks(rule._replace(condition=one), call)]
+
+    names = [*rule.tools, *(one.replace("*", rng.choice(TOOLS)) for one in rule.tool_patterns)]
+    call = call._replace(tool=rng.choice(names))
+    for _ in range(steps):
+        if plain_model.blocks(rule, call):
+            break
+        missing = unmet(call)
+        tests = list(tests_in(rng.choice(missing or [rule.condition])))
+        changed = _aimed_at(rng, rng.choice(tests), call) if tests else call
+        if len(unmet(changed)) <= len(missing):
+            call = changed
+    return call
+
+
+def _aimed_at(rng, test, call):
+    """The call with a value that the test cares about, at the place where it looks."""
+    route = rng.choice(routes(test.subject))
+    view = next((step for step in route.steps if step in VIEW_INPUTS), None)
+    written = [one.value if isinstance(one, Truth) else one for one in constants_of(test.operand)]
+    pool = VIEW_INPUTS.get(view) or rng.choice([written or TEXTS, [*TEXTS, *NUMBERS, *ODD_SCALARS]])
+    value = rng.choice(pool)
+    for step in reversed(list(takewhile(lambda step: step not in VIEWS, route.steps))):
+        key = rng.choice(KEYS) if step is Move.ANY else step
+        value = {key: value} if isinstance(key, str) else [value]
+    if route.root:
+        name = route.root.name
+        return call if name in FOLDERS else call._replace(context=call.context | {name: value})
+    args = call.args if isinstance(call.args, dict) else {}
+    return call._replace(args=args | (value if isinstance(value, dict) else {"x": value}))

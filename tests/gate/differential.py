@@ -1,10 +1,17 @@
-"""The indexed gate against the reference evaluator. The benchmarks run a much longer stretch."""
+"""The gate, the evaluator and the codec against the plain model. The benchmarks run many more."""
 
 import random
 
 from scarc.gate.matcher import Matcher
+from scarc.rules.codec import LogicReader, logic_text
 from scarc.rules.evaluator import blocks
+from tests import plain_model
 from tests.random_rules import random_call, random_rules
+
+
+def _decoded(rule):
+    tools, patterns, condition = LogicReader().read(logic_text(rule))
+    return rule._replace(tools=tools, tool_patterns=patterns, condition=condition)
 
 
 def compare(seed, calls=20):
@@ -12,10 +19,15 @@ def compare(seed, calls=20):
     rng = random.Random(seed)
     rules = random_rules(rng, rng.choice([1, 1, 2, 3, 5, 12]))
     matcher = Matcher(rules)
+    decoded = [_decoded(rule) for rule in rules]
     blocked = 0
     for _ in range(calls):
         call = random_call(rng, rng.sample(rules, 1))
-        firing = [rule for rule in rules if rule.mode != "off" and blocks(rule, call)]
+        expected = {rule: plain_model.blocks(rule, call) for rule in rules}
+        for rule, stored in zip(rules, decoded, strict=True):
+            assert blocks(rule, call) == expected[rule], (seed, rule, call)
+            assert blocks(stored, call) == expected[rule], (seed, rule, stored, call)
+        firing = [rule for rule in rules if rule.mode != "off" and expected[rule]]
         modes = {rule.name: rule.mode for rule in firing if rule.enforced}
         verdict = matcher.check(call)
         where = seed, rules, call, verdict

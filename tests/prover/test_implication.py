@@ -9,8 +9,8 @@ from benchmarks.prover.soundness import trial
 from scarc.checker.library import library_from_text
 from scarc.prover import implication as module
 from scarc.prover.implication import implication
-from scarc.rules.evaluator import blocks
 from scarc.rules.model import Rule
+from tests.plain_model import blocks
 from tests.random_rules import random_call, random_predicate
 
 
@@ -158,11 +158,14 @@ def test_running_out_of_time_is_unknown(monkeypatch):
 
 
 @pytest.mark.parametrize("start", range(0, 450, 150))
-def test_the_evaluator_contradicts_no_answer_on_random_rules(start):
+def test_the_plain_model_contradicts_no_answer_on_random_rules(start):
     total = sum(map(trial, range(start, start + 150)), Counter())
     assert not total["wrong"]
     assert min(total["proved"], total["refuted"]) > 40
     assert total["blocked"] > 300
+    can_block = total["proved"] - total["never blocks"]
+    assert total["untried"] <= 0.05 * can_block
+    assert total["untried"] + total["witness only"] <= 0.2 * can_block
 
 
 def test_no_pair_that_only_a_few_calls_tell_apart_is_proved():

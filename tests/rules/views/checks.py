@@ -7,6 +7,7 @@ import pglast.visitors
 
 from scarc.rules.views.shell.reader import UNREADABLE, read_script
 from scarc.rules.views.sql.reader import read_sql
+from tests.rules.views.shfmt import disagreements
 
 VERBS = {
     "InsertStmt": {"INSERT"},
@@ -33,16 +34,12 @@ def unreadable_lines(lines):
 
 
 def misread_scripts(lines, count, seed=0):
-    """Scripts of four known lines whose commands are not just those lines' commands."""
+    """Of scripts of four real lines: how many shfmt could judge, and those that differ."""
     rng = random.Random(seed)
     # A here-document or a final backslash rightly takes in the next line.
     whole = [line for line in lines if "<<" not in line.replace("<<<", "") and line[-1] != "\\"]
     scripts = (rng.sample(whole, 4) for _ in range(count))
-    return [
-        parts
-        for parts in scripts
-        if read_script("\n".join(parts)) != [c for line in parts for c in read_script(line)]
-    ]
+    return disagreements(["\n".join(parts) for parts in scripts])
 
 
 class _Relations(pglast.visitors.Visitor):

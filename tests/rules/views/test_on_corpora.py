@@ -10,7 +10,9 @@ def test_real_commands_are_readable_alone_and_in_scripts(shared_data):
 
     lines = corpus("shell")
     assert len(unreadable_lines(lines)) <= 0.0015 * len(lines)
-    assert misread_scripts(lines, 10_000) == []
+    judged, differing = misread_scripts(lines, 2_000)
+    assert judged > 1_900
+    assert differing == []
 
 
 def test_real_sql_agrees_with_postgresql(shared_data):
