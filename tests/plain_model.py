@@ -7,6 +7,7 @@ only the node types, the views' readers and RE2.
 import json
 import operator
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import re2
@@ -161,7 +162,7 @@ def follow(value, place, steps, scope):
             inner = value.get(step) if keys else None
             return follow(inner, (*place, step), rest, scope)
         case Move.SHELL if is_list and is_command(value):
-            return follow(read_words(value), (*place, step), rest, scope)
+            return follow(view(step, value, scope), (*place, step), rest, scope)
         case Move() if step in VIEWS and keys:
             return into(picked(place, keys, scope), steps)
         case Move() if step in VIEWS:
@@ -173,8 +174,14 @@ def follow(value, place, steps, scope):
 def view(name, source, scope):
     if name is Move.PATH:
         return resolve(source, scope.context["cwd"], scope.context["home"])
+    return read(name, json.dumps(source))
+
+
+@lru_cache  # or a deeply nested script is read again for every combination of picks
+def read(name, source_json):
+    source = json.loads(source_json)
     try:
-        return READERS[name](source)
+        return read_words(source) if isinstance(source, list) else READERS[name](source)
     except LimitExceeded:
         return UNKNOWN
 
