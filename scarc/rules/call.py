@@ -40,6 +40,7 @@ class Call(NamedTuple):
     generation: int | None = None
     id: str | None = None
     result: Json = NO_RESULT
+    by: str = ""  # "person", where a person refused it at a prompt
 
     @property
     def failed(self) -> bool:
