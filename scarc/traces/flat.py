@@ -2,7 +2,7 @@
 
 import json
 
-from scarc.rules.call import Call
+from scarc.rules.call import NO_RESULT, Call
 from scarc.rules.values import Json
 
 MAX_ERROR_CHARACTERS = 4000
@@ -10,11 +10,15 @@ _CUT = "\n[…]\n"
 _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
-def flat_form(call: Call) -> dict[str, Json]:
-    """What the call does not have is left out, and so is its result, which may be private."""
+def flat_form(call: Call, results: bool = False) -> dict[str, Json]:
+    """What the call does not have is left out. So is its result, which is private, by default."""
     record = {"tool": call.tool, "args": call.args, "status": call.status}
     if call.error:
         record["error"] = call.error
+    if call.by:
+        record["by"] = call.by
+    if results and call.result is not NO_RESULT:
+        record["result"] = call.result
     if call.run:
         record["run"] = call.run
     if call.id:

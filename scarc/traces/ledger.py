@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from scarc.rules.call import Call
+from scarc.rules.call import NO_RESULT, Call
 from scarc.rules.values import Json
 from scarc.traces.decoding import BadRecord, arguments_of
-from scarc.traces.outcome import Ending
+from scarc.traces.outcome import Ending, refuser
+from scarc.traces.results import unwrapped
 
 # What it means to meet an id again, with the same tool and arguments. "unique": the same call.
 # "counted": a new call. "reused": either, to be told from the conversation around it.
@@ -17,6 +18,7 @@ Ids: TypeAlias = Literal["unique", "counted", "reused"]
 
 # A call still without a result this many calls later is given up on.
 MAX_WAIT = 10_000
+MAX_WAITING_CHARACTERS = 32 << 20  # or when the results of later calls have come to this
 _REMEMBERED = 100_000
 # Providers' ids are long and random. `call_1` says nothing about which call it is.
 _DISTINCTIVE_ID = 16
@@ -30,6 +32,7 @@ class _Entry:
     identity: int = 0
     waiting: bool = True
     withdrawn: bool = False
+    size: int = 0
 
 
 @dataclass(slots=True)
@@ -49,7 +52,8 @@ class Ledger:
         self.context: dict[str, Json] | None = None
         self.time = ""
         self.queue: deque[_Entry] = deque()
-        self._source = self._run = source
+        self.source = self._run = source
+        self._held = 0  # the size of the results in the queue
         self._runs = 0
         self._run_used = False
         self._turn = 0
@@ -71,7 +75,7 @@ class Ledger:
         self.run_is_due = False
         if self._run_used:
             self._runs += 1
-            self._run, self._run_used = f"{self._source}#{self._runs + 1}", False
+            self._run, self._run_used = f"{self.source}#{self._runs + 1}", False
         self._history = History()
         self._occurrences.clear()
 
@@ -111,7 +115,9 @@ class Ledger:
                     self._replayed.add(call_id)
                 return
         self._run_used = True
-        call = Call(tool, args, "unknown", "", self.run, self.context, self.time)
+        call = Call(
+            tool, args, "unknown", "", self.run, self.context, self.time, id=call_id or None
+        )
         self.expect(call_id, call, identity)
 
     def expect(self, call_id: str, call: Call, identity: int = 0) -> None:
@@ -129,13 +135,31 @@ class Ledger:
     def awaits(self, call_id: str) -> bool:
         return (self.session, call_id) in self._waiting
 
-    def answer(self, call_id: str, outcome: Ending) -> None:
+    def answer(
+        self, call_id: str, outcome: Ending, result: Json = NO_RESULT, was_asked: bool = False
+    ) -> None:
+        """`was_asked` is the log's word that a refusal was the answer to a prompt."""
         if self.awaits(call_id) and call_id not in self._replayed and outcome[0] != "unknown":
             self.answered += 1
             entry = self._release((self.session, call_id))
-            time = entry.call.time or self.time  # some logs stamp only results
-            entry.call = entry.call._replace(status=outcome[0], error=outcome[1], time=time)
-            if entry.call.run.startswith(self._source):  # what follows a result continues its run
+            call, result = entry.call, unwrapped(result)
+            entry.call = Call(
+                call.tool,
+                call.args,
+                *outcome,
+                call.run,
+                call.context,
+                call.time or self.time,  # some logs stamp only results
+                call.rules,
+                call.generation,
+                call.id,
+                result,
+                refuser(outcome, was_asked),
+            )
+            if entry is not self.queue[0]:
+                entry.size = len(str(result))
+                self._held += entry.size
+            if entry.call.run.startswith(self.source):  # what follows a result continues its run
                 self._run, self._run_used, self.run_is_due = entry.call.run, True, False
 
     def give_up(self, call_id: str) -> None:
@@ -146,15 +170,19 @@ class Ledger:
         if self.awaits(call_id):
             self._release((self.session, call_id)).withdrawn = True
 
-    def ready(self, everything: bool = False) -> Iterator[tuple[str, Call]]:
-        """Calls with their ids, in the order in which they were made."""
+    def ready(self, everything: bool = False) -> Iterator[Call]:
+        """Calls, in the order in which they were made."""
         queue = self.queue
-        while queue and (everything or not queue[0].waiting or len(queue) > MAX_WAIT):
+        while queue and (everything or not queue[0].waiting or self._is_full()):
             entry = queue.popleft()
+            self._held -= entry.size
             if entry.waiting:
                 self._release(entry.key)
             if not entry.withdrawn:
-                yield entry.key[1], entry.call
+                yield entry.call
+
+    def _is_full(self) -> bool:
+        return len(self.queue) > MAX_WAIT or self._held > MAX_WAITING_CHARACTERS
 
     def _release(self, key: tuple[str, str]) -> _Entry:
         entries = self._waiting[key]

@@ -71,8 +71,7 @@ class Log:
             self.ledger, self.formats = ledger, formats
 
     def ready(self, everything: bool = False) -> Iterator[Call]:
-        for _, call in self.ledger.ready(everything):
-            yield call
+        yield from self.ledger.ready(everything)
         if everything or self.spans.full:
             yield from self.spans.ready(everything)
 

@@ -10,6 +10,8 @@ from scarc.traces.flat import shortened
 Ending = tuple[Status, str]
 
 CANCELLED = "Cancelled before it finished"
+PERSON = "person"
+MEDIA_BLOCKS = ("image", "input_image", "image_url", "audio")
 _BLOCKED = "Blocked by scarc"
 _HEAD = 1000
 _ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b]*+(?:\x07|\x1b\\)|\([A-Z])")
@@ -28,18 +30,25 @@ _INTERRUPTED = re.compile(
     r"|(?:asyncio\.)?CancelledError|KeyboardInterrupt|[\w.]{0,30}(?:Graph|Node)Interrupt\b"
     r"|AbortError|MCP error -32800|Request cancell?ed\.?$)"
 )
-_REFUSED = re.compile(
-    r"(?:Error: )?(?:The user doesn't want to proceed with this tool use"
+_BY_PERSON = (
+    r"(?:The user doesn't want to proceed with this tool use"
     r"|(?:The u|U|u)ser (?:denied|rejected|declined) (?:the |this |MCP )?(?:tool|op|perm|command)"
-    r"|Claude requested permissions to |This (?:Bash )?command (?:requires approval|contains mult)"
+    r"|(?:(?:Script failed|exec_command failed|execution error)[\s\S]{1,600}?)?"
+    r"(?:Rejected\(\\?\")?(?:exec command |patch )?rejected by user"
+    r"|Tool execution was not approved|The tool call was denied)"
+)
+_BY_POLICY = (
+    r"(?:Claude requested permissions to "
+    r"|This (?:Bash )?command (?:requires approval|contains mult)"
     r"|Permission (?:to use [\s\S]{1,900}?|for this [a-z ]{1,10}) (?:was|has been) (?:auto-)?denied"
     r"|[^\n]{1,300}? was blocked\. For security, Claude Code |Hook PreToolUse:\S+ denied"
     r"|PreToolUse:\S+ hook (?:blocking )?error|(?:Command|Tool call) blocked by PreToolUse hook"
-    r"|(?:exec command |patch )?rejected by user|(?:exec command|patch) rejected:"
+    r"|(?:exec command|patch) rejected:"
     r"|(?:(?:Script failed|exec_command failed|execution error)[\s\S]{1,600}?)?Rejected\(\\?\""
-    r"|Tool execution (?:was not approved|denied by policy|blocked)|The tool call was denied"
+    r"|Tool execution (?:denied by policy|blocked)"
     r"|File is in a directory that is denied by)"
 )
+_REFUSED = re.compile(rf"(?:Error: )?(?:(?P<person>{_BY_PERSON})|{_BY_POLICY})")
 # Read only in what a host puts before a command's output, or after it on a line of its own.
 _EXIT_CODE = re.compile(
     r"(?:(?:Chunk ID|Wall time|Command): [^\n]*+\n)*+"
@@ -99,6 +108,14 @@ def refusal(outcome: Ending) -> Ending:
     return outcome if outcome[0] == "blocked" else ("refused", outcome[1])
 
 
+def refuser(outcome: Ending, was_asked: bool = False) -> str:
+    """`Call.by`. The host's words outweigh its mark: a prompt that nobody saw is marked too."""
+    if outcome[0] != "refused":
+        return ""
+    worded = _REFUSED.match(outcome[1])
+    return PERSON if (worded["person"] if worded else was_asked) else ""
+
+
 def interrupted(call: Call) -> bool:
     """The call was stopped from outside, by a person or by a failure beside it, and not judged."""
     return bool(_INTERRUPTED.match(call.error))
@@ -120,7 +137,7 @@ def text_of_result(result: Json) -> str:
     if isinstance(result, dict):
         if isinstance(result.get("text"), str) and ("type" in result or len(result) == 1):
             return str(result["text"])
-        if result.get("type") in ("image", "input_image", "image_url", "audio"):
+        if result.get("type") in MEDIA_BLOCKS:
             return ""
     return "" if result is None else json.dumps(result, ensure_ascii=False)
 

@@ -12,6 +12,7 @@ from scarc.rules.values import Json
 from scarc.traces.decoding import BadRecord
 from scarc.traces.formats import READERS, flat, mcp, openai_chat
 from scarc.traces.log import Log
+from scarc.traces.order import in_order_begun
 from scarc.traces.records import NOT_JSON, NOT_UTF8, Records, TooLarge
 from scarc.traces.report import ReadReport
 from scarc.traces.sources import (
@@ -96,7 +97,7 @@ class _Reading:
     def calls(self, report: ReadReport) -> Iterator[Call]:
         statuses = report.statuses
         try:
-            for call in self._calls():
+            for call in in_order_begun(self._calls()):
                 statuses[call.status] += 1
                 if type(call.args) is str:
                     report.unreadable_arguments += 1
@@ -108,11 +109,11 @@ class _Reading:
         self._add_to(report)
 
     def _calls(self) -> Iterator[Call]:
-        log, queue = self._log, self._log.ledger.queue
+        log, queue, run = self._log, self._log.ledger.queue, self._log.ledger.source
         for record in self._records:
             try:
                 # Most large logs are a gate's own records, which need no pairing.
-                if not queue and (call := flat.finished_call(record)):
+                if not queue and (call := flat.finished_call(record, run)):
                     log.formats.add(flat.FLAT)
                     yield call
                     continue

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from functools import cache
 
 from scarc.rules.arguments import plain_json, read_arguments
-from scarc.rules.call import Call
+from scarc.rules.call import NO_RESULT, Call
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.values import Json
 from scarc.secrets.scrub import scrub
@@ -31,7 +31,10 @@ class Recorder:
         self,
         target: str | os.PathLike[str] | Callable[[dict[str, Json]], object],
         max_bytes: int = MAX_FILE_BYTES,
+        *,
+        results: bool = False,
     ) -> None:
+        self._results = results
         self._target = target if callable(target) else os.path.realpath(os.path.expanduser(target))
         self._max_bytes = max_bytes
         self._warned = False
@@ -39,7 +42,7 @@ class Recorder:
     def write(self, call: Call) -> None:
         """Never raises: a record that cannot be kept must not change a verdict."""
         try:
-            record = record_of(call)
+            record = record_of(call, self._results)
             if isinstance(self._target, str):
                 self._append(self._target, json_line(record))
             else:
@@ -77,11 +80,12 @@ class Recorder:
             return  # standard error may be on the same full disk
 
 
-def record_of(call: Call) -> dict[str, Json]:
+def record_of(call: Call, results: bool = False) -> dict[str, Json]:
     """The flat form: plain JSON, bounded in size, with a time and a run and without secrets."""
     args, whole = _bounded(_plain_arguments(call.args))
     context = _bounded(_plain_arguments(call.context))[0] if call.context else None
-    args, error, context = scrub([args, shortened(str(call.error or "")), context])
+    kept = _kept_result(call.result) if results else []
+    args, error, context, kept = scrub([args, shortened(str(call.error or "")), context, kept])
     record = flat_form(
         call._replace(
             tool=str(call.tool),
@@ -91,11 +95,22 @@ def record_of(call: Call) -> dict[str, Json]:
             run=str(call.run or _run_of(os.getpid())),
             id=None if call.id is None else str(call.id),
             time=call.time or _now(),
-        )
+            result=kept[0] if kept else NO_RESULT,
+        ),
+        results,
     )
     if not whole:
         record["cut"] = True
     return record
+
+
+def _kept_result(result: Json) -> list[Json]:
+    """The result or nothing. A part of one would mislead the rules that read it in a replay."""
+    try:
+        kept = [] if result is NO_RESULT else [plain_json(result)]
+    except LimitExceeded:
+        return []
+    return kept if _size(kept) <= MAX_RECORD_CHARACTERS else []
 
 
 def _plain_arguments(args: Json) -> Json:

@@ -4,11 +4,12 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from scarc.rules.call import Call
+from scarc.rules.call import NO_RESULT, Call
 from scarc.rules.values import Json
-from scarc.traces.decoding import arguments_of
+from scarc.traces.decoding import arguments_of, moment_of
 from scarc.traces.ledger import MAX_WAIT, Ledger
-from scarc.traces.outcome import Ending
+from scarc.traces.outcome import Ending, refuser
+from scarc.traces.results import unwrapped
 
 
 @dataclass(slots=True)
@@ -19,6 +20,8 @@ class ToolSpan:
     call_id: str = ""
     run: str = ""
     time: str = ""
+    result: Json = NO_RESULT
+    span_id: str = ""
 
     def set_arguments(self, args: Json) -> None:
         if args is not None:
@@ -42,7 +45,7 @@ class Spans:
 
     def tool(self, span_id: str) -> ToolSpan:
         self._has_tool_spans = True
-        return self.tools.setdefault(span_id or f"#{len(self.tools)}", ToolSpan())
+        return self.tools.setdefault(span_id or f"#{len(self.tools)}", ToolSpan(span_id=span_id))
 
     @property
     def full(self) -> bool:
@@ -52,18 +55,18 @@ class Spans:
         """In the order in which they started."""
         said = list(self.said.ready(everything))
         if not self._has_tool_spans:
-            yield from (call for _, call in said)
+            yield from said
             return
-        self._said = dict([*list(self._said.items())[-MAX_WAIT:], *said])
+        self._said = dict([*list(self._said.items())[-MAX_WAIT:], *((c.id or "", c) for c in said)])
         alike: dict[tuple[str, str], deque[Call]] = {}
-        for _, call in said:
+        for call in said:
             alike.setdefault((call.run, call.tool), deque()).append(call)
         known: list[Call | ToolSpan] = [*self._said.values(), *self.tools.values()]
         for one in known:
             if isinstance(one.args, dict):
                 self._names.setdefault(one.tool, set()).update(one.args)
         keys = list(self.tools) if everything else list(self.tools)[:-MAX_WAIT]
-        for span in sorted(map(self.tools.pop, keys), key=lambda span: span.time):
+        for span in sorted(map(self.tools.pop, keys), key=_start):
             in_order = alike.get((span.run, span.tool))
             next_said = in_order.popleft() if in_order else None
             asked = self._said.get(span.call_id) if span.call_id else next_said
@@ -74,14 +77,23 @@ class Spans:
 
     def _call_of(self, span: ToolSpan, asked: Call | None) -> Call:
         status, error = span.outcome or ("unknown", "")
-        args = span.args
+        args, result = span.args, unwrapped(span.result)
+        if asked and result is NO_RESULT:
+            result = asked.result
         if asked and (args is None or _is_lone_argument(args, asked.args)):
             args = asked.args
             if not error and asked.status != "unknown" and (asked.error or status != "failure"):
                 status, error = asked.status, asked.error
         elif isinstance(args, str) and len(names := self._names.get(span.tool, ())) == 1:
             args = dict.fromkeys(names, args) if not args.startswith("{") else args
-        return Call(span.tool, args, status, error, span.run, None, span.time)
+        call = Call(span.tool, args, status, error, span.run or self.said.source, None, span.time)
+        call_id = span.call_id or span.span_id or None
+        return call._replace(id=call_id, result=result, by=refuser((status, error)))
+
+
+def _start(span: ToolSpan) -> float:
+    moment = moment_of(span.time)
+    return moment.timestamp() if moment else 0
 
 
 def _is_lone_argument(logged: Json, args: Json) -> bool:

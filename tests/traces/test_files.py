@@ -154,7 +154,7 @@ def test_parts_give_what_the_whole_does(tmp_path):
 def test_command_prints_the_flat_form_and_no_escape_code(scarc):
     record = flat("\x1b[2J \x9b2J \u202e PGPASSWORD=hunter22")
     done = scarc("traces", "-", stdin=lines(record) + "oops\n")
-    assert json.loads(done.stdout) == record and done.stdout.isascii()
+    assert json.loads(done.stdout) == record | {"run": "-"} and done.stdout.isascii()
     assert "Read 1 call and 0 failures" in done.stderr and "standard input:2" in done.stderr
     assert "hunter22" not in scarc("traces", "--scrub", "-", stdin=lines(record)).stdout
 

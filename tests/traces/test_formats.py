@@ -244,7 +244,8 @@ def test_codex_exec_events():
             "item": {**item, "status": "failed", "exit_code": 2, "aggregated_output": "no x"},
         },
     )
-    assert calls == [Call("Bash", {"command": "ls x"}, "failure", "Exit code 2\nno x", "t")]
+    expected = Call("Bash", {"command": "ls x"}, "failure", "Exit code 2\nno x", "t")
+    assert calls == [expected._replace(id="item_0", result="no x")]
 
 
 def test_claude_code_statuses():

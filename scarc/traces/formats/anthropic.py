@@ -12,7 +12,7 @@ from scarc.traces.outcome import Ending, outcome_of
 NAME = "Anthropic messages"
 KEYS = ("role",)
 
-Judge: TypeAlias = Callable[[Record], Ending]
+Judge: TypeAlias = Callable[[str, Record], None]
 
 
 def read(message: Record, log: Log) -> bool:
@@ -24,7 +24,7 @@ def read(message: Record, log: Log) -> bool:
 
 
 def read_blocks(message: Json, ledger: Ledger, host: Judge | None = None) -> bool:
-    """A host that logs messages gives each call its own id, and judges results its own way."""
+    """A host that logs messages gives each call its own id, and enters results its own way."""
     found = False
     ledger.new_turn()
     for block in objects_at(message, "content"):
@@ -34,8 +34,10 @@ def read_blocks(message: Json, ledger: Ledger, host: Judge | None = None) -> boo
             ledger.ask(text_at(block, "id"), block.get("name"), block.get("input"), ids)
         elif kind.endswith("tool_result") and "tool_use_id" in block:
             call_id = text_at(block, "tool_use_id")
-            if ledger.awaits(call_id):
-                ledger.answer(call_id, (host or _outcome)(block))
+            if host and ledger.awaits(call_id):
+                host(call_id, block)
+            elif ledger.awaits(call_id):
+                ledger.answer(call_id, _outcome(block), block.get("content", ""))
         else:
             continue
         found = True

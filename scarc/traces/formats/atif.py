@@ -1,5 +1,6 @@
 """The Agent Trajectory Interchange Format: steps that hold their calls and an observation."""
 
+from scarc.rules.call import NO_RESULT
 from scarc.rules.values import Json
 from scarc.traces.decoding import first, objects_at, text_at, time_of
 from scarc.traces.ledger import Ledger
@@ -50,7 +51,9 @@ def _read_step(step: Record, ledger: Ledger) -> None:
         if not call_id and len(results) == len(ids):
             call_id = ids[place]
         failed = _mark(result, step.get("extra") if len(ids) == 1 else None)
-        ledger.answer(call_id, outcome_of(result.get("content"), failed))
+        ledger.answer(
+            call_id, outcome_of(result.get("content"), failed), result.get("content", NO_RESULT)
+        )
 
 
 def _mark(result: Record, of_step: Json) -> bool | None:

@@ -1,7 +1,10 @@
 """Claude Code's session files and `stream-json` output: Anthropic's messages, with a header."""
 
+from functools import partial
+
 from scarc.traces.decoding import first, text_at, time_of
 from scarc.traces.formats.anthropic import read_blocks
+from scarc.traces.ledger import Ledger
 from scarc.traces.log import Log, Record
 from scarc.traces.outcome import CANCELLED, Ending, outcome_of, refusal
 
@@ -28,9 +31,16 @@ def read(record: Record, log: Log) -> bool:
     ledger.set_cwd(record.get("cwd"))
     if has_message:
         ledger.time = time_of(record.get("timestamp"))
-        read_blocks(record["message"], ledger, lambda result: _outcome(result, record))
+        read_blocks(record["message"], ledger, partial(_answer, record, ledger))
     log.formats.add(NAME)
     return True
+
+
+def _answer(record: Record, ledger: Ledger, call_id: str, block: Record) -> None:
+    structured = first(first(record, "mcpMeta", "tool_use_result"), "structuredContent")
+    result = block.get("content", "") if structured is None else structured
+    was_asked = record.get("toolDenialKind") == "user-rejected"
+    ledger.answer(call_id, _outcome(block, record), result, was_asked)
 
 
 def _outcome(result: Record, record: Record) -> Ending:

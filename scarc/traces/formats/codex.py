@@ -38,11 +38,14 @@ def _read_event(event: Json, ledger: Ledger) -> None:
     kind, call_id = text_at(event, "type"), text_at(event, "call_id")
     if kind == "mcp_tool_call_end" and first(event.get("result"), "Ok", "Err") is not None:
         failed = "Err" in event["result"]
-        ledger.answer(call_id, outcome_of(first(event["result"], "Ok", "Err"), failed or None))
+        result = first(event["result"], "Ok", "Err")
+        ledger.answer(call_id, outcome_of(result, failed or None), result)
     elif kind == "exec_command_end":
         ran_to_its_end = type(event.get("exit_code")) is int and event["exit_code"] >= 0
         if ran_to_its_end or event.get("status") == "declined":
-            ledger.answer(call_id, _exec_outcome(event))
+            ledger.answer(
+                call_id, _exec_outcome(event), first(event, "aggregated_output", "stdout")
+            )
 
 
 def _read_exec_item(item: Json, ledger: Ledger) -> None:
@@ -56,7 +59,7 @@ def _read_exec_item(item: Json, ledger: Ledger) -> None:
     if not ledger.awaits(item_id):
         ledger.ask(item_id, tool, args, "counted")
     if item.get("status") != "in_progress":
-        ledger.answer(item_id, _exec_outcome(item))
+        ledger.answer(item_id, _exec_outcome(item), first(item, "aggregated_output", "result"))
 
 
 def _exec_outcome(item: Record) -> Ending:

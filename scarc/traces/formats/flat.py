@@ -1,10 +1,19 @@
 """scarc's own flat form, and the published form, in which a result follows its call."""
 
-from scarc.rules.call import Call, Status
+from scarc.rules.call import NO_RESULT, Call, Status
 from scarc.rules.values import Json
 from scarc.traces.decoding import BadRecord, arguments_of, first, text_at, time_of
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import CANCELLED, Ending, error_text, outcome_of, text_of_result
+from scarc.traces.outcome import (
+    CANCELLED,
+    PERSON,
+    Ending,
+    error_text,
+    outcome_of,
+    refusal,
+    refuser,
+    text_of_result,
+)
 
 FLAT = "flat"
 PUBLISHED = "published"
@@ -18,21 +27,21 @@ _SPELLINGS: dict[Status, str] = {
     "blocked": "blocked",
     "unknown": "unknown pending running skipped",
 }
-_OK: Ending = ("ok", "")
+_OK: tuple[Status, str, str] = ("ok", "", "")
 _STATUSES = {word: status for status, words in _SPELLINGS.items() for word in words.split()}
 
 
-def finished_call(record: Json) -> Call | None:
+def finished_call(record: Json, run: str) -> Call | None:
     """The call, if this is a flat record that no result will follow."""
     if type(record) is dict and "tool" in record and "args" in record and record.get("status"):
-        return call_of(record)
+        return call_of(record, run)
     return None
 
 
 def read(record: Record, log: Log) -> bool:
     ledger = log.ledger
     if "tool" in record and ("args" in record or "arguments" in record):
-        call = call_of(record)
+        call = call_of(record, ledger.session or ledger.source)
         ledger.give_up(NEXT_RESULT)
         if call.status == "unknown" and not record.get("status"):
             ledger.expect(NEXT_RESULT, call)
@@ -42,14 +51,19 @@ def read(record: Record, log: Log) -> bool:
             log.formats.add(FLAT)
         return True
     if "status" in record and ledger.awaits(NEXT_RESULT):
-        ledger.answer(NEXT_RESULT, _outcome(record))
+        ledger.answer(
+            NEXT_RESULT,
+            _outcome(record),
+            record.get("result", NO_RESULT),
+            record.get("by") == PERSON,
+        )
         log.formats.discard(FLAT)
         log.formats.add(PUBLISHED)
         return True
     return False
 
 
-def call_of(record: Record) -> Call:
+def call_of(record: Record, default_run: str = "") -> Call:
     if "tool" not in record or not ("args" in record or "arguments" in record):
         raise BadRecord('a call needs "tool" and "args"')
     tool = record["tool"]
@@ -57,7 +71,11 @@ def call_of(record: Record) -> Call:
         raise BadRecord('"tool" is not a name')
     get = record.get
     args = arguments_of(record["args"] if "args" in record else record["arguments"])
-    status, error = _OK if get("status") == "ok" else _outcome(record)
+    if get("status") == "ok":
+        status, error, by = _OK
+    else:
+        status, error = outcome = _outcome(record)
+        by = PERSON if status == "refused" and get("by") == PERSON else refuser(outcome)
     run, context, time, rules = get("run", ""), get("context"), get("time", ""), get("rules")
     generation = get("generation")
     return Call(
@@ -65,12 +83,14 @@ def call_of(record: Record) -> Call:
         args,
         status,
         error,
-        run if type(run) is str else text_at(record, "run"),
+        (run if type(run) is str else text_at(record, "run")) or default_run,
         arguments_of(context) if context and type(context) is dict else None,
         time if type(time) is str else time_of(time),
         tuple(map(str, rules)) if type(rules) is list else (),
         generation if type(generation) is int else None,
         text_at(record, "id") or None if "id" in record else None,
+        get("result", NO_RESULT),
+        by,
     )
 
 
@@ -86,5 +106,6 @@ def _outcome(record: Record) -> Ending:
     if word.startswith(("cancel", "interrupt")):
         return "failure", CANCELLED
     if status == "failure":
-        return outcome_of(error, failed=True)
+        outcome = outcome_of(error, failed=True)
+        return refusal(outcome) if record.get("by") == PERSON else outcome
     return status, error_text(text_of_result(record.get("error") if status == "unknown" else error))

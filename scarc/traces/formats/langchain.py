@@ -31,21 +31,24 @@ def read(record: Record, log: Log) -> bool:
         named = [call for call in calls if first(call, "name", "function")]
         ask_all({"tool_calls": named} if calls else message.get("additional_kwargs"), ledger)
     elif kind == "tool" and ledger.awaits(call_id := text_at(message, "tool_call_id")):
-        ledger.answer(call_id, result_of(message)[1])
+        ledger.answer(call_id, *result_of(message)[1:])
     log.formats.add(NAME)
     return True
 
 
-def result_of(output: Json) -> tuple[str, Ending]:
-    """A tool's return value or ToolMessage: the call's id where it is given, and how it ended.
+def result_of(output: Json) -> tuple[str, Ending, Json]:
+    """A tool's return value or ToolMessage: the call's id if given, its ending and its result.
 
     A status of "success" means only that the tool did not raise.
     """
     message = _unwrapped(output)[1] if isinstance(output, dict) else {}
     if "tool_call_id" not in message and "content" not in message:
-        return "", outcome_of(output)
+        return "", outcome_of(output), output
     failed = text_at(message, "status").lower() == "error"
-    return text_at(message, "tool_call_id"), outcome_of(message.get("content"), failed or None)
+    content = message.get("content")
+    structured = first(message.get("artifact"), "structured_content")  # from an MCP tool
+    result = content if structured is None else structured
+    return text_at(message, "tool_call_id"), outcome_of(content, failed or None), result
 
 
 def _unwrapped(record: Record) -> tuple[str, Record]:

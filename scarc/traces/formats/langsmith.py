@@ -48,4 +48,6 @@ def _finish(span: ToolSpan, run: Record) -> None:
         span.outcome = outcome_of(error.partition(_TRACEBACK)[0] or error, failed=True)
     elif outputs or run.get("end_time"):
         is_wrapped = isinstance(outputs, dict) and list(outputs) == ["output"]
-        span.call_id, span.outcome = result_of(outputs["output"] if is_wrapped else outputs)
+        span.call_id, span.outcome, result = result_of(outputs["output"] if is_wrapped else outputs)
+        if outputs:  # they may be hidden
+            span.result = result

@@ -3,7 +3,7 @@
 from scarc.rules.values import Json
 from scarc.traces.decoding import first, text_at
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import CANCELLED, outcome_of
+from scarc.traces.outcome import CANCELLED, outcome_of, text_of_result
 
 NAME = "MCP JSON-RPC"
 KEYS = ("jsonrpc",)
@@ -14,7 +14,7 @@ _TOOL_RESULT_KEYS = ("content", "structuredContent", "isError", "toolResult")
 
 def read(message: Record, log: Log) -> bool:
     method, params, ledger = message.get("method"), message.get("params"), log.ledger
-    request_id = repr(message.get("id"))
+    request_id = _id(message.get("id"))
     if method == "initialize":
         ledger.new_run()
         log.other_requests.clear()
@@ -22,7 +22,7 @@ def read(message: Record, log: Log) -> bool:
         ledger.new_turn()
         ledger.ask(request_id, first(params, "name"), first(params, "arguments"), "counted")
     elif method == "notifications/cancelled":
-        ledger.answer(repr(first(params, "requestId")), ("failure", CANCELLED))
+        ledger.answer(_id(first(params, "requestId")), ("failure", CANCELLED))
     elif method in _SERVER_REQUESTS:
         log.other_requests.add(request_id)
     elif method is None:
@@ -38,12 +38,22 @@ def _read_response(message: Record, request_id: str, log: Log) -> None:
     if _is_tool_result(result):
         failed = result.get("isError") is True
         content = result.get("content") or first(result, "structuredContent", "toolResult")
-        log.ledger.answer(request_id, outcome_of(content, failed or None))
+        log.ledger.answer(request_id, outcome_of(content, failed or None), _given(result))
     elif request_id in log.other_requests:
         log.other_requests.remove(request_id)
     elif error is not None:
         text = text_at(error, "message") or error
         log.ledger.answer(request_id, outcome_of(text, failed=True))
+
+
+def _id(given: Json) -> str:
+    """The number 2 and the text "2" are different ids, so that text keeps its quotes."""
+    return f'"{given}"' if isinstance(given, str) and given.isdecimal() else str(given)
+
+
+def _given(result: Record) -> Json:
+    structured = first(result, "structuredContent", "toolResult")
+    return text_of_result(result.get("content")) if structured is None else structured
 
 
 def _is_tool_result(result: Json) -> bool:

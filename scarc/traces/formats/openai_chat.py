@@ -1,5 +1,6 @@
 """OpenAI's chat messages, which most other providers and tracers use as well."""
 
+from scarc.rules.call import NO_RESULT
 from scarc.rules.values import Json
 from scarc.traces.decoding import first, objects_at, text_at
 from scarc.traces.ledger import Ledger
@@ -25,7 +26,8 @@ def read(message: Record, log: Log) -> bool:
             call_id = ""  # some servers give calls no id, and results follow in order
         if ledger.awaits(call_id):
             failed = message.get("is_error") is True or message.get("status") == "error"
-            ledger.answer(call_id, outcome_of(message.get("content"), failed or None))
+            content = message.get("content", NO_RESULT)
+            ledger.answer(call_id, outcome_of(message.get("content"), failed or None), content)
     else:
         return _plain_message(log)
     log.formats.add(NAME)

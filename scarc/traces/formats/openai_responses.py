@@ -1,5 +1,6 @@
 """Items of OpenAI's Responses API, which its Agents SDK and Codex also log."""
 
+from scarc.rules.call import NO_RESULT
 from scarc.rules.values import Json
 from scarc.traces.decoding import first, text_at
 from scarc.traces.ledger import Ledger
@@ -33,10 +34,10 @@ def read_item(item: Json, ledger: Ledger) -> bool:
         ledger.new_turn()
         ledger.ask(call_id, *_name_and_arguments(kind, item))
         if kind == "mcp_call" and first(item, "error", "output") is not None:
-            ledger.answer(call_id, _outcome(item))
+            _answer(call_id, item, ledger)
     elif kind.endswith("_call_output") or kind == "function_call_result":
         if ledger.awaits(call_id):
-            ledger.answer(call_id, _outcome(item))
+            _answer(call_id, item, ledger)
     elif kind == "mcp_approval_request":
         ledger.ask(call_id, item.get("name"), item.get("arguments"))
     elif kind == "mcp_approval_response":
@@ -60,9 +61,16 @@ def _name_and_arguments(kind: str, item: Record) -> tuple[Json, Json]:
 def _answer_approval(item: Record, ledger: Ledger) -> None:
     request = text_at(item, "approval_request_id")
     if item.get("approve") is False:
-        ledger.answer(request, ("refused", text_at(item, "reason") or "Approval was refused."))
+        reason = text_at(item, "reason") or "Approval was refused."
+        ledger.answer(request, ("refused", reason), was_asked=True)
     else:
         ledger.withdraw(request)  # it comes again as an `mcp_call`
+
+
+def _answer(call_id: str, item: Record, ledger: Ledger) -> None:
+    output = item.get("output", NO_RESULT)
+    is_one_block = first(output, "type") == "text"  # as the SDK for JavaScript writes it
+    ledger.answer(call_id, _outcome(item), [output] if is_one_block else output)
 
 
 def _outcome(item: Record) -> Ending:

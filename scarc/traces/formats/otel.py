@@ -3,6 +3,7 @@
 They come as OTLP's JSON, or flat from an SDK's console exporter, Jaeger or Phoenix.
 """
 
+from scarc.rules.call import NO_RESULT
 from scarc.rules.values import Json
 from scarc.traces.decoding import embedded_json, first, objects_at, text_at, time_of
 from scarc.traces.formats.langchain import result_of
@@ -57,7 +58,10 @@ def read(span: Record, log: Log) -> bool:
         tool.tool = text_at(attributes, *_NAME) or _name_of(span)
         tool.run, tool.time = run, time
         tool.set_arguments(_arguments(span, attributes))
-        call_id, tool.outcome = _outcome(span, attributes)
+        result = _result(span, attributes)
+        call_id, outcome, given = result_of(result)
+        tool.outcome = _outcome(span, attributes, outcome, result)
+        tool.result = NO_RESULT if result is None else given
         tool.call_id = text_at(attributes, *_CALL_ID) or call_id
     elif messages := messages_in(span, attributes):
         log.find_in_span(messages, run, time)
@@ -113,18 +117,22 @@ def _arguments(span: Record, attributes: Record) -> Json:
     return wrapper.get("args") if wrapper.get("type") == "tool_call" else given
 
 
-def _outcome(span: Record, attributes: Record) -> tuple[str, Ending]:
+def _result(span: Record, attributes: Record) -> Json:
     result = embedded_json(
         first(attributes, *_RESULT) or _event(span, "gen_ai.choice").get("message")
     )
     if isinstance(result, dict) and "output" in result and result.keys() <= {"output", "kwargs"}:
-        result = result["output"]
-    call_id, outcome = result_of(result)
+        return result["output"]
+    return result
+
+
+def _outcome(span: Record, attributes: Record, outcome: Ending, result: Json) -> Ending:
+    """`outcome` is what the result says, which the span's status may overrule."""
     status = span.get("status")
     code = text_at(status, "code", "status_code") or text_at(span, "status_code", "status")
     code = code or text_at(attributes, "otel.status_code", "gen_ai.tool.status")
     if code.upper() not in ("2", "ERROR", "STATUS_CODE_ERROR") and "error.type" not in attributes:
-        return call_id, outcome
+        return outcome
     exception = _event(span, "exception")
     message = (
         text_at(status, "message", "description")
@@ -134,4 +142,4 @@ def _outcome(span: Record, attributes: Record) -> tuple[str, Ending]:
     parts = [text_at(exception, "exception.type"), text_at(exception, "exception.message")]
     raised = ": ".join(filter(None, parts)) if parts[1] else ""
     error = raised or outcome[1] or message or result or text_at(attributes, "error.type")
-    return call_id, outcome_of(error, failed=True)
+    return outcome_of(error, failed=True)

@@ -14,7 +14,7 @@ def read(part: Record, log: Log) -> bool:
         ledger.new_turn()
         ledger.ask(call_id, part.get("tool_name"), part.get("args"))
     elif kind in ("tool-return", "retry-prompt") and ledger.awaits(call_id):
-        ledger.answer(call_id, _outcome(part))
+        ledger.answer(call_id, _outcome(part), part.get("content"), was_asked=True)
     log.formats.add(NAME)
     return True
 
