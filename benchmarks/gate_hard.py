@@ -84,7 +84,7 @@ def view_rules() -> Iterator[Row]:
 _MEASURE_MEMORY = """
 import json, re, sys
 from scarc import Gate
-from scarc.rules.codec import LogicReader
+from scarc.rules.decoding import LogicReader
 from scarc.rules.model import Rule
 
 lines = map(json.loads, sys.stdin)

@@ -21,6 +21,9 @@ _BY_TERMINAL = {
     "LET_NAME": "variable",
     "VARIABLE": "parameter",
     "NAME": "property",
+    "FUNCTION": "function",
+    "RUN_LIST": "function",
+    "DURATION": "number",
     "QUOTED_KEY": "property",
 }
 _NAME_AFTER = {
@@ -71,8 +74,6 @@ def _kind(tokens: list[Token], at: int, earlier: list[str]) -> str:
         return "regexp"
     if terminal != "NAME":
         return _BY_TERMINAL.get(terminal, "")
-    if at + 1 < len(tokens) and tokens[at + 1].type == "OPEN_PAREN":
-        return "function"
     if before.type == "COMMA" and earlier[-2] == "class":
         return "class"
     return _NAME_AFTER.get(before.type, "property")

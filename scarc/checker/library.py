@@ -11,7 +11,7 @@ from scarc.checker.cache import CheckCache, Recheck
 from scarc.checker.diagnostic import Diagnostic, Source
 from scarc.checker.imports import IMPORT_ADVICE, imported_file, standard_folder
 from scarc.checker.lowering import BROKEN, Binding
-from scarc.checker.shapes import Shape, declared_shape
+from scarc.checker.shapes import Shape, tool_shape
 from scarc.checker.suggestion import unknown
 from scarc.collector import collector_paused
 from scarc.errors import InputError, RuleError
@@ -199,7 +199,7 @@ class _Loader:
 
     def _declare(self, node: tree.Tool) -> list[Problem]:
         problems: list[Problem] = []
-        shape = declared_shape(node.fields, problems)
+        shape = tool_shape(node, problems)
         if self._tools.setdefault(node.name.text, shape) != shape:
             message = f"the tool `{node.name.text}` is declared twice, in different ways"
             span = node.name.start, node.name.end

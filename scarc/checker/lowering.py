@@ -2,31 +2,51 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, assert_never, cast, get_args
 
 from scarc.checker.suggestion import unknown
 from scarc.rules import model
+from scarc.rules.amounts import amount_of
 from scarc.rules.arguments import read_arguments
+from scarc.rules.call import Call
+from scarc.rules.examples import earlier_call
 from scarc.rules.limits import MAX_DEPTH, MAX_PATTERN_LENGTH, MAX_TESTS, LimitExceeded
-from scarc.rules.model import Either, Move, Predicate, Rule, Subject, Test
+from scarc.rules.model import (
+    Either,
+    Filter,
+    Move,
+    Predicate,
+    Rule,
+    RunList,
+    Subject,
+    Term,
+    Test,
+    is_number,
+)
+from scarc.rules.notation import json_text
+from scarc.rules.numbers import seconds_of
 from scarc.rules.values import integer
-from scarc.rules.views import VIEW_NAMED, VIEWS
-from scarc.rules.wellformed import operand_pattern_problem, type_problem
+from scarc.rules.views import ELEMENTWISE_VIEWS, VIEW_NAMED
+from scarc.rules.wellformed import depth_of, operand_pattern_problem, subject_problem, type_problem
 from scarc.syntax import tree
 from scarc.syntax.mistakes import long_tool_name
 from scarc.syntax.printer import Example
 from scarc.syntax.problem import Fix, Problem
 from scarc.syntax.spelling import one_line
 
-CHOICES: dict[str, tuple[str, ...]] = {"risk": model.RISKS, "mode": ("ask", "shadow", "off")}
+CHOICES: dict[str, tuple[str, ...]] = {
+    "risk": model.RISKS,
+    "mode": ("ask", "warn", "shadow", "off"),
+}
 _KINDS = {
     "value": 'a value reads `let @{} = "text"`',
     "list": 'a list reads `let @{} = ["a", "b"]`',
     "subject": "a subject reads `let @{} = shell(command)`",
     "predicate": 'add an operator and a value, or write `let @{} = (x == "a")`',
 }
-_KEEPS_LISTS = [move for move, view in VIEWS.items() if view.gives in ("string", "record")]
+_FUNCTIONS = ("arg", "sum", "now")
+_STAND_IN = Subject(("",))  # for a subject that has an error
 
 
 class Binding(NamedTuple):
@@ -56,6 +76,7 @@ class Lowering:
         self._size = 0
         self._depth = 0
         self._faults = 0
+        self._filters = 0  # around the part in hand
         self.problems: list[Problem] = []
         self.used: dict[str, Binding] = {}
         self.tests: list[Written] = []
@@ -69,8 +90,9 @@ class Lowering:
         match node.value:
             case tree.Subject(head=tree.LetName() as name, steps=()):
                 return self._binding(name, "value", "list", "subject", "predicate")
-            case tree.Subject():
-                kind, value = "subject", self.subject(node.value)
+            case tree.Subject() | tree.Amount():
+                value = self._amount(node.value)
+                kind = "subject" if isinstance(value, Subject) else "value"
             case tree.Group():
                 kind, value = "predicate", self.predicate(node.value)
             case _:
@@ -81,13 +103,11 @@ class Lowering:
     def rule(self, node: tree.Constraint) -> Rule:
         written = [*([node.when.condition] if node.when else []), *node.block.predicates]
         condition = model.all_of(*map(self.predicate, written))
-        names = [name for tool in node.block.tools for name in self._tools(tool)]
+        tools, patterns = self._tools_and_patterns(node.block.tools)
         settings: dict[str, Any] = {}
         for clause in node.clauses:
             if isinstance(clause, tree.Clause):
                 self._set(clause, settings)
-        tools = tuple(dict.fromkeys(name for name, is_pattern in names if not is_pattern))
-        patterns = tuple(dict.fromkeys(name for name, is_pattern in names if is_pattern))
         return Rule(node.name.text, tools, condition, patterns, **settings)
 
     def examples(self, node: tree.Constraint) -> list[tuple[Example, tree.Expect]]:
@@ -102,8 +122,18 @@ class Lowering:
                 )
                 continue
             context = json.loads(expect.context.text, parse_int=integer) if expect.context else None
-            examples.append((Example(expect.blocked, tool, _args(expect.args), context), expect))
+            if (after := self._after(expect.after) if expect.after else ()) is not None:
+                example = Example(expect.blocked, tool, _args(expect.args), context, after)
+                examples.append((example, expect))
         return examples
+
+    def _after(self, node: tree.Object) -> tuple[Call, ...] | None:
+        try:
+            return tuple(map(earlier_call, json.loads(node.text, parse_int=integer)))
+        except ValueError as error:
+            advice = 'write `after [{"tool": "get", "args": {}, "result": {}}]`'
+            self._error("type", node, str(error), advice)
+            return None
 
     def predicate(self, node: tree.Predicate, depth: int = 0) -> Predicate:
         self._depth = max(self._depth, depth)
@@ -125,39 +155,123 @@ class Lowering:
         parts = [self.predicate(part, depth + 1) for part in node.parts]
         return model.all_of(*parts) if node.word == "and" else model.any_of(*parts)
 
-    def subject(self, node: tree.Subject) -> Subject:
-        self._size += 1
-        match node.head:
-            case tree.Word(text=key):
-                subject = Subject((key,))
-            case tree.Star():
-                subject = Subject((Move.ANY,))
-            case tree.Variable(name=name):
-                subject = Subject((), model.Variable(name))
-            case tree.LetName():
-                subject = self._binding(node.head, "subject").value or Subject(("",))
-            case tree.View():
-                subject = self._view(node.head)
-        for step in node.steps:
-            if isinstance(step, tree.Word):
-                subject = subject.then(step.text)
-            else:
-                subject = _indexed(subject, Move.EACH if step.position is None else step.position)
-        if _length(subject) > MAX_DEPTH + 1:
+    def subject(self, node: tree.Subject | tree.Amount) -> Subject:
+        faults = self._faults
+        subject = self._amount(node)
+        if isinstance(subject, Subject):
+            return subject
+        if self._faults == faults:
+            first = node.head if isinstance(node, tree.Subject) else node
+            self._error(
+                "type",
+                first,
+                "this is a value, where a subject belongs",
+                _KINDS["subject"].format("name"),
+            )
+        return _STAND_IN
+
+    def _amount(self, node: tree.Term | tree.Amount) -> Term:
+        if isinstance(node, tree.Literal):
+            assert isinstance(node.value, int | float)
+            return node.value
+        if isinstance(node, tree.Subject):
+            term = self._subject(node)
+        else:
+            terms = [self._amount(part) for part in node.parts if not isinstance(part, tree.Word)]
+            signs = "".join(part.text for part in node.parts if isinstance(part, tree.Word))
+            term = amount_of(terms, signs)
+        if depth_of(term) > MAX_DEPTH + 1:
             self._too_deep(node)
-            return Subject(("",))
+            return _STAND_IN
+        return term
+
+    def _subject(self, node: tree.Subject) -> Term:
+        self._size += 1
+        subject = self._head(node.head)
+        if not node.steps:
+            return subject
+        if not isinstance(subject, Subject) or is_number(subject):
+            self._error("type", node.steps[0], "a number has no parts", "remove this step")
+            return _STAND_IN
+        for step in node.steps:
+            match step:
+                case tree.Word():
+                    subject = subject.then(step.text)
+                case tree.Index(position=position):
+                    subject = _indexed(subject, Move.EACH if position is None else position)
+                case tree.Filter():
+                    self._filters += 1
+                    subject = subject.then(Filter(self.predicate(step.predicate)))
+                    self._filters -= 1
+                case _:
+                    assert_never(step)
         return subject
 
+    def _head(self, node: tree.Head) -> Term:
+        match node:
+            case tree.Word(text=key):
+                return Subject((key,))
+            case tree.Star():
+                return Subject((Move.ANY,))
+            case tree.Variable(name=name):
+                return Subject((), model.Variable(name))
+            case tree.LetName():
+                is_a_number = type(binding_of(node.name, self._lets).value) in (int, float)
+                value: Term | None = self._binding(
+                    node, "value" if is_a_number else "subject"
+                ).value
+                return _STAND_IN if value is None else value
+            case tree.Element():
+                if not self._filters:
+                    advice = (
+                        "write an argument's name with no dot, or filter a list: `x[.key == 1]`"
+                    )
+                    self._error(
+                        "type", node, "`.` is a filter's element, and this is in no filter", advice
+                    )
+                return Subject((), model.Element())
+            case tree.Past():
+                tools, patterns = (
+                    tuple(sorted(one)) for one in self._tools_and_patterns(node.tools)
+                )
+                return Subject((), model.Past(cast(RunList, node.name.text), tools, patterns))
+            case tree.View():
+                return self._function(node) if node.name.text in _FUNCTIONS else self._view(node)
+            case _:
+                assert_never(node)
+
+    def _function(self, node: tree.View) -> Term:
+        name, inputs = node.name.text, list(map(self._amount, node.inputs))
+        if name == "now" and not inputs:
+            return Subject((), model.Now())
+        if name == "now" or len(inputs) != 1:
+            form = "now()" if name == "now" else f"{name}(x)"
+            self._error(
+                "type",
+                node,
+                f"`{name}` takes {'nothing' if name == 'now' else 'one subject'}",
+                f"write `{form}`",
+            )
+            return _STAND_IN
+        (only,) = inputs
+        return Subject((), model.Sum(only)) if name == "sum" and isinstance(only, Subject) else only
+
     def _view(self, node: tree.View) -> Subject:
-        inputs = tuple(dict.fromkeys(map(self.subject, node.inputs)))
-        subject = inputs[0] if len(inputs) == 1 else Subject((), Either(inputs))
-        name = node.name.text
-        if name in VIEW_NAMED:
-            return subject.then(VIEW_NAMED[name])
-        self._report(
-            unknown("unknown-name", node.name, f"there is no view `{name}`", name, VIEW_NAMED)
-        )
-        return subject
+        name, inputs = node.name.text, tuple(dict.fromkeys(map(self._amount, node.inputs)))
+        subjects = tuple(one for one in inputs if isinstance(one, Subject) and not is_number(one))
+        if name not in VIEW_NAMED:
+            known = [*VIEW_NAMED, *_FUNCTIONS, *get_args(RunList)]
+            self._report(
+                unknown("unknown-name", node.name, f"there is no view `{name}`", name, known)
+            )
+        elif not inputs or subjects != inputs:
+            self._error(
+                "type", node, f"`{name}` takes a subject, and no amount", f"write `{name}(x)`"
+            )
+        else:
+            whole = subjects[0] if len(subjects) == 1 else Subject((), Either(subjects))
+            return whole.then(VIEW_NAMED[name])
+        return _STAND_IN
 
     def _test(self, node: tree.Test) -> Predicate:
         faults = self._faults
@@ -165,10 +279,14 @@ class Lowering:
         test = Test(self.subject(node.subject), op, self._operand(node.operand))
         if isinstance(node.operand, tree.Null):
             self._null(node)
+        if model.is_time(test.subject) and op not in model.TEXT_OPS:
+            test = test._replace(operand=self._as_times(test.operand, node.operand or node))
         if self._faults > faults:
             return test
-        if wrong := type_problem(test):
-            is_subject = op == "under" and "path" in wrong[0]
+        if wrong := subject_problem(test.subject, is_tested_for_existence=op == "exists"):
+            self._error("type", node.subject, *wrong)
+        elif wrong := type_problem(test):
+            is_subject = op == "under" and "on its left" in wrong[0]
             self._error("type", node.subject if is_subject else node.operand or node, *wrong)
         elif problem := operand_pattern_problem(test):
             code, advice = _about_pattern(str(test.operand))
@@ -177,6 +295,20 @@ class Lowering:
             self.tests.append((test, node))
             return _afresh(test)
         return test
+
+    def _as_times(self, operand: model.Operand, node: tree.Node) -> model.Operand:
+        """Beside `time(x)` or `now()`, a string is a time."""
+
+        def as_time(value: model.Constant) -> model.Constant:
+            seconds = seconds_of(value) if isinstance(value, str) else value
+            if seconds is None:
+                advice = 'write a time as "2030-01-31" or "2030-01-31T12:00:00Z"'
+                self._error("type", node, f"{json_text(value)} is not a time", advice)
+            return seconds if isinstance(seconds, int | float) else value
+
+        if model.is_list(operand):
+            return tuple(map(as_time, operand))
+        return as_time(operand) if isinstance(operand, str) else operand
 
     def _null(self, node: tree.Test) -> None:
         exists = f"{one_line(node.subject)} exists"
@@ -196,12 +328,19 @@ class Lowering:
                 return model.Variable(node.name)
             case tree.LetName():
                 value = self._binding(node, "value", "list", "subject").value
-                if not isinstance(value, Subject):
-                    return value  # type: ignore[no-any-return]
-                if isinstance(value.root, model.Variable) and not value.steps:
-                    return value.root
-                self._binding(node, "value", "list")
+                if isinstance(value, Subject) and isinstance(value.root, model.Variable):
+                    return value if value.steps else value.root
+                return value  # type: ignore[no-any-return]
+            case tree.Subject() | tree.Amount():
+                return self._amount(node)
         return None
+
+    def _tools_and_patterns(
+        self, nodes: Iterable[tree.ToolName | tree.LetName]
+    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        names = dict.fromkeys(name for node in nodes for name in self._tools(node))
+        exact = tuple(name for name, is_pattern in names if not is_pattern)
+        return exact, tuple(name for name, is_pattern in names if is_pattern)
 
     def _tools(self, node: tree.ToolName | tree.LetName) -> list[tuple[str, bool]]:
         if isinstance(node, tree.ToolName):
@@ -288,17 +427,12 @@ def _args(node: tree.Object) -> Any:
     return args if isinstance(args, dict) else node.text
 
 
-def _length(subject: Subject) -> int:
-    options = subject.root.alternatives if isinstance(subject.root, Either) else ()
-    return len(subject.steps) + max(map(_length, options), default=0)
-
-
 def _indexed(subject: Subject, step: int | Move) -> Subject:
     """`[*]` and `[0]` see the whole list, so `lower(x)[*]` means `lower(x[*])`."""
     if subject == Subject((Move.ANY,)) and step is Move.EACH:
         return Subject((step,))
     at = len(subject.steps)
-    while at and subject.steps[at - 1] in _KEEPS_LISTS:
+    while at and subject.steps[at - 1] in ELEMENTWISE_VIEWS:
         at -= 1
     return Subject((*subject.steps[:at], step, *subject.steps[at:]), subject.root)
 

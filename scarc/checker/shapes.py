@@ -7,7 +7,19 @@ from dataclasses import dataclass, field, replace
 from typing import assert_never
 
 from scarc.checker.suggestion import unknown
-from scarc.rules.model import Either, Move, Step, Subject, Variable
+from scarc.rules.model import (
+    Arithmetic,
+    Either,
+    Element,
+    Filter,
+    Move,
+    Now,
+    Past,
+    Step,
+    Subject,
+    Sum,
+    Variable,
+)
 from scarc.rules.views import VIEWS
 from scarc.syntax import tree
 from scarc.syntax.problem import Problem
@@ -27,6 +39,7 @@ class Shape:
     is_list: bool = False
     is_optional: bool = False
     view: Move | None = None  # the view whose fields these are
+    result: Shape | None = None  # for a tool's arguments: what the tool gives
 
 
 ANY = Shape()
@@ -67,6 +80,11 @@ def declared_shape(type: tree.Type, problems: list[Problem]) -> Shape:
     return ANY
 
 
+def tool_shape(tool: tree.Tool, problems: list[Problem]) -> Shape:
+    result = declared_shape(tool.result, problems) if tool.result else None
+    return replace(declared_shape(tool.fields, problems), result=result)
+
+
 def merged(shapes: Sequence[Shape]) -> Shape:
     """What holds for a value that has any one of these shapes."""
     if len(shapes) == 1:
@@ -94,8 +112,10 @@ def shape_of(subject: Subject, arguments: Shape) -> Shape | Undeclared:
     match subject.root:
         case None:
             shape = arguments
-        case Variable():
+        case Variable() | Element() | Past():
             shape = ANY
+        case Now() | Sum() | Arithmetic():
+            shape = Shape("number")
         case Either(alternatives):
             options = [shape_of(option, arguments) for option in alternatives]
             declared = [option for option in options if isinstance(option, Shape)]
@@ -119,6 +139,8 @@ def _after(shape: Shape, step: Step) -> Shape | Undeclared:
         if shape.kind == "any":
             return ANY
         return shape.fields.get(step) or Undeclared(step, shape)
+    if isinstance(step, Filter):
+        return replace(shape, is_list=True)
     if isinstance(step, int) or step is Move.EACH:
         return replace(shape, is_list=False) if shape.is_list else shape
     if step is Move.LOWER and shape.choices:

@@ -1,29 +1,44 @@
-"""A call from its check to its result, so that it is recorded once."""
+"""A call from its check to its result, so that it is counted and recorded once."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from scarc.gate.verdict import Verdict
 from scarc.rules.call import NO_RESULT, Call, Status
 from scarc.rules.values import Json
 
+if TYPE_CHECKING:
+    from scarc.gate.runs import OpenCall
+
 
 class Attempt:
     """As a context manager around the tool, it finishes as "ok" or with what was raised."""
 
-    __slots__ = ("_call", "_record", "verdict")
+    __slots__ = ("_call", "_open", "_record", "verdict")
 
-    def __init__(self, verdict: Verdict, call: Call, record: Callable[[Call], None] | None) -> None:
+    def __init__(
+        self,
+        verdict: Verdict,
+        call: Call | None = None,
+        record: Callable[[Call], None] | None = None,
+        open: OpenCall | None = None,
+    ) -> None:
+        """`call` is what to `record`, and `open` its place in a run."""
         self.verdict = verdict
-        self._call = call
-        self._record = record
+        self._call, self._record, self._open = call, record, open
 
-    def finish(self, status: Status, error: str = "", result: Json = NO_RESULT) -> None:
-        """Only the first result counts."""
-        record, self._record = self._record, None
-        if record:
-            record(self._call._replace(status=status, error=error, result=result))
+    def finish(
+        self, status: Status, error: str = "", result: Json = NO_RESULT, *, by: str = ""
+    ) -> None:
+        """Only the first outcome counts. `by` is "person" where a person refused the call."""
+        record, open = self._record, self._open
+        self._record = self._open = None
+        if open:
+            open.finish(status, error, result)
+        if record and self._call:
+            record(self._call._replace(status=status, error=error, result=result, by=by))
 
     def withdraw(self) -> None:
         """Finishes as "blocked", with no record: the call begins anew once answered or edited."""
@@ -32,7 +47,8 @@ class Attempt:
 
     def omit_blocking_rule(self) -> None:
         """For a call whose block is on record already, so that the rule fires once for it."""
-        self._call = self._call._replace(rules=self.verdict.shadowed)
+        if self._call:
+            self._call = self._call._replace(rules=self.verdict._replace(rule=None).fired)
 
     def fail(self, error: BaseException) -> None:
         """Finishes with what the tool raised."""

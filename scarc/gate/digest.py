@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 
 from scarc.rules.evaluator import applies
-from scarc.rules.model import ALWAYS, Rule
+from scarc.rules.model import ALWAYS, Rule, is_as_strong
 from scarc.rules.notation import tools_text
 from scarc.rules.wording import describe_condition
 from scarc.terminal import counted, printable
 
 _HEADING = "These tool calls are blocked. Do not make them."
+_BY_MODE = {"ask": " (unless a person agrees)", "warn": " (not blocked, but likely to fail)"}
 _LONGEST_CONDITION = 240  # past this, the rule's name and reason tell a model more
 _BYTES_A_TOKEN = 3  # usual tokenizers get about four
 
@@ -17,9 +18,11 @@ def digest(rules: Iterable[Rule], tools: Iterable[str] | None, max_tokens: int |
     """Within `max_tokens`, the riskiest rules are kept, and the others are counted."""
     wanted = [tools] if isinstance(tools, str) else None if tools is None else list(tools)
     headed = [
-        (heading, rule) for rule in rules if rule.enforced and (heading := _heading(rule, wanted))
+        (heading, rule)
+        for rule in rules
+        if is_as_strong(rule.mode, "warn") and (heading := _heading(rule, wanted))
     ]
-    headed.sort(key=lambda pair: pair[1].risk, reverse=True)
+    headed.sort(key=lambda pair: (pair[1].enforced, pair[1].risk), reverse=True)
     room = float("inf") if max_tokens is None else max_tokens * _BYTES_A_TOKEN
     room -= _size(_HEADING) + _size(_omitted(len(headed)))
     sections: dict[str, list[str]] = {}
@@ -34,7 +37,9 @@ def digest(rules: Iterable[Rule], tools: Iterable[str] | None, max_tokens: int |
     if not kept:
         return ""
     lines = [line for heading, section in sections.items() for line in (heading, *section)]
-    return "\n".join([_HEADING, *lines, *([_omitted(len(headed) - kept)] * (kept < len(headed)))])
+    return "\n".join(
+        [_HEADING, *lines, *([_omitted(len(headed) - kept)] if kept < len(headed) else [])]
+    )
 
 
 def _heading(rule: Rule, wanted: list[str] | None) -> str:
@@ -49,7 +54,7 @@ def _line(rule: Rule) -> str:
     words = "every call" if rule.condition == ALWAYS else describe_condition(rule.condition)
     if len(words) > _LONGEST_CONDITION and rule.reason:
         words = f"{rule.name.replace('_', ' ')}: {rule.reason.rstrip('.')}"
-    words += " (unless a person agrees)" * (rule.mode == "ask")
+    words += _BY_MODE.get(rule.mode, "")
     words += f". Instead: {rule.instead}" if rule.instead else ""
     return "- " + printable(" ".join(words.splitlines()))
 

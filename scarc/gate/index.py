@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 from scarc.gate.literals import literal_search
 from scarc.gate.needs import BETWEEN, EQUALS, HOLDS, PRESENT, subject_at
 from scarc.gate.plan import PendingRule, Plan, make_plan
-from scarc.rules.model import Move, Subject
+from scarc.rules.model import Move, Subject, direct_steps
 from scarc.rules.reading import Reading
 from scarc.rules.values import Json, Undecided, number_of, text_of, truth_of
 
@@ -77,17 +77,17 @@ class Branch:
 
 
 class _Probe:
-    __slots__ = ("_branches", "_undecided", "of_other", "of_text", "subject")
+    __slots__ = ("_branches", "_steps", "_undecided", "of_other", "of_text", "subject")
 
     def __init__(self, subject: Subject, kind: int, table: dict[Any, list[PendingRule]]) -> None:
-        self.subject = subject
+        self.subject, self._steps = subject, direct_steps(subject)
         shared = {id(entries): Branch(entries) for entries in table.values()}
         self._branches = {value: shared[id(entries)] for value, entries in table.items()}
         self._undecided: Branch | None = None
         self.of_text, self.of_other = _LOOKUPS[kind](self._branches)
 
     def follow(self, reading: Reading, reached: set[Branch]) -> None:
-        for scalar in reading.every_value(self.subject.root, self.subject.steps):  # type: ignore[arg-type]
+        for scalar in reading.every_value(self.subject.root, self._steps):  # type: ignore[arg-type]
             if isinstance(scalar, Undecided):
                 if self._undecided is None:
                     below = [branch.entries() for branch in {*self._branches.values()}]

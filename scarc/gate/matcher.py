@@ -4,27 +4,45 @@ from __future__ import annotations
 
 import marshal
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeAlias
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeAlias
 
 from scarc.gate.index import Branch, Lookup
 from scarc.gate.needs import needs_of
 from scarc.gate.plan import PendingRule, make_plan
-from scarc.gate.verdict import ALLOWED, Verdict, blocked_by, past_limit
+from scarc.gate.verdict import ALLOWED, Verdict, blocked_by, past_limit, warning_of
 from scarc.rules.arguments import NUMBERS_AND_NULL, SURELY_SMALL, read_arguments
 from scarc.rules.call import Request
-from scarc.rules.evaluator import Condition
+from scarc.rules.evaluator import Condition, applies
 from scarc.rules.limits import LimitExceeded
-from scarc.rules.model import Rule, strictness
+from scarc.rules.model import Predicate, Rule, Subject, Test, conjuncts, run_lists_in, strictness
 from scarc.rules.patterns import tool_matches
 from scarc.rules.reading import Reading
 from scarc.rules.values import CONTAINERS, Json, Outcome
 
+if TYPE_CHECKING:
+    from typing import Protocol
+
+    from scarc.rules.runs.view import RunView
+
+    class Matching(Protocol):
+        """What a gate needs of a `Matcher`."""
+
+        rules: tuple[Rule, ...]
+
+        @property
+        def history_rules(self) -> list[Rule]: ...
+
+        def check(self, request: RequestFields, past: RunView | None = None, /) -> Verdict: ...
+
+
 # A `Request`, or a bare tuple of its fields: naming them would add a tenth to a typical check.
-RequestFields: TypeAlias = tuple[str, Json, Mapping[str, Json] | None, str, str | None]
+RequestFields: TypeAlias = tuple[str, Json, Mapping[str, Json] | None, str, str | None, object]
 Decide: TypeAlias = Callable[[list[int], Reading], Verdict]
 
 _NOT_FLAT: tuple[Json] = ([],)
 _MOST_BRANCHES = 2_000
+_MOST_WARNINGS = 3  # in one message
 _REMEMBERED_TOOLS = 10_000
 
 
@@ -36,7 +54,7 @@ class Matcher:
         # Candidates are tried by number, so the verdict names the strictest rule that blocks.
         ranked = sorted(self.rules, key=strictness, reverse=True)
         self._ranked: Sequence[Rule] = ranked
-        self._first_shadow = sum(rule.enforced for rule in ranked)
+        self._enforced = sum(rule.enforced for rule in ranked)
         self._by_name: dict[str, list[int]] = {}
         self._by_pattern: dict[str, list[int]] = {}
         for number, rule in enumerate(ranked):
@@ -47,17 +65,34 @@ class Matcher:
         self._shared_roots: dict[int, Branch] = {}
         self._roots: dict[str, tuple[Branch, ...]] = {}
         self._compiled: dict[int, tuple[Condition, Verdict]] = {}
+        self._undecided: dict[tuple[int, str], Verdict] = {}
+
+    @cached_property
+    def history_rules(self) -> list[Rule]:
+        """The rules that read the run. Subjects are shared, and each is looked into once."""
+        known: dict[int, bool] = {}
+
+        def reads(part: Predicate) -> bool:
+            if not isinstance(part, Test) or isinstance(part.operand, Subject):
+                return bool(run_lists_in(part))
+            if id(part.subject) not in known:
+                known[id(part.subject)] = bool(run_lists_in(part.subject))
+            return known[id(part.subject)]
+
+        return [rule for rule in self.rules if any(map(reads, conjuncts(rule.condition)))]
 
     def __reduce__(self) -> tuple[type[Matcher], tuple[object, ...]]:
         """A copy, or another process, builds an index of its own."""
         return Matcher, (self.rules,)
 
-    def check(self, request: RequestFields, decide: Decide | None = None) -> Verdict:
+    def check(
+        self, request: RequestFields, past: RunView | None = None, decide: Decide | None = None
+    ) -> Verdict:
         """The verdict on a call. `decide` takes the index's candidates in place of the evaluator.
 
         One long function, since each Python call would add a twentieth to a typical check.
         """
-        tool, args, context, _, _ = request
+        tool, args, context, _, _, _ = request
         if type(tool) is not str:
             tool = str(getattr(tool, "value", tool))  # an enum, or whatever a model sent
         try:
@@ -93,17 +128,19 @@ class Matcher:
                         if found:
                             pending += found
                 else:
-                    reading = reading or Reading(tool, args, context)
+                    reading = reading or Reading(tool, args, context, past)
                     pending += branch.reached_by(reading)
             if not candidates:
                 return ALLOWED
-            return (decide or self._verdict)(candidates, reading or Reading(tool, args, context))
+            return (decide or self._verdict)(
+                candidates, reading or Reading(tool, args, context, past)
+            )
         except LimitExceeded as limit:
             return past_limit(str(limit))
         except RecursionError:
             return past_limit("the call is nested past the limit of Python's stack")
 
-    def matching(self, request: Request) -> list[tuple[Rule, Outcome]]:
+    def matching(self, request: Request, past: RunView | None = None) -> list[tuple[Rule, Outcome]]:
         """Every rule whose condition is not false, shadow rules too. Raises LimitExceeded."""
         found: list[tuple[Rule, Outcome]] = []
 
@@ -114,28 +151,35 @@ class Matcher:
                     found.append((self._ranked[number], outcome))
             return ALLOWED
 
-        if (verdict := self.check(request, collect)).blocked:
+        if (verdict := self.check(request, past, collect)).blocked:
             raise LimitExceeded(verdict.reason)
         return found
 
     def _verdict(self, candidates: list[int], reading: Reading) -> Verdict:
         verdict = ALLOWED
-        shadowed: tuple[str, ...] = ()
         for number in sorted(set(candidates)) if len(candidates) > 1 else candidates:
-            is_shadow = number >= self._first_shadow
-            if verdict is not ALLOWED and not is_shadow:
+            is_enforced = number < self._enforced
+            if is_enforced and verdict is not ALLOWED:
                 continue
             condition, block = self._compiled.get(number) or self._compile(number)
             outcome = condition.outcome(reading)
             if outcome is False:
                 continue
-            if is_shadow:
-                shadowed += (self._ranked[number].name,)
+            if not is_enforced:
+                verdict = _noting(verdict, self._ranked[number])
             elif outcome is True:
                 verdict = block
             else:
-                verdict = blocked_by(self._ranked[number], outcome.why)
-        return verdict._replace(shadowed=shadowed) if shadowed else verdict
+                verdict = self._undecided.get((number, outcome.why)) or self._doubt(
+                    number, outcome.why
+                )
+        return verdict
+
+    def _doubt(self, number: int, why: str) -> Verdict:
+        """The reasons are few, apart from those that name a tool, which a model can make up."""
+        if len(self._undecided) > _REMEMBERED_TOOLS:
+            self._undecided.clear()
+        return self._undecided.setdefault((number, why), blocked_by(self._ranked[number], why))
 
     def _compile(self, number: int) -> tuple[Condition, Verdict]:
         rule = self._ranked[number]
@@ -169,21 +213,38 @@ class Matcher:
 
         numbers = sorted({number for group in self._groups_for(tool) for number in group})
         rules = {number: store_rule(self._ranked[number]) for number in numbers}
+        of_runs = [
+            rule
+            for rule in self.history_rules
+            if applies(rule, tool)
+            or any(applies(one, tool) for one in run_lists_in(rule.condition))
+        ]
         plan = packed(make_plan(self._entries(numbers)))
-        return marshal.dumps((tool, plan, rules, self._first_shadow))
+        return marshal.dumps((tool, plan, rules, self._enforced, list(map(store_rule, of_runs))))
 
     @classmethod
     def restore(cls, snapshot: bytes) -> Matcher:
         """A snapshot is no bundle: it is trusted as it stands, and fits one version of scarc."""
-        from scarc.gate.stored import StoredRules
+        from scarc.gate.stored import StoredRules, stored_rule
 
         matcher = cls(())
-        tool, plan, rules, matcher._first_shadow = marshal.loads(snapshot)
+        tool, plan, rules, matcher._enforced, of_runs = marshal.loads(snapshot)
+        matcher.history_rules = list(map(stored_rule, of_runs))
         matcher._ranked = StoredRules(rules)  # type: ignore[assignment]
         root = Branch([])
         root.build(plan)
         matcher._roots[tool] = (root,)
         return matcher
+
+
+def _noting(verdict: Verdict, rule: Rule) -> Verdict:
+    """The verdict, with a rule that matches and blocks nothing."""
+    if rule.mode == "shadow":
+        return verdict._replace(shadowed=(*verdict.shadowed, rule.name))
+    verdict = verdict._replace(warned=(*verdict.warned, rule.name))
+    if verdict.blocked or len(verdict.warned) > _MOST_WARNINGS:
+        return verdict
+    return verdict._replace(message=f"{verdict.message}\n{warning_of(rule)}".lstrip())
 
 
 def _are_scalars(args: Json, direct: list[tuple[str, Lookup, Lookup]]) -> bool:

@@ -15,15 +15,21 @@ from scarc.rules.context import ALWAYS_SUPPLIED
 from scarc.rules.model import (
     ORDER_OPS,
     And,
+    Arithmetic,
     Either,
+    Element,
     Move,
     Not,
+    Now,
     Or,
+    Past,
     Predicate,
     Subject,
+    Sum,
     Test,
     Truth,
     Variable,
+    is_direct,
     is_list,
     routes,
 )
@@ -59,8 +65,10 @@ def needs_of(predicate: Predicate, is_negated: bool = False) -> Needs:
 
 
 def _is_open(test: Test) -> bool:
-    """Whether the test can be undecided whatever its subject is."""
+    """Whether the test can be other than false whatever one walk into the call finds."""
     operand = test.operand
+    if isinstance(operand, Subject) or not is_direct(test.subject):
+        return True
     if isinstance(operand, Variable):
         return operand.name not in ALWAYS_SUPPLIED or test.op in ORDER_OPS
     if is_list(operand) or isinstance(operand, str | int | float | Truth | None):
@@ -87,8 +95,8 @@ def _address(route: Subject) -> Address:
             root: str | None = name
         case None:
             root = None
-        case Either():
-            raise TypeError("a route has no `a | b`")
+        case Either() | Element() | Past() | Now() | Sum() | Arithmetic():
+            raise TypeError("only a walk into the call has an address")
         case _:
             assert_never(route.root)
     return root, *((step.value,) if isinstance(step, Move) else step for step in route.steps)

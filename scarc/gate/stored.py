@@ -24,12 +24,16 @@ def store_rule(rule: Rule) -> bytes:
     return marshal.dumps((name, tools, encode_predicate(condition), *rest))
 
 
+def stored_rule(stored: bytes) -> Rule:
+    from scarc.rules.decoding import LogicReader
+
+    name, tools, condition, *rest = marshal.loads(stored)
+    return Rule(name, tools, LogicReader(tries_patterns=False).predicate(condition), *rest)
+
+
 class StoredRules:
     def __init__(self, stored: dict[int, bytes]) -> None:
         self._stored = stored
 
     def __getitem__(self, number: int) -> Rule:
-        from scarc.rules.codec import LogicReader
-
-        name, tools, condition, *rest = marshal.loads(self._stored[number])
-        return Rule(name, tools, LogicReader(tries_patterns=False).predicate(condition), *rest)
+        return stored_rule(self._stored[number])

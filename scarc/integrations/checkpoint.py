@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Context, Gate
 from scarc.gate.verdict import Verdict
-from scarc.rules.call import Call, Request
+from scarc.rules.call import Request
 from scarc.rules.evaluator import applies
 from scarc.rules.values import Json
 
@@ -48,7 +48,7 @@ class Checkpoint:
         return self._enter(self.gate.resume, Request(tool, args, None, run, id), host)
 
     def _enter(self, enter: Callable[..., Attempt], request: Request, host: object) -> Attempt:
-        tool, args, _, run, id = request
+        tool, args, _, run, id, _ = request
         try:
             context = dict(self._context_for(host))
         except Exception:
@@ -56,7 +56,7 @@ class Checkpoint:
             log.exception("The context for a call to %s could not be had, so it is blocked.", tool)
             reason = "the host could not supply the call's context"
             verdict = Verdict(True, reason=reason, message=f"Blocked by scarc: {reason}.")
-            return Attempt(verdict, Call(tool, args), None)
+            return Attempt(verdict)
         return enter(tool, args, context, run, id)
 
 

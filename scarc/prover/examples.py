@@ -12,6 +12,7 @@ from scarc.prover.implication import Prover
 from scarc.prover.witness.samples import MADE_UP_WORD
 from scarc.rules.call import Request
 from scarc.rules.context import example_context
+from scarc.rules.examples import after_json, setting_text
 from scarc.rules.model import (
     ALWAYS,
     Or,
@@ -119,11 +120,11 @@ def _simpler(value: Json) -> Iterator[Json]:
 def call_text(call: Request) -> str:
     """As on an `expect` line."""
     args = call.args if isinstance(call.args, str) else json_text(call.args)
-    context = f" with {json_text(call.context)}" if call.context else ""
-    return f"{tool_text(call.tool)} {args}{context}"
+    return f"{tool_text(call.tool)} {args}{setting_text(call)}"
 
 
 def call_json(call: Request) -> dict[str, Json]:
     """The context is spelled out, so that the call means the same in any working folder."""
     context = dict(example_context(call.context))
-    return {"tool": call.tool, "args": call.args, "context": context}
+    after = {"after": after_json(call)} if call.after else {}
+    return {"tool": call.tool, "args": call.args, "context": context, **after}

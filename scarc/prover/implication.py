@@ -34,6 +34,7 @@ from scarc.rules.model import (
     conjuncts,
     tests_in,
 )
+from scarc.rules.runs.view import ExampleRun
 
 Among: TypeAlias = Callable[[Rule], bool]
 
@@ -84,7 +85,9 @@ class Prover:
         self._recent: deque[Rule] = deque(maxlen=_REMEMBERED)
 
     def blockers(self, call: Request) -> Iterator[Rule]:
-        for rule, _ in self._matcher.matching(call._replace(context=example_context(call.context))):
+        for rule, _ in self._matcher.matching(
+            call._replace(context=example_context(call.context)), ExampleRun(call)
+        ):
             yield self.rules[int(rule.name)]
 
     def implication(

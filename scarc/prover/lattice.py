@@ -113,9 +113,7 @@ def slices(condition: Predicate, cuts: Iterable[Test]) -> list[Predicate]:
 
 
 def _is_bound(part: Predicate) -> TypeGuard[Test]:
-    return (
-        isinstance(part, Test) and part.op in ORDER_OPS and not isinstance(part.operand, Variable)
-    )
+    return isinstance(part, Test) and part.op in ORDER_OPS and isinstance(part.operand, int | float)
 
 
 def _union(conditions: Iterable[Predicate], intact: Container[Test]) -> Predicate:
@@ -139,7 +137,7 @@ def _union(conditions: Iterable[Predicate], intact: Container[Test]) -> Predicat
 
 
 def _is_equality(test: Test) -> bool:
-    return test.op in ("==", "in") and not isinstance(test.operand, Variable)
+    return test.op in ("==", "in") and not isinstance(test.operand, Variable | Subject)
 
 
 class _Range(NamedTuple):

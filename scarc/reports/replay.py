@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from scarc.gate.matcher import Matcher
+from scarc.gate.playback import Playback
+from scarc.gate.verdict import ALLOWED
 from scarc.rules.call import Call, Request
-from scarc.rules.context import example_context
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import Rule
 from scarc.rules.notation import json_text
+from scarc.rules.runs.view import RunView
 from scarc.rules.values import Json, Undecided
 from scarc.secrets.scrub import scrub_call
 from scarc.terminal import counted
@@ -53,6 +55,7 @@ class Replay:
     rules: dict[str, Rule]
     totals: Counter[Kind] = field(default_factory=Counter)
     blocked: Tally = field(default_factory=Tally)
+    warned: Tally = field(default_factory=Tally)  # and not blocked
     shadowed: Tally = field(default_factory=Tally)  # by shadow rules alone
     missed: Tally = field(default_factory=Tally)  # failures that no enforced rule blocks
     by_rule: dict[str, Tally] = field(default_factory=dict)
@@ -72,6 +75,10 @@ class Replay:
     def notes(self) -> list[str]:
         """What the two main counts leave unsaid."""
         notes = []
+        if warned := self.warned.counts:
+            failures = counted(warned["failure"], "more failure")
+            successes = counted(warned["success"], "success", "successes")
+            notes.append(f"Warnings, which block nothing, matched {failures} and {successes}.")
         if shadowed := self.shadowed.counts:
             failures = counted(shadowed["failure"], "more failure")
             successes = counted(shadowed["success"], "more success", "more successes")
@@ -88,6 +95,7 @@ class Replay:
             "successes": self.totals["success"],
             **_counts_json(self.blocked),
             "past_limits": self.past_limits,
+            "warn": _counts_json(self.warned),
             "shadow": _counts_json(self.shadowed),
             "rules": [_rule_json(rule, tally) for rule, tally in every_rule],
         }
@@ -114,8 +122,7 @@ class _Player:
     ) -> None:
         self.result = Replay({rule.name: rule for rule in matcher.rules})
         self._matcher = matcher
-        self._given = context
-        self._default = example_context(context)
+        self._playback = Playback(matcher, context)
         self._examples = examples
         self._kept: Counter[Kind] = Counter()
         self._timeline = timeline
@@ -126,21 +133,22 @@ class _Player:
         if self._timeline:
             moment = moment_of(call.time) if call.time else None
             result.times.append(moment.timestamp() if moment else math.nan)
-        context = self._default
-        if call.context:
-            context = {**context, **call.context, **self._given}
-        request = Request(call.tool, call.args, context, call.run, call.id)
-        verdict = self._matcher.check(request)
-        if verdict.blocked or verdict.shadowed:
-            self._count(result.blocked if verdict.blocked else result.shadowed, kind, place)
-            self._count_by_rule(call, request, kind, place)
+        request, past = self._playback.see(call)
+        verdict = self._matcher.check(request, past)
+        if verdict is not ALLOWED:
+            noted = result.warned if verdict.warned else result.shadowed
+            self._count(result.blocked if verdict.blocked else noted, kind, place)
+            self._count_by_rule(call, request, past, kind, place)
         if kind == "failure" and not verdict.blocked:
             self._count(result.missed, kind, place)
             self._keep(result.missed, kind, call, "")
+        self._playback.add(call, past)
 
-    def _count_by_rule(self, call: Call, request: Request, kind: Kind, place: int) -> None:
+    def _count_by_rule(
+        self, call: Call, request: Request, past: RunView | None, kind: Kind, place: int
+    ) -> None:
         try:
-            matches = self._matcher.matching(request)
+            matches = self._matcher.matching(request, past)
         except (LimitExceeded, RecursionError):
             self.result.past_limits += 1
             return

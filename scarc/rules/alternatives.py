@@ -1,18 +1,24 @@
 """`a | b` as a choice between conditions, one for each alternative that is present."""
 
+from collections.abc import Iterator
 from typing import cast
 
 from scarc.rules.model import (
     And,
     AnyPart,
     Either,
+    Filter,
     Not,
+    Part,
     Predicate,
     Subject,
+    Sum,
     Test,
     all_of,
+    children,
     map_children,
-    tests_in,
+    terms_of,
+    uses_element,
 )
 
 
@@ -22,12 +28,35 @@ class Present(Test):
     __slots__ = ()
 
 
-def first_either(predicate: Predicate) -> Either | None:
-    """An `a | b` whose own alternatives hold none."""
-    for test in tests_in(predicate):
-        if either := _innermost(test.subject):
+def first_either(part: Part) -> Either | None:
+    """An `a | b` whose own alternatives hold none. A sum and a filter choose for their own."""
+    for child in _sharing_picks(part):
+        if either := first_either(child):
             return either
-    return None
+    return part.root if isinstance(part, Subject) and isinstance(part.root, Either) else None
+
+
+def _sharing_picks(part: Part) -> Iterator[Part]:
+    """The parts inside this one that the picks around it hold for."""
+    if not isinstance(part, Subject):
+        yield from children(part)
+    elif not isinstance(part.root, Sum):
+        yield from terms_of(part.root)
+        yield from (outer for s in part.steps if isinstance(s, Filter) for outer in outer_parts(s))
+
+
+def outer_parts(inside: Filter | Part) -> Iterator[Test | Subject]:
+    """The largest tests and subjects in a filter that are the same for each of its elements."""
+    if isinstance(inside, Filter):
+        yield from outer_parts(inside.predicate)
+    elif isinstance(inside, Test | Subject) and not uses_element(inside):
+        yield inside
+    elif not isinstance(inside, Subject):
+        for child in children(inside):
+            yield from outer_parts(child)
+    else:
+        for child in _sharing_picks(inside):
+            yield from outer_parts(child)
 
 
 def branches(predicate: Predicate) -> list[tuple[Predicate, Predicate]]:
@@ -40,13 +69,16 @@ def branches(predicate: Predicate) -> list[tuple[Predicate, Predicate]]:
     return [(guard, all_of(guard, _chosen(predicate, either, option))) for guard, option in cases]
 
 
-def _innermost(subject: Subject) -> Either | None:
-    if not isinstance(subject.root, Either):
-        return None
-    return next(filter(None, map(_innermost, subject.root.alternatives)), subject.root)
-
-
 def _chosen(part: AnyPart, either: Either, option: Subject) -> AnyPart:
+    if isinstance(part, Subject) and isinstance(part.root, Sum):
+        return part
+
+    is_per_element = uses_element(Subject((), either))
+
+    def inside(child: Part) -> Part:
+        is_filter = isinstance(part, Subject) and not isinstance(child, Subject)
+        return child if is_filter and is_per_element else _chosen(child, either, option)
+
     if isinstance(part, Subject) and part.root == either:
-        return cast(AnyPart, option.then(*part.steps))
-    return map_children(part, lambda child: _chosen(child, either, option))
+        return cast(AnyPart, option.then(*map_children(Subject(part.steps), inside).steps))
+    return map_children(part, inside)

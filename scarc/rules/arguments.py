@@ -13,6 +13,7 @@ SURELY_SMALL = MAX_ARGUMENT_BYTES // 8  # characters, at up to four bytes each
 
 _TOO_DEEP = f"the arguments are nested past the limit of {MAX_DEPTH} levels"
 _TOO_LARGE = f"the arguments are past the limit of {MAX_ARGUMENT_BYTES >> 20} MiB"
+_NOT_JSON = Undecided("the arguments are not valid JSON")
 
 
 class _RepeatedKey(ValueError):
@@ -42,6 +43,12 @@ def read_arguments(args: Json) -> dict[str, Json] | Undecided:
     return {} if args is None else Undecided("the arguments are not a JSON object")
 
 
+def json_or_text(text: str) -> Json:
+    """The JSON that a text holds, or else the text. Raises LimitExceeded."""
+    value = _parsed(text)
+    return text if value is _NOT_JSON else value
+
+
 def _parsed(text: str) -> Json:
     if len(text) > SURELY_SMALL and _bytes_in(text) > MAX_ARGUMENT_BYTES:
         raise LimitExceeded(_TOO_LARGE)
@@ -50,7 +57,7 @@ def _parsed(text: str) -> Json:
     except _RepeatedKey:
         return Undecided("the arguments repeat a key")
     except ValueError:
-        return Undecided("the arguments are not valid JSON")
+        return _NOT_JSON
     except RecursionError:
         raise LimitExceeded(_TOO_DEEP) from None
     return plain_json(value) if text.count("[") + text.count("{") > MAX_DEPTH else value

@@ -19,6 +19,7 @@ from scarc.rules.model import (
     routes,
 )
 from scarc.rules.notation import subject_text
+from scarc.rules.numbers import comparable
 from scarc.rules.patterns import glob_regex, searcher
 from scarc.rules.reading import Reading
 from scarc.rules.values import (
@@ -51,7 +52,7 @@ def is_path(subject: Subject) -> bool:
 
 
 def _last_view(route: Subject) -> object:
-    kept = [s for s in route.steps if s not in (Move.LOWER, Move.EACH) and not isinstance(s, int)]
+    kept = [s for s in route.steps if type(s) in (str, Move) and s not in (Move.LOWER, Move.EACH)]
     return kept[-1] if kept else None
 
 
@@ -62,7 +63,7 @@ def is_lowered_path(route: Subject) -> bool:
 
 
 def judge_for(test: Test) -> Judge:
-    """The test's subject must hold no `|`: see `routes`."""
+    """For a test whose operand is no subject. Its own must hold no `|`: see `routes`."""
     if test.op == "exists":
         return _exists
     if test.op == "!=":
@@ -71,6 +72,7 @@ def judge_for(test: Test) -> Judge:
     operand = test.operand
     if isinstance(operand, Variable):
         return _against_context(test, operand)
+    assert not isinstance(operand, Subject)
     if not (is_list(operand) or isinstance(operand, str | int | float | Truth | None)):
         assert_never(operand)
     present = _on_present(test)
@@ -79,6 +81,53 @@ def judge_for(test: Test) -> Judge:
         if scalar is None:
             return False
         return scalar if isinstance(scalar, Undecided) else present(scalar, reading)
+
+    return judge
+
+
+def pair_judge_for(test: Test, other: Subject) -> Callable[[Json, Json], Outcome]:
+    """What a test says of a scalar of its subject and one of the subject on its right."""
+    if test.op == "!=":
+        equals = pair_judge_for(test._replace(op="=="), other)
+        return lambda left, right: negation(equals(left, right))
+    present = _PAIRS.get(test.op) or _order_of_pair(test, other)
+
+    def judge(left: Json, right: Json) -> Outcome:
+        if left is None or right is None:
+            return False
+        if isinstance(left, Undecided):
+            return left
+        return right if isinstance(right, Undecided) else present(left, right)
+
+    return judge
+
+
+def are_equal(left: Json, right: Json) -> bool:
+    """Two scalars as numbers if either is one, else as truths if either is one, else as text."""
+    kinds = {type(left), type(right)}
+    if kinds <= {str, bool}:
+        return bool(left == right if len(kinds) == 1 else truth_of(left) == truth_of(right))
+    number = number_of(left)
+    return number is not None and number == number_of(right)
+
+
+_PAIRS: dict[str, Callable[[Json, Json], Outcome]] = {
+    "==": are_equal,
+    "contains": lambda left, right: text_of(right) in text_of(left),
+    "under": is_under,
+}
+
+
+def _order_of_pair(test: Test, other: Subject) -> Callable[[Json, Json], Outcome]:
+    holds = ORDERS[test.op]
+
+    def judge(left: Json, right: Json) -> Outcome:
+        a, b = number_of(left), number_of(right)
+        if a is None or b is None:
+            return Undecided(
+                f"{subject_text(test.subject if a is None else other)} is not a number"
+            )
+        return holds(*comparable(a, b))
 
     return judge
 
@@ -129,13 +178,16 @@ def _equality(constants: tuple[Constant, ...]) -> Judge:
 
 
 def _order(test: Test) -> Judge:
-    holds, bound = ORDERS[test.op], test.operand
+    holds = ORDERS[test.op]
+    bound: Json = test.operand
 
     def judge(scalar: Json, reading: Reading) -> Outcome:
         number = number_of(scalar)
         if number is None:
             return Undecided(f"{subject_text(test.subject)} is not a number")
-        return holds(number, bound)
+        if type(number) is int or type(number) is float:
+            return holds(number, bound)
+        return holds(*comparable(number, bound))
 
     return judge
 
@@ -165,7 +217,8 @@ def _on_path(test: Test) -> Judge:
         nonlocal latest
         known = latest  # read once: another thread may replace it
         if known is None or (is_relative and known[0] != reading.folders):
-            known = latest = reading.folders, resolved(*reading.folders)
+            folders = reading.folders if is_relative else ("/", "/")
+            known = latest = folders, resolved(*folders)
         return known[1](path)
 
     return judge

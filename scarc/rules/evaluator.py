@@ -3,24 +3,51 @@
 A condition is evaluated as far as it goes without choosing. What is left is a smaller condition
 whose tests wait at a list. Each element is tried in turn, and elements that leave the same
 remainder are followed once, which keeps the time linear in the lists' lengths.
+
+A test that is more than one walk is a relation (see `relations`). It remembers every pick that is
+made while it waits, so the lists that it needs are picked from first.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias, assert_never
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, assert_never
 
 from scarc.rules.alternatives import Present, branches, first_either
 from scarc.rules.arguments import read_arguments
 from scarc.rules.call import Request
 from scarc.rules.comparison import Judge, judge_for, negation
 from scarc.rules.context import example_context
-from scarc.rules.limits import MAX_COMBINATIONS, LimitExceeded
-from scarc.rules.model import And, Either, Move, Not, Or, Predicate, Rule, Test, Variable
+from scarc.rules.limits import MAX_COMBINATIONS, TOO_MANY_COMBINATIONS, LimitExceeded
+from scarc.rules.model import (
+    And,
+    Arithmetic,
+    Either,
+    Element,
+    Move,
+    Not,
+    Now,
+    Or,
+    Past,
+    Predicate,
+    Rule,
+    Sum,
+    Test,
+    Variable,
+    direct_steps,
+    is_simple,
+    run_lists_in,
+    tests_in,
+)
 from scarc.rules.patterns import tool_matches
-from scarc.rules.reading import Node, Reading
+from scarc.rules.reading import Node, Reading, Unpicked
+from scarc.rules.runs.view import ExampleRun
 from scarc.rules.values import CONTAINERS, Json, Outcome, Undecided, Unsupplied, is_absent
+
+if TYPE_CHECKING:
+    from scarc.rules.relations import Compiler
+    from scarc.rules.runs.queries import Queries
 
 
 class _Probe:
@@ -30,13 +57,13 @@ class _Probe:
 
     def __init__(self, test: Test) -> None:
         match root := test.subject.root:
-            case Variable() | None:
+            case Variable() | Element() | None:
                 self.root = root
-            case Either():
-                raise TypeError("`a | b` is split into cases before a test is compiled")
+            case Either() | Past() | Now() | Sum() | Arithmetic():
+                raise TypeError("only a simple test with no `a | b` is a probe")
             case _:
                 assert_never(root)
-        self.steps = test.subject.steps
+        self.steps = direct_steps(test.subject)
         self.variable = test.operand if isinstance(test.operand, Variable) else None
         is_argument = not (self.root or self.variable) and [*map(type, self.steps)] == [str]
         self.argument = self.steps[0] if is_argument else None
@@ -50,6 +77,12 @@ class _Waiting(NamedTuple):
     at: int
 
 
+class _Relation(NamedTuple):
+    judge: Callable[[Reading], Outcome]
+    picks: tuple[tuple[Node, Node], ...] = ()
+    node: Node | None = None  # the list that it waits at
+
+
 class _Negated(NamedTuple):
     part: _Formula
 
@@ -59,50 +92,86 @@ class _Joined(NamedTuple):
     parts: tuple[_Formula, ...]
 
 
-_Formula: TypeAlias = "Outcome | _Probe | _Waiting | _Negated | _Joined"
+_Formula: TypeAlias = "Outcome | _Probe | _Waiting | _Relation | _Negated | _Joined"
 
 
 class Condition:
     """A predicate compiled for repeated use. Safe across threads."""
 
-    __slots__ = ("_branches", "_formula", "_predicate")
+    __slots__ = ("_branches", "_compiler", "_formula", "_predicate", "_queries")
 
-    def __init__(self, predicate: Predicate) -> None:
-        either = first_either(predicate)
-        self._formula = None if either else _compiled(predicate)
-        self._predicate = predicate
+    def __init__(self, predicate: Predicate, compiler: Compiler | None = None) -> None:
+        """`compiler` is that of the condition which this one is a part or a case of."""
+        self._queries: Queries | None = None
+        if compiler is None and not all(map(is_simple, tests_in(predicate))):
+            compiler, self._queries = _compiler_for(predicate)
+        self._formula = None if first_either(predicate) else _compiled(predicate, compiler)
+        self._predicate, self._compiler = predicate, compiler
         self._branches: list[tuple[_Formula, Condition]] = []
 
     def outcome(self, reading: Reading) -> Outcome:
         """True if some pick makes it true, else undecided if some does or they are too many."""
         try:
-            return self._outcome(reading, [MAX_COMBINATIONS])
+            outcome = self.search(reading)
+            if self._queries and outcome is not True and reading.past and reading.past.has_open:
+                return self._with_open_calls(self._queries, reading, outcome)
+            return outcome
         except LimitExceeded as limit:
             return Undecided(str(limit))
 
-    def _outcome(self, reading: Reading, allowance: list[int]) -> Outcome:
+    def search(self, reading: Reading, allowance: list[int] | None = None) -> Outcome:
+        """`outcome`, with the run as the reading has it. Raises LimitExceeded."""
         if self._formula is not None:
             left = _advance(self._formula, reading, None, None)
-            return _search(left, reading, allowance) if isinstance(left, tuple) else left  # type: ignore[return-value]
+            if not isinstance(left, tuple):
+                return left  # type: ignore[return-value]
+            return _search(left, reading, allowance or [MAX_COMBINATIONS])
         if not self._branches:
             self._branches = [
-                (_compiled(guard), Condition(rest)) for guard, rest in branches(self._predicate)
+                (_compiled(guard, self._compiler), Condition(rest, self._compiler))
+                for guard, rest in branches(self._predicate)
             ]
+        allowance = allowance or [MAX_COMBINATIONS]
         outcome: Outcome = False
         for guard, rest in self._branches:
             if _advance(guard, reading, None, None) is not False:
                 _spend(allowance)
-                found = rest._outcome(reading, allowance)
+                found = rest.search(reading, allowance)
                 if found is True:
                     return True
                 outcome = outcome or found
         return outcome
 
+    def _with_open_calls(self, queries: Queries, reading: Reading, outcome: Outcome) -> Outcome:
+        """A call with no outcome yet may have worked, so each way that they can end is tried."""
+        try:
+            for tools in queries.ways_to_finish(reading):
+                reading.unfinished = tools
+                found = self.search(reading)
+                if found is True:
+                    return True
+                outcome = outcome or found
+        finally:
+            reading.unfinished = frozenset()
+        return outcome
+
+
+def _compiler_for(predicate: Predicate) -> tuple[Compiler, Queries | None]:
+    """These modules are loaded only by a library that needs them."""
+    from scarc.rules.relations import Compiler
+
+    if not run_lists_in(predicate):
+        return Compiler(Condition, None), None
+    from scarc.rules.runs.queries import Queries
+
+    queries = Queries(predicate)
+    return Compiler(Condition, queries), queries
+
 
 condition_for = lru_cache(maxsize=8192)(Condition)
 
 
-def applies(rule: Rule, tool: str) -> bool:
+def applies(rule: Rule | Past, tool: str) -> bool:
     return tool in rule.tools or any(tool_matches(one, tool) for one in rule.tool_patterns)
 
 
@@ -118,7 +187,8 @@ def evaluate(rule: Rule, request: Request) -> Outcome:
 
 def example_reading(request: Request) -> Reading:
     """A call to try many conditions on, with each view read once. Raises LimitExceeded."""
-    return Reading(request.tool, read_arguments(request.args), example_context(request.context))
+    context = example_context(request.context)
+    return Reading(request.tool, read_arguments(request.args), context, ExampleRun(request))
 
 
 def blocks(rule: Rule, request: Request, *, decided: bool = False) -> bool:
@@ -136,14 +206,17 @@ def _is_present(value: Json, reading: Reading) -> Outcome:
     return not is_absent(value)
 
 
-def _compiled(predicate: Predicate) -> _Formula:
+def _compiled(predicate: Predicate, compiler: Compiler | None) -> _Formula:
     match predicate:
         case Test():
+            if compiler and (compiler.is_held(predicate) or not is_simple(predicate)):
+                return _Relation(compiler.test(predicate))
             return _Probe(predicate)
         case Not(part):
-            return _Negated(_compiled(part))
+            return _Negated(_compiled(part, compiler))
         case And(parts) | Or(parts):
-            return _Joined(isinstance(predicate, Or), tuple(map(_compiled, parts)))
+            compiled = tuple([_compiled(part, compiler) for part in parts])
+            return _Joined(isinstance(predicate, Or), compiled)
         case _:
             assert_never(predicate)
 
@@ -179,6 +252,17 @@ def _advance(formula: _Formula, reading: Reading, at: Node | None, pick: Node | 
         if len(left) > 1:
             return _Joined(decisive, tuple(left))
         return left[0] if left else not decisive
+    if isinstance(formula, _Relation):
+        judge, picks, node = formula
+        if at and pick:
+            picks = *picks, (at, pick)
+            if node is not at:
+                return _Relation(judge, picks, node)
+        reading.picks = dict(picks)
+        try:
+            return judge(reading)
+        except Unpicked as unpicked:
+            return _Relation(judge, picks, unpicked.node)
     if isinstance(formula, _Waiting):
         if formula.node is not at or pick is None:
             return formula
@@ -227,7 +311,7 @@ def _some_element(probe: _Probe, node: Node, at: int, reading: Reading) -> Outco
 def _search(start: _Formula, reading: Reading, allowance: list[int]) -> Outcome:
     outcome: Outcome = False
     seen: set[_Formula] = set()
-    stack = [_picks(start, _next_list(start, ()), reading)]
+    stack = [_picks(start, _next_list(start, ())[0], reading)]
     while stack:
         for left, pick in stack[-1]:
             if left is True:
@@ -236,9 +320,9 @@ def _search(start: _Formula, reading: Reading, allowance: list[int]) -> Outcome:
                 outcome = outcome or left
             elif left is not False and left not in seen:
                 seen.add(left)
-                node = _next_list(left, pick.place)
-                if node.place[: len(pick.place)] != pick.place:
-                    _spend(allowance)
+                node, is_for_relation = _next_list(left, pick.place)
+                if combinations := node.combinations_with(pick):
+                    _spend(allowance, combinations if is_for_relation else 1)
                 stack.append(_picks(left, node, reading))
                 break
         else:
@@ -250,25 +334,29 @@ def _picks(formula: _Formula, node: Node, reading: Reading) -> Iterator[tuple[_F
     return ((_advance(formula, reading, node, pick), pick) for pick in reading.options(node))
 
 
-def _next_list(formula: _Formula, latest: tuple[object, ...]) -> Node:
-    """The list nearest to the latest pick, and an outer list before those inside it.
+def _next_list(formula: _Formula, latest: tuple[object, ...]) -> tuple[Node, bool]:
+    """The list to pick from next, and whether a relation is still waiting.
 
-    Then every test that will ever reach it is already waiting there, so no pick is remembered.
+    It is the one nearest to the latest pick, and an outer list before those inside it. Then every
+    test that will ever reach it is already waiting there, so only relations remember picks.
     """
-    nodes = list(dict.fromkeys(_lists_awaited(formula)))
+    awaited = dict.fromkeys(_lists_awaited(formula))
+    nodes = [node for node, _ in awaited]
+    if needed := [node for node, is_for_relation in awaited if is_for_relation]:
+        nodes = [node for node in nodes if any(node.holds(one) for one in needed)]
     if len(nodes) == 1:
-        return nodes[0]
+        return nodes[0], bool(needed)
 
     def distance(node: Node) -> tuple[int, int]:
         same = [a == b for a, b in zip(node.place, latest, strict=False)]
         return -[*same, False].index(False), len(node.place)
 
-    return min(nodes, key=distance)
+    return min(nodes, key=distance), bool(needed)
 
 
-def _lists_awaited(formula: _Formula) -> Iterator[Node]:
-    if isinstance(formula, _Waiting):
-        yield formula.node
+def _lists_awaited(formula: _Formula) -> Iterator[tuple[Node, bool]]:
+    if isinstance(formula, _Waiting | _Relation) and formula.node:
+        yield formula.node, isinstance(formula, _Relation)
     elif isinstance(formula, _Negated):
         yield from _lists_awaited(formula.part)
     elif isinstance(formula, _Joined):
@@ -276,9 +364,7 @@ def _lists_awaited(formula: _Formula) -> Iterator[Node]:
             yield from _lists_awaited(part)
 
 
-def _spend(allowance: list[int]) -> None:
-    allowance[0] -= 1
+def _spend(allowance: list[int], combinations: int = 1) -> None:
+    allowance[0] -= combinations
     if allowance[0] < 0:
-        raise LimitExceeded(
-            f"the lists give more than the limit of {MAX_COMBINATIONS:,} combinations"
-        )
+        raise LimitExceeded(TOO_MANY_COMBINATIONS)

@@ -17,13 +17,14 @@ if TYPE_CHECKING:
     from typing_extensions import TypeIs
 
 Risk: TypeAlias = Literal["L0", "L1", "L2", "L3"]
-Mode: TypeAlias = Literal["block", "ask", "shadow", "off"]
+Mode: TypeAlias = Literal["block", "ask", "warn", "shadow", "off"]
 Op: TypeAlias = Literal[
     "==", "!=", ">", "<", ">=", "<=", "contains", "matches", "like", "under", "in", "exists"
 ]
+RunList: TypeAlias = Literal["earlier", "failed", "seen"]
 
 RISKS: tuple[Risk, ...] = ("L0", "L1", "L2", "L3")
-MODES: tuple[Mode, ...] = ("off", "shadow", "ask", "block")  # weakest first
+MODES: tuple[Mode, ...] = ("off", "shadow", "warn", "ask", "block")  # weakest first
 ORDER_OPS = frozenset({">", "<", ">=", "<="})
 TEXT_OPS = frozenset({"contains", "matches", "like", "under"})
 
@@ -39,6 +40,7 @@ class Move(Enum):
     URL = "url"
     SHELL = "shell"
     SQL = "sql"
+    TIME = "time"
 
     __hash__ = object.__hash__  # Enum's own runs in Python, and steps are hashed on every call
 
@@ -63,8 +65,49 @@ class Either(NamedTuple):
     alternatives: tuple[Subject, ...]
 
 
-Root: TypeAlias = Variable | Either | None
-Step: TypeAlias = str | int | Move
+class Element(NamedTuple):
+    """`.`: the element that the nearest filter is trying."""
+
+    kind: Literal["."] = "."
+
+
+class Past(NamedTuple):
+    """A list of the run, such as `earlier(get | list_*)`. Tools are as in a `Rule`."""
+
+    name: RunList
+    tools: tuple[str, ...]
+    tool_patterns: tuple[str, ...] = ()
+
+
+class Now(NamedTuple):
+    """`now()`: the time of the call, in seconds since 1970."""
+
+    kind: Literal["now"] = "now"
+
+
+class Sum(NamedTuple):
+    """`sum(x)`: the total of a subject over every pick of its lists."""
+
+    part: Subject
+    kind: Literal["sum"] = "sum"
+
+
+class Arithmetic(NamedTuple):
+    """Terms, taken from the left, with one of `signs` between each two: all `*`, or none."""
+
+    terms: tuple[Term, ...]
+    signs: str
+
+
+class Filter(NamedTuple):
+    """`[predicate]`: the elements of a list that meet the predicate."""
+
+    predicate: Predicate
+    kind: Literal["[]"] = "[]"
+
+
+Root: TypeAlias = Variable | Either | Element | Past | Now | Sum | Arithmetic | None
+Step: TypeAlias = str | int | Move | Filter
 
 
 class Subject(NamedTuple):
@@ -81,7 +124,8 @@ class Subject(NamedTuple):
 
 
 Constant: TypeAlias = str | int | float | Truth
-Operand: TypeAlias = Constant | Variable | tuple[Constant, ...] | None
+Term: TypeAlias = Subject | int | float
+Operand: TypeAlias = Constant | Variable | Subject | tuple[Constant, ...] | None
 
 
 class Test(NamedTuple):
@@ -179,7 +223,7 @@ def constants_of(operand: Operand) -> tuple[Constant, ...]:
     match operand:
         case str() | int() | float() | Truth():
             return (operand,)
-        case Variable() | None:
+        case Variable() | Subject() | None:
             return ()
         case _:
             assert_never(operand)
@@ -188,20 +232,14 @@ def constants_of(operand: Operand) -> tuple[Constant, ...]:
 def children(part: Part) -> tuple[Part, ...]:
     """The predicates and subjects directly inside a part."""
     match part:
-        case Test(subject):
-            return (subject,)
+        case Test(subject, _, operand):
+            return (subject, operand) if isinstance(operand, Subject) else (subject,)
         case Not(inner):
             return (inner,)
         case And(parts) | Or(parts):
             return parts
-        case Subject(_, root):
-            match root:
-                case Either(alternatives):
-                    return alternatives
-                case Variable() | None:
-                    return ()
-                case _:
-                    assert_never(root)
+        case Subject(steps, root):
+            return *terms_of(root), *[step.predicate for step in steps if isinstance(step, Filter)]
         case _:
             assert_never(part)
 
@@ -211,26 +249,125 @@ def map_children(part: AnyPart, change: Callable[[Any], Any]) -> AnyPart:
     whole: Part = part
     match whole:
         case Test(subject, op, operand):
-            whole = type(whole)(change(subject), op, operand)
+            whole = type(whole)(
+                change(subject), op, change(operand) if isinstance(operand, Subject) else operand
+            )
         case Not(inner):
             whole = Not(change(inner))
         case And(parts) | Or(parts):
             whole = type(whole)(tuple(map(change, parts)))
         case Subject(steps, root):
-            match root:
-                case Either(alternatives):
-                    whole = Subject(steps, Either(tuple(map(change, alternatives))))
-                case Variable() | None:
-                    pass
-                case _:
-                    assert_never(root)
+            root = _map_terms(root, change)
+            changed = [Filter(change(s.predicate)) if isinstance(s, Filter) else s for s in steps]
+            whole = Subject(tuple(changed), root)
         case _:
             assert_never(whole)
     return cast(AnyPart, whole)
 
 
+def terms_of(root: Root) -> tuple[Subject, ...]:
+    """The subjects that a root is made of."""
+    match root:
+        case None | Variable() | Element() | Past() | Now():
+            return ()
+        case Either(alternatives):
+            return alternatives
+        case Sum(part):
+            return (part,)
+        case Arithmetic(terms):
+            return tuple(term for term in terms if isinstance(term, Subject))
+        case _:
+            assert_never(root)
+
+
+def _map_terms(root: Root, change: Callable[[Subject], Subject]) -> Root:
+    match root:
+        case None | Variable() | Element() | Past() | Now():
+            return root
+        case Either(alternatives):
+            return Either(tuple(map(change, alternatives)))
+        case Sum(part):
+            return Sum(change(part))
+        case Arithmetic(terms, signs):
+            return Arithmetic(
+                tuple(change(t) if isinstance(t, Subject) else t for t in terms), signs
+            )
+        case _:
+            assert_never(root)
+
+
+def subjects_in(part: Part) -> Iterator[Subject]:
+    """Every subject at any depth, those in filters too, each before the ones inside it."""
+    if isinstance(part, Subject):
+        yield part
+    for child in children(part):
+        yield from subjects_in(child)
+
+
+def is_direct(subject: Subject) -> bool:
+    """Whether a subject only walks into the call or an element: no filter, amount or run."""
+    if Filter in map(type, subject.steps):
+        return False
+    match subject.root:
+        case None | Variable() | Element():
+            return True
+        case Either(alternatives):
+            return all(map(is_direct, alternatives))
+        case Past() | Now() | Sum() | Arithmetic():
+            return False
+        case _:
+            assert_never(subject.root)
+
+
+def is_simple(test: Test) -> bool:
+    """Whether a test sets one direct subject against constants or a `$name`."""
+    operand = test.operand
+    if isinstance(operand, Subject):
+        return False
+    if is_list(operand) or isinstance(operand, str | int | float | Truth | Variable | None):
+        return is_direct(test.subject)
+    assert_never(operand)
+
+
+def is_time(subject: Subject) -> bool:
+    """Whether the subject is `time(x)` or `now()`, so that a string beside it is a time."""
+    return subject.steps[-1:] == (Move.TIME,) or subject == Subject((), Now())
+
+
+def split_filters(subject: Subject) -> tuple[tuple[Filter, ...], tuple[Step, ...]]:
+    """The filters that a subject's steps begin with, and the steps after them."""
+    filters: list[Filter] = []
+    for step in subject.steps:
+        if not isinstance(step, Filter):
+            break
+        filters.append(step)
+    return tuple(filters), subject.steps[len(filters) :]
+
+
+def direct_steps(subject: Subject) -> tuple[str | int | Move, ...]:
+    """The steps of a subject that has no filter."""
+    assert Filter not in map(type, subject.steps)
+    return cast("tuple[str | int | Move, ...]", subject.steps)
+
+
+def run_lists_in(part: Part) -> list[Past]:
+    return [subject.root for subject in subjects_in(part) if isinstance(subject.root, Past)]
+
+
+def is_number(subject: Subject) -> bool:
+    """Whether a subject is calculated, and so takes no step and no view."""
+    return isinstance(subject.root, Now | Sum | Arithmetic)
+
+
+def uses_element(part: Part) -> bool:
+    """Whether a part has a `.` of the filter around it. Its own filters have their own."""
+    if not isinstance(part, Subject):
+        return any(map(uses_element, children(part)))
+    return isinstance(part.root, Element) or any(map(uses_element, terms_of(part.root)))
+
+
 def tests_in(predicate: Part) -> Iterator[Test]:
-    """The tests that `and`, `or` and `not` join."""
+    """The tests that `and`, `or` and `not` join. Those in filters belong to their subjects."""
     if isinstance(predicate, Test):
         yield predicate
     else:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import assert_never
+from typing import TYPE_CHECKING, TypeAlias, assert_never
 
 from scarc.rules.arguments import plain_json
-from scarc.rules.context import FOLDERS
+from scarc.rules.context import FOLDERS, now_in
 from scarc.rules.limits import LimitExceeded
-from scarc.rules.model import Move, Step, Variable
+from scarc.rules.model import Element, Move, Variable
+from scarc.rules.numbers import seconds_of
 from scarc.rules.values import (
     CONTAINERS,
+    Doubtful,
     Json,
     SharedList,
     Undecided,
@@ -23,37 +25,78 @@ from scarc.rules.views import text_reader
 from scarc.rules.views.path import resolve
 from scarc.rules.views.shell.arguments import is_command
 
+if TYPE_CHECKING:
+    from scarc.rules.runs.view import RunView
+
 
 class Node:
     """A value at one place in a call. Subjects that reach the same place share its pick."""
 
     __slots__ = ("below", "place", "value")
 
-    def __init__(self, value: Json, place: tuple[Step, ...]) -> None:
+    def __init__(self, value: Json, place: tuple[object, ...]) -> None:
         self.value = value
         self.place = place
-        self.below: dict[Step, Node] = {}
+        self.below: dict[WalkStep, Node] = {}
+
+    def holds(self, other: Node) -> bool:
+        """Whether the other is this node, or inside it."""
+        return other.place[: len(self.place)] == self.place
+
+    def combinations_with(self, pick: Node) -> int:
+        """How many this list adds to a pick. A list inside the picked element adds none."""
+        return 0 if pick.holds(self) else len(self.value)
 
 
-_ABSENT = Node(None, ())
+class Unpicked(Exception):
+    """A relation has met a list, and needs one element of it."""
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+
+
+ABSENT = Node(None, ())
+
+
+class Sieve:
+    """A filter, compiled into a step of a walk."""
+
+    def apply(self, node: Node, reading: Reading) -> Node:
+        raise NotImplementedError
+
+
+WalkStep: TypeAlias = "str | int | Move | Sieve"
+Steps: TypeAlias = "tuple[WalkStep, ...]"
 
 
 class Reading:
     """Reads each view of each value once, for all the rules that ask."""
 
-    __slots__ = ("_context", "_folders", "_shared", "_tool", "_variables", "answers", "arguments")
+    # What an evaluation in progress has settled. These defaults are replaced, never changed.
+    picks: Mapping[Node, Node] = {}  # for the relation in hand: the element taken from each list
+    element: Node = ABSENT  # what `.` is
+    held: Mapping[object, Json] = {}  # for the filter in hand: its parts that have no `.`
+    unfinished: frozenset[object] = frozenset()  # the tools whose open calls count as having worked
+
+    _folders: tuple[str, str] | None = None
 
     def __init__(
-        self, tool: str, arguments: Json, context: Mapping[str, Json] | None = None
+        self,
+        tool: str,
+        arguments: Json,
+        context: Mapping[str, Json] | None = None,
+        past: RunView | None = None,
     ) -> None:
-        """`arguments` comes from `read_arguments`."""
-        self._tool = tool
-        self._context = context if context and isinstance(context, Mapping) else {}
+        """`arguments` comes from `read_arguments`. Without `past`, no run is named."""
+        self.tool = tool
+        self._context = context
+        self.past = past
         self.arguments = Node(arguments, (0,))
-        self._variables: dict[str, Node] = {}
-        self._shared: dict[object, Node] = {}
-        self._folders: tuple[str, str] | None = None
         self.answers: dict[object, Json] = {}
+
+    @property
+    def now(self) -> Json:
+        return self.past.now if self.past else now_in(self._context)
 
     @property
     def folders(self) -> tuple[str, str]:
@@ -63,19 +106,22 @@ class Reading:
             self._folders = text_of(cwd), text_of(home)
         return self._folders
 
-    def root(self, root: Variable | None) -> Node:
+    def root(self, root: Variable | Element | None) -> Node:
         if root is None:
             return self.arguments
-        name = root.name
-        if name not in self._variables:
-            self._variables[name] = Node(self._variable(name), (name,))
-        return self._variables[name]
+        if isinstance(root, Element):
+            return self.element
+        node: Node | None = self.answers.get(root)
+        if node is None:
+            node = self.answers[root] = Node(self._variable(root.name), (root.name,))
+        return node
 
     def _variable(self, name: str) -> Json:
         if name == "tool":
-            return self._tool
+            return self.tool
+        context = self._context if isinstance(self._context, Mapping) else {}
         try:
-            value = plain_json(self._context.get(name))
+            value = plain_json(context.get(name))
         except LimitExceeded:
             return Undecided(f"${name} is past the limits on a call's size and depth")
         if name in FOLDERS and not (value and isinstance(value, str)):
@@ -83,9 +129,9 @@ class Reading:
                 return os.getcwd() if name == "cwd" else os.path.expanduser("~")
             except FileNotFoundError:  # the working folder was deleted
                 return "/"
-        return value if name in self._context else Unsupplied(f"the host did not supply ${name}")
+        return value if name in context else Unsupplied(f"the host did not supply ${name}")
 
-    def walk(self, node: Node, steps: tuple[Step, ...], at: int) -> tuple[Node, int]:
+    def walk(self, node: Node, steps: Steps, at: int) -> tuple[Node, int]:
         """Follows steps until they end, or until a list, an object or `[*]` offers a choice."""
         end = len(steps)
         while at < end:
@@ -93,25 +139,36 @@ class Reading:
             if step in node.below:
                 node = node.below[step]
             elif isinstance(value := node.value, Undecided):
-                return node, end
+                if type(value) is Doubtful and isinstance(step, Sieve):
+                    node = step.apply(node, self)
+                elif type(value) is Doubtful and step in (0, -1):
+                    nearest, is_sure = value.members[-1 if step else 0]
+                    node = nearest if is_sure else Node(Undecided(value.why), ())
+                elif type(value) is Doubtful or any(isinstance(s, Sieve) for s in steps[at:]):
+                    # No filter of a forgotten `$name` may count as empty.
+                    return Node(Undecided(value.why), ()), end
+                else:
+                    return node, end
             elif step is Move.EACH or step is Move.ANY:
                 break
             elif isinstance(step, int):
                 if isinstance(value, list):
                     inside = -len(value) <= step < len(value)
-                    node = self._child(node, step % len(value)) if inside else _ABSENT
+                    node = self._child(node, step % len(value)) if inside else ABSENT
                 elif step not in (0, -1):
-                    node = _ABSENT
+                    node = ABSENT
+            elif isinstance(step, Sieve):
+                node = step.apply(node, self)
             elif value and isinstance(value, list) and not _takes_whole_list(step, value):
                 break
             elif isinstance(step, str):
                 has_key = isinstance(value, dict) and step in value
-                node = self._child(node, step) if has_key else _ABSENT
+                node = self._child(node, step) if has_key else ABSENT
             elif value and isinstance(value, dict) and step is not Move.LEN:
                 break
             elif isinstance(step, Move):
                 viewed = Node(self._view(step, value), (*node.place, step))
-                if node is not _ABSENT:
+                if node is not ABSENT:
                     node.below[step] = viewed
                 node = viewed
             else:
@@ -125,14 +182,14 @@ class Reading:
         keys = value if isinstance(value, dict) else range(len(value))
         return (self._child(node, key) for key in keys)
 
-    def scalars(self, node: Node, steps: tuple[Step, ...], at: int = 0) -> list[Json]:
+    def scalars(self, node: Node, steps: Steps, at: int = 0) -> list[Json]:
         """Every value that the steps can end at, under any pick. None stands for absent."""
         found: list[Json] = []
         self._gather(node, steps, at, found, set())
         return found
 
     def _gather(
-        self, node: Node, steps: tuple[Step, ...], at: int, found: list[Json], shared: set[Node]
+        self, node: Node, steps: Steps, at: int, found: list[Json], shared: set[Node]
     ) -> None:
         node, at = self.walk(node, steps, at)
         value = node.value
@@ -143,7 +200,7 @@ class Reading:
         elif not isinstance(value, CONTAINERS):
             found.append(value)
         elif not value and step is not Move.EACH:
-            self._gather(_ABSENT, steps, at + (step is Move.ANY), found, shared)
+            self._gather(ABSENT, steps, at + (step is Move.ANY), found, shared)
         elif node not in shared:
             if type(value) is SharedList:
                 shared.add(node)
@@ -157,7 +214,7 @@ class Reading:
                 for option in self.options(node):
                     self._gather(option, steps, at, found, shared)
 
-    def every_value(self, root: Variable | None, steps: tuple[Step, ...]) -> list[Json]:
+    def every_value(self, root: Variable | None, steps: Steps) -> list[Json]:
         """`scalars`, less the absent ones. Subjects that end alike share most of the work."""
         values: list[Json] | None = self.answers.get((root, steps))
         if values is None:
@@ -180,7 +237,7 @@ class Reading:
             value = node.value[key]
             child = Node(value, (*node.place, key))
             if type(value) is SharedList:
-                child = self._shared.setdefault((id(value), node.place[:-1]), child)
+                child = self.answers.setdefault((id(value), node.place[:-1]), child)
             node.below[key] = child
         return child
 
@@ -194,7 +251,11 @@ class Reading:
         if view is Move.LOWER:
             return text_of(value).lower()
         if view is Move.PATH:
-            return resolve(text_of(value), *self.folders)
+            path = text_of(value)
+            return resolve(path, *(("/", "/") if path[:1] == "/" else self.folders))
+        if view is Move.TIME:
+            seconds = seconds_of(value)
+            return Undecided("a time is not in ISO 8601 form") if seconds is None else seconds
         try:
             if isinstance(value, list):
                 from scarc.rules.views.shell.reader import read_words
@@ -210,7 +271,7 @@ class Reading:
             return Undecided(f"the {view.value} text is nested past the limit of Python's stack")
 
 
-def _takes_whole_list(step: Step, items: list[Json]) -> bool:
+def _takes_whole_list(step: WalkStep, items: list[Json]) -> bool:
     if step is Move.SHELL:
         return is_command(items)
     return step is Move.LEN

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from math import inf
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
@@ -34,9 +35,26 @@ class Undecided:
 
 
 class Unsupplied(Undecided):
-    """A `$NAME` that the host did not supply."""
+    """A `$NAME` that the host did not supply, or an element that the run lacks: neither exists."""
 
     __slots__ = ()
+
+
+class Advice(str):
+    """A `why` in whole sentences that say what to do, which a message gives as they are."""
+
+    __slots__ = ()
+
+
+class Doubtful(Undecided):
+    """A filtered list of which some elements may or may not be in it."""
+
+    __slots__ = ("members",)
+
+    def __init__(self, why: str, members: list[tuple[Any, bool]]) -> None:
+        """`members` are the elements' nodes, each with whether it is surely in the list."""
+        self.why = why
+        self.members = members
 
 
 class SharedList(list[Any]):
@@ -85,6 +103,17 @@ def truth_of(scalar: Json) -> bool | None:
     if isinstance(scalar, str):
         return TRUTHS.get(scalar.strip().lower())
     return bool(scalar) if scalar in (0, 1) else None
+
+
+def equality_class(scalar: Json) -> object:
+    """A key that two scalars share wherever a test can find them equal."""
+    if isinstance(scalar, Undecided):
+        return Undecided
+    number = None if scalar is None else number_of(scalar)
+    if number is not None and abs(number) != inf:
+        return number
+    truth = truth_of(scalar)
+    return text_of(scalar if number is None else number) if truth is None else truth
 
 
 def is_absent(value: Json) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from scarc.rules.limits import MAX_PATTERN_LENGTH
 from scarc.rules.model import Truth, constant
+from scarc.rules.numbers import SECONDS_IN, multiply
 from scarc.syntax import tree
 from scarc.syntax.lexer import Token
 from scarc.syntax.mistakes import bad_escape, long_tool_name
@@ -36,6 +37,16 @@ class Builder:
             raise Stop(Problem("limit", token.start, token.end, message, advice)) from None
         return tree.Literal(token.start, token.end, value, token.text)
 
+    def DURATION(self, token: Token) -> tree.Literal:
+        seconds = multiply(json.loads(token.text[:-1]), SECONDS_IN[token.text[-1]])
+        value = seconds if isinstance(seconds, int) else float(seconds)
+        return tree.Literal(token.start, token.end, value, token.text)
+
+    def ELEMENT(self, token: Token) -> tree.Element:
+        return tree.Element(token.start, token.end)
+
+    ELEMENT_DOT = ELEMENT
+
     def TRUTH(self, token: Token) -> tree.Literal:
         return tree.Literal(token.start, token.end, Truth(token.text == "true"), token.text)
 
@@ -57,6 +68,8 @@ class Builder:
     def OBJECT(self, token: Token) -> tree.Object:
         return tree.Object(token.start, token.end, token.text)
 
+    ARRAY = OBJECT
+
     def file(self, declarations: Parts) -> tuple[tree.Declaration, ...]:
         return tuple(declarations)
 
@@ -71,8 +84,8 @@ class Builder:
         return tree.Let(keyword.start, value.end, name, value)
 
     def tool(self, parts: Parts) -> tree.Tool:
-        keyword, name, fields = parts
-        return tree.Tool(keyword.start, fields.end, name, fields)
+        keyword, name, fields, result = parts
+        return tree.Tool(keyword.start, (result or fields).end, name, fields, result)
 
     def fields(self, parts: Parts) -> tree.Fields:
         return tree.Fields(parts[0].start, parts[-1].end, tuple(parts[1:-1]))
@@ -119,9 +132,9 @@ class Builder:
         return tree.Clause(keyword.start, value.end, keyword, value)
 
     def expect(self, parts: Parts) -> tree.Expect:
-        keyword, verdict, tool, args, context = parts
-        end = (context or args).end
-        return tree.Expect(keyword.start, end, verdict.text == "block", tool, args, context)
+        keyword, verdict, tool, args, context, after = parts
+        end = (after or context or args).end
+        return tree.Expect(keyword.start, end, verdict.text == "block", tool, args, context, after)
 
     def any_of(self, parts: Parts) -> tree.Junction:
         return tree.Junction(parts[0].start, parts[-1].end, "or", tuple(parts))
@@ -138,8 +151,24 @@ class Builder:
         return tree.Group(opener.start, closer.end, part)
 
     def test(self, parts: Parts) -> tree.Test:
-        subject, op, *operand = parts
-        return tree.Test(subject.start, parts[-1].end, subject, op, operand[0] if operand else None)
+        subject, op = parts[:2]
+        operand = parts[2] if parts[2:] else None
+        match operand:
+            case tree.Subject(head=tree.LetName() | tree.Variable() as name, steps=()):
+                operand = name
+        return tree.Test(subject.start, parts[-1].end, subject, op, operand)
+
+    def amount(self, parts: Parts) -> tree.Term | tree.Amount:
+        first: tree.Term = parts[0]
+        return tree.Amount(first.start, parts[-1].end, tuple(parts)) if parts[1:] else first
+
+    def past(self, parts: Parts) -> tree.Past:
+        name, _, tools, closer = parts
+        return tree.Past(name.start, closer.end, name, tools)
+
+    def filter(self, parts: Parts) -> tree.Filter:
+        opener, predicate, closer = parts
+        return tree.Filter(opener.start, closer.end, predicate)
 
     def subject(self, parts: Parts) -> tree.Subject:
         return tree.Subject(parts[0].start, parts[-1].end, parts[0], tuple(parts[1:]))

@@ -2,11 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from scarc.syntax import tree
+from scarc.syntax.lexer import QUOTED_OR_COMMENT
 from scarc.syntax.parser import Chunk, Document
-from scarc.syntax.spelling import field_label, one_line
+from scarc.syntax.spelling import field_label, json_items, one_line
 
 WIDTH = 100
 INDENT = "    "
@@ -93,8 +95,14 @@ class _ChunkLayout:
                 parts = [*filter(None, [node.when]), node.block, *node.clauses]
                 span = node.body_start, node.end
                 return self._braced(f"Constraint {node.name.text} ", parts, span, "", self._part)
-            case tree.Tool() if not self._comments_in(node.start, node.fields.start):
-                return self._typed(f"Tool {one_line(node.name)} ", node.fields, "", "")
+            case tree.Tool() if not (
+                self._comments_in(node.start, node.fields.start)
+                or (node.result and self._comments_in(node.fields.end, node.result.start))
+            ):
+                lines = self._typed(f"Tool {one_line(node.name)} ", node.fields, "", "")
+                if node.result:
+                    lines += self._typed(lines.pop() + " -> ", node.result, "", "")
+                return lines
             case tree.Let() if not self._comments_in(node.start, node.end):
                 return _fitted(f"let @{node.name.name} = ", node.value, "", "")
         return self._part(node, "")
@@ -119,6 +127,11 @@ class _ChunkLayout:
                 lines[-1] += ","
                 lines += _fitted("", predicate, "", indent + INDENT)
             return [*lines, indent + ")"]
+        if isinstance(node, tree.Expect) and node.after and len(indent + one_line(node)) > WIDTH:
+            calls = [f"{indent}{INDENT}{call}," for call in json_items(node.after)]
+            if calls:
+                head = one_line(replace(node, after=None))
+                return [f"{indent}{head} after [", *calls[:-1], calls[-1][:-1], f"{indent}]"]
         return [indent + one_line(node)]
 
     def _typed(self, before: str, type: tree.Type, after: str, indent: str) -> list[str]:
@@ -181,6 +194,14 @@ def _fitted(before: str, node: tree.Node, after: str, indent: str) -> list[str]:
             return _fitted(
                 f"{before}{one_line(node.subject)} {node.op.text} ", items, after, indent
             )
+        case tree.Test(subject=left, op=op, operand=right) if _has_filter(left):
+            return _fitted(
+                before, left, f" {op.text}{f' {one_line(right)}' if right else ''}{after}", indent
+            )
+        case tree.Test(subject=left, op=op, operand=tree.Node() as right) if _has_filter(right):
+            return _fitted(f"{before}{one_line(left)} {op.text} ", right, after, indent)
+        case tree.Subject() | tree.Amount() if _has_filter(node):
+            return _with_filter_apart(before, node, after, indent)
         case tree.List(items=items) if items:
             rows = [indent + INDENT + items[0].spelling + ","]
             for item in items[1:]:
@@ -190,3 +211,24 @@ def _fitted(before: str, node: tree.Node, after: str, indent: str) -> list[str]:
                     rows[-1] += f" {item.spelling},"
             return [f"{indent}{before}[", *rows, f"{indent}]{after}"]
     return [line]
+
+
+def _has_filter(node: tree.Node) -> bool:
+    return any(isinstance(inner, tree.Filter) for inner in tree.walk(node))
+
+
+def _with_filter_apart(before: str, node: tree.Node, after: str, indent: str) -> list[str]:
+    """The longest filter's predicate goes on lines of its own."""
+    filters = [inner for inner in tree.walk(node) if isinstance(inner, tree.Filter)]
+    longest = max(filters, key=lambda one: len(one_line(one)))
+    whole, written = one_line(node), one_line(longest)
+    quoted = [found.span() for found in QUOTED_OR_COMMENT.finditer(whole)]
+    at = whole.index(written)
+    while any(start <= at < end for start, end in quoted):
+        at = whole.index(written, at + 1)
+    inside = _fitted("", longest.predicate, "", indent + INDENT)
+    return [
+        f"{indent}{before}{whole[:at]}[",
+        *inside,
+        f"{indent}]{whole[at + len(written) :]}{after}",
+    ]

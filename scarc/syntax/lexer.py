@@ -16,7 +16,9 @@ from scarc.syntax import tree
 from scarc.syntax.problem import Problem, Stop
 
 _IN_TREE = "import let Tool Constraint when block allow risk mode reason instead expect".split()
-_DROPPED = "and or except with".split()  # lark leaves out terminals whose names begin with `_`
+_DROPPED = (
+    "and or except with after".split()
+)  # lark leaves out terminals whose names begin with `_`
 KEYWORDS = {word.upper(): word for word in _IN_TREE} | {f"_{w.upper()}": w for w in _DROPPED}
 WORD_OPERATORS = ("contains", "matches", "like", "under", "in", "exists")
 
@@ -24,7 +26,8 @@ WORD_OPERATORS = ("contains", "matches", "like", "under", "in", "exists")
 # closed runs to the end of its line.
 QUOTED_OR_COMMENT = re.compile(r'\br"[^"\n]*"|"(?:[^"\\\n]|\\.)*+"?|`[^`\n]*`|(//[^\n]*)')
 
-_BRACE = re.compile(QUOTED_OR_COMMENT.pattern + "|[{}]")
+_BRACE = re.compile(QUOTED_OR_COMMENT.pattern + "|[][{}]")
+_DEPTHS = {"{": 1, "[": 1, "}": -1, "]": -1}
 _GAP = r"\s*+(?://[^\n]*+\s*+)*+"
 _decode = json.JSONDecoder(parse_int=len).raw_decode  # only the extent matters here
 
@@ -48,8 +51,13 @@ def without_comments(text: str) -> str:
     return QUOTED_OR_COMMENT.sub(lambda found: " " * len(found[0]) if found[1] else found[0], text)
 
 
+def json_end(text: str, start: int) -> int:
+    """Where the valid JSON value that begins at `start` ends."""
+    return _decode(text, start)[1]
+
+
 def object_text(text: str, start: int, end: int) -> str:
-    """The JSON object that begins at `start`, without comments. Raises Stop."""
+    """The JSON object or array that begins at `start`, without comments. Raises Stop."""
     with suppress(json.JSONDecodeError, RecursionError):
         if (object_end := _decode(text, start)[1]) <= end:
             return text[start:object_end]
@@ -69,7 +77,7 @@ def object_text(text: str, start: int, end: int) -> str:
 def _closing(text: str, start: int, end: int) -> int:
     depth = 0
     for found in _BRACE.finditer(text, start, end):
-        depth += (found[0] == "{") - (found[0] == "}")
+        depth += _DEPTHS.get(found[0], 0)
         if depth == 0:
             return found.end()
     return end

@@ -19,6 +19,7 @@ _EXPECTED = {
     "TOOL_NAME": "a tool's name",
     "OP": "an operator",
     "OBJECT": "a JSON object",
+    "ARRAY": "a JSON array",
     "OPEN_BRACE": "`{`",
     "CLOSE_BRACE": "`}`",
     "OPEN_PAREN": "`(`",
@@ -56,6 +57,7 @@ _SHAPES = {
     "NULL": _TEST_SHAPE,
     "_AND": "join tests with `and` or `or`, and close each `(`",
     "OBJECT": 'an example reads `expect block {"path": "a.txt"}`',
+    "ARRAY": 'earlier calls read `after [{"tool": "get", "args": {}, "result": {}}]`',
     "ALLOW": 'an example reads `expect block {"path": "a.txt"}`',
     "COLON": "a tool reads `Tool name { amount: number, note?: string }`",
     "EQUAL": "a let reads `let @name = shell(command)`",
@@ -95,7 +97,10 @@ def unexpected(text: str, start: int, expected: set[str]) -> Problem:
         return Problem("syntax", start, end, message, hint)
     if "STRING" in expected and (bare := _BARE_TEXT.match(text, start)):
         fix = Fix("Put it in quotes", start, bare.end(), f'"{bare[0]}"')
-        return Problem("syntax", start, end, message, f"text takes quotes: {fix.text}", fix=fix)
+        advice = f"text takes quotes: {fix.text}"
+        if "FUNCTION" in expected and "NULL" in expected:
+            advice += f"; another argument reads `arg({bare[0]})`"
+        return Problem("syntax", start, end, message, advice, fix=fix)
     return Problem("syntax", start, end, message, _shape(expected))
 
 

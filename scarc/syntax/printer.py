@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from scarc.rules.call import Request
+from scarc.rules.call import Call, Request
+from scarc.rules.examples import setting_text
 from scarc.rules.model import ALWAYS, Rule, all_of, conjuncts
 from scarc.rules.notation import json_text, predicate_text, tool_text, tools_text
 from scarc.rules.values import Json
@@ -18,10 +19,11 @@ class Example(NamedTuple):
     tool: str
     args: Json
     context: Mapping[str, Json] | None = None
+    after: tuple[Call, ...] = ()
 
     @property
     def request(self) -> Request:
-        return Request(self.tool, self.args, self.context)
+        return Request(self.tool, self.args, self.context, after=self.after)
 
 
 def print_rule(rule: Rule, examples: Iterable[Example] = (), comment: str = "") -> str:
@@ -45,6 +47,5 @@ def print_rule(rule: Rule, examples: Iterable[Example] = (), comment: str = "") 
 
 def example_text(example: Example, rule: Rule) -> str:
     tool = "" if (example.tool,) == rule.tools[:1] else tool_text(example.tool) + " "
-    context = f" with {json_text(example.context)}" if example.context else ""
     verdict = "block" if example.blocked else "allow"
-    return f"expect {verdict} {tool}{json_text(example.args)}{context}"
+    return f"expect {verdict} {tool}{json_text(example.args)}{setting_text(example.request)}"

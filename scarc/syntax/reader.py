@@ -68,7 +68,7 @@ class Reader:
             if kind == "END":
                 return
             start, at = found.span(kind)
-            if kind == "OBJECT":
+            if kind == "OBJECT" or kind == "ARRAY":
                 spelling = object_text(text, start, end)
                 at = start + len(spelling)
             else:
@@ -175,7 +175,7 @@ def _check_depth(declaration: tree.Declaration) -> None:
             advice = "split it into several rules"
             raise Stop(Problem("limit", node.start, node.start + 1, message, advice))
         for child in tree.children(node):
-            nests = isinstance(child, tree.Not | tree.View | tree.Fields | tree.ListType) or (
-                isinstance(child, tree.Group) and not isinstance(node, tree.Not | tree.When)
-            )
+            nests = isinstance(
+                child, tree.Not | tree.View | tree.Filter | tree.Fields | tree.ListType
+            ) or (isinstance(child, tree.Group) and not isinstance(node, tree.Not | tree.When))
             pending.append((child, depth + steps + nests))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from scarc.rules.notation import json_text, key_text
 from scarc.syntax import tree
+from scarc.syntax.lexer import json_end
 
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[^\s"]')
 
@@ -15,6 +16,16 @@ def joined(nodes: Sequence[tree.Node], separator: str) -> str:
 
 def field_label(field: tree.Field) -> str:
     return key_text(field.key.text) + ("?: " if field.is_optional else ": ")
+
+
+def json_items(array: tree.Object) -> list[str]:
+    """The items of a JSON array, each on one line."""
+    text, items, at = one_line(array), [], 1
+    while at < len(text) - 1:
+        end = json_end(text, at)
+        items.append(text[at:end])
+        at = end + len(", ")
+    return items
 
 
 def one_line(node: tree.Node) -> str:
@@ -37,7 +48,18 @@ def one_line(node: tree.Node) -> str:
             return f"{one_line(node.name)}({joined(node.inputs, ' | ')})"
         case tree.Subject():
             steps = ("." * isinstance(step, tree.Word) + one_line(step) for step in node.steps)
-            return one_line(node.head) + "".join(steps)
+            head, rest = one_line(node.head), "".join(steps)
+            return rest if head == rest[:1] == "." else head + rest
+        case tree.Element():
+            return "."
+        case tree.Filter():
+            return f"[{one_line(node.predicate)}]"
+        case tree.Past():
+            return f"{node.name.text}({joined(node.tools, ' | ')})"
+        case tree.Amount():
+            return " ".join(
+                one.text if isinstance(one, tree.Word) else one_line(one) for one in node.parts
+            )
         case tree.Test():
             operand = f" {one_line(node.operand)}" if node.operand else ""
             return f"{one_line(node.subject)} {node.op.text}{operand}"
@@ -61,7 +83,8 @@ def one_line(node: tree.Node) -> str:
         case tree.Expect():
             call = joined([*filter(None, [node.tool]), node.args], " ")
             context = f" with {one_line(node.context)}" if node.context else ""
-            return f"expect {'block' if node.blocked else 'allow'} {call}{context}"
+            after = f" after {one_line(node.after)}" if node.after else ""
+            return f"expect {'block' if node.blocked else 'allow'} {call}{context}{after}"
         case tree.ListType():
             return f"[{one_line(node.element)}]"
         case tree.ChoiceType():

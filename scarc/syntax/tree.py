@@ -72,22 +72,55 @@ class Index(Node):
 
 
 @dataclass(slots=True, eq=False)
+class Element(Node):
+    """`.`. The key of `.key` is the first of the subject's steps."""
+
+
+@dataclass(slots=True, eq=False)
+class Filter(Node):
+    predicate: Predicate
+
+
+@dataclass(slots=True, eq=False)
 class View(Node):
+    """A view, or `arg`, `sum` or `now`."""
+
     name: Word
-    inputs: tuple[Subject, ...]
+    inputs: tuple[Term | Amount, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Past(Node):
+    """`earlier`, `failed` or `seen`."""
+
+    name: Word
+    tools: tuple[ToolName | LetName, ...]
+
+
+Head: TypeAlias = Word | Star | Variable | LetName | Element | View | Past
 
 
 @dataclass(slots=True, eq=False)
 class Subject(Node):
-    head: Word | Star | Variable | LetName | View
-    steps: tuple[Word | Index, ...]
+    head: Head
+    steps: tuple[Word | Index | Filter, ...]
+
+
+Term: TypeAlias = Subject | Literal
+
+
+@dataclass(slots=True, eq=False)
+class Amount(Node):
+    """Two or more terms, with a sign between each two."""
+
+    parts: tuple[Term | Word, ...]
 
 
 @dataclass(slots=True, eq=False)
 class Test(Node):
-    subject: Subject
+    subject: Subject | Amount
     op: Word
-    operand: Literal | List | LetName | Variable | Null | None
+    operand: Term | Amount | List | LetName | Variable | Null | None
 
 
 @dataclass(slots=True, eq=False)
@@ -151,6 +184,7 @@ class Expect(Node):
     tool: ToolName | None
     args: Object
     context: Object | None
+    after: Object | None
 
 
 @dataclass(slots=True, eq=False)
@@ -191,12 +225,13 @@ Type: TypeAlias = Word | ListType | ChoiceType | Fields
 class Tool(Node):
     name: ToolName
     fields: Fields
+    result: Type | None
 
 
 @dataclass(slots=True, eq=False)
 class Let(Node):
     name: LetName
-    value: Literal | List | Subject | Group
+    value: Term | Amount | List | Group
 
 
 @dataclass(slots=True, eq=False)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
-from scarc.rules.codec import LogicReader, logic_id, logic_text
+from scarc.rules.codec import logic_id, logic_text
+from scarc.rules.decoding import LogicReader
 from scarc.rules.limits import MAX_RULES
 from scarc.rules.model import RISKS, Rule
 from scarc.rules.notation import is_name

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
 from scarc.errors import TrustError
-from scarc.rules.codec import LogicReader, MalformedRule
+from scarc.rules.decoding import LogicReader, MalformedRule
 from scarc.rules.limits import MAX_RULES
 from scarc.trust import fields
 from scarc.trust.bundle import Bundle, encode_bundle

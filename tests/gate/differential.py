@@ -3,7 +3,8 @@
 import random
 
 from scarc.gate.matcher import Matcher
-from scarc.rules.codec import LogicReader, logic_text
+from scarc.rules.codec import logic_text
+from scarc.rules.decoding import LogicReader
 from scarc.rules.evaluator import blocks
 from tests import plain_model
 from tests.random_rules import random_call, random_rules

@@ -66,8 +66,8 @@ def test_examples_may_span_lines_and_hold_comments():
         }
         expect allow u {} with {"role": "x"} }"""
     assert only_rule(text).examples == (
-        (True, "t", {"a": "}//"}, None),
-        (False, "u", {}, {"role": "x"}),
+        (True, "t", {"a": "}//"}, None, ()),
+        (False, "u", {}, {"role": "x"}, ()),
     )
 
 

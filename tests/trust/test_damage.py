@@ -10,7 +10,8 @@ import pytest
 
 from benchmarks.fuzz import bundles
 from scarc import TrustError
-from scarc.rules.codec import LogicReader, logic_text, rule_id
+from scarc.rules.codec import logic_text, rule_id
+from scarc.rules.decoding import LogicReader
 from scarc.trust.bundle import decode_bundle
 from scarc.trust.keyring import read_keyring
 from tests.random_rules import random_rules

@@ -91,8 +91,8 @@ class Hook:
         request = event.request(options.context)
         gate = gate_for(self._host.name, request.tool, options.bundle, options.trust, options.write)
         if event.is_after:
-            self._finish(gate.resume(*request), event, request.tool)
-        elif (attempt := gate.begin(*request)).verdict.blocked:
+            self._finish(gate.resume(*request[:5]), event, request.tool)
+        elif (attempt := gate.begin(*request[:5])).verdict.blocked:
             is_asked = attempt.verdict.ask and event.name in self._host.asks_in
             self._decided = self._refusal("ask" if is_asked else "deny", attempt.verdict.message)
             attempt.finish("blocked")  # a call that runs is finished by the hook after the tool

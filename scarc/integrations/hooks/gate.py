@@ -9,6 +9,7 @@ from scarc.integrations.hooks.cache import matchers_for
 from scarc.integrations.hooks.event import CODEX_SHELLS, as_logged
 from scarc.rules.call import Call
 from scarc.rules.model import Rule
+from scarc.rules.runs.view import RunView
 
 
 def gate_for(host: str, tool: str, bundle: str, trust: str, record: Callable[[Call], None]) -> Gate:
@@ -22,14 +23,17 @@ class _UnderEachName:
 
     def __init__(self, matchers: dict[str, Matcher]) -> None:
         self.rules: tuple[Rule, ...] = ()  # a snapshot reads a rule only when a call reaches it
+        self.history_rules = [rule for one in matchers.values() for rule in one.history_rules]
         self._matchers = matchers
 
-    def check(self, request: RequestFields) -> Verdict:
-        tool, args, context, run, id = request
+    def check(self, request: RequestFields, past: RunView | None = None) -> Verdict:
+        tool, args = request[:2]
         verdicts = [
-            matcher.check((name, args if name == tool else as_logged(args, name), context, run, id))
+            matcher.check(
+                (name, args if name == tool else as_logged(args, name), *request[2:]), past
+            )
             for name, matcher in self._matchers.items()
         ]
-        strictest = max(verdicts, key=lambda verdict: (verdict.blocked, not verdict.ask))
+        strictest = max(verdicts, key=lambda one: (one.blocked, not one.ask, bool(one.warned)))
         shadowed = tuple(dict.fromkeys(name for verdict in verdicts for name in verdict.shadowed))
         return strictest._replace(shadowed=shadowed)

@@ -12,7 +12,18 @@ from functools import cached_property
 from typing import NamedTuple, assert_never
 
 from scarc.rules.comparison import is_path, judge_for
-from scarc.rules.model import ALWAYS, And, Move, Not, Or, Predicate, Subject, Test, tests_in
+from scarc.rules.model import (
+    ALWAYS,
+    And,
+    Move,
+    Not,
+    Or,
+    Predicate,
+    Subject,
+    Test,
+    direct_steps,
+    tests_in,
+)
 from scarc.rules.reading import Reading
 from scarc.rules.values import Undecided, text_of
 
@@ -41,7 +52,7 @@ class Column:
                 picks = list(reading.options(node))
             for lane, pick in enumerate(picks):
                 place = lane % _LANES * table.size + row
-                for value in reading.scalars(pick, steps, at):
+                for value in reading.scalars(pick, direct_steps(subject), at):
                     if not isinstance(value, Undecided):
                         self.places[None if value is None else text_of(value)].append(place)
                     elif row < len(table.counts):  # it counts against a rule, and never for one

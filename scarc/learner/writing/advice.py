@@ -10,7 +10,7 @@ from scarc.learner.failures.evidence import Failure
 from scarc.learner.writing.excerpt import tested_part
 from scarc.rules.call import Request
 from scarc.rules.evaluator import blocks, example_reading
-from scarc.rules.model import Move, Rule, Subject, Test, tests_in
+from scarc.rules.model import Move, Rule, Subject, Test, direct_steps, tests_in
 from scarc.rules.notation import json_text
 from scarc.rules.values import Json
 from scarc.secrets.scrub import scrub
@@ -50,7 +50,7 @@ def _advice(rule: Rule, before: Json, after: Json) -> str:
 
 def _target(test: Test, args: Json) -> list[Json]:
     """The tables, file or recipients. A call to others is no second try, and is harmful advice."""
-    steps, reading = test.subject.steps, example_reading(Request("", args))
+    steps, reading = direct_steps(test.subject), example_reading(Request("", args))
     if test.subject.root is not None or Move.SHELL in steps:
         return []
     if Move.SQL in steps:

@@ -18,16 +18,22 @@ from scarc.rules.alternatives import Present, branches, first_either
 from scarc.rules.comparison import is_lowered_path, is_path
 from scarc.rules.model import (
     And,
+    Arithmetic,
     Either,
+    Element,
     Move,
     Not,
+    Now,
     Or,
+    Past,
     Predicate,
     Rule,
     Subject,
+    Sum,
     Test,
     Truth,
     Variable,
+    is_direct,
     is_list,
     tests_in,
 )
@@ -97,8 +103,8 @@ def _doubts(subject: Subject) -> tuple[tuple[Fact, ...], bool]:
     match root:
         case Variable() | None:
             facts = [] if root in ALWAYS_SUPPLIED else [Fact("undecided", Subject((), root))]
-        case Either():
-            raise TypeError("`a | b` is split into cases before it is translated")
+        case Either() | Element() | Past() | Now() | Sum() | Arithmetic():
+            raise TooHard
         case _:
             assert_never(root)
     for at, view in enumerate(steps):
@@ -209,6 +215,8 @@ def _test(test: Test, truth: bool, or_undecided: bool) -> Formula:
     if not truth:
         return negated(_test(test, True, not or_undecided))
     subject, op, operand = test
+    if isinstance(operand, Subject) or not is_direct(subject) or Move.TIME in subject.steps:
+        raise TooHard
     cell = cell_for(subject)
     allowed = (FALSE if op == "!=" else TRUE) | UNDECIDED * or_undecided
     lowered = is_lowered_path(subject) if is_path(subject) else subject != cell.subject

@@ -17,7 +17,7 @@ from scarc.prover.proof.formula import (
     leaves,
     negated,
 )
-from scarc.rules.model import Move, Step, Subject
+from scarc.rules.model import Move, Step, Subject, direct_steps
 from scarc.rules.reading import Node, Reading
 from scarc.rules.values import Undecided, text_of
 from scarc.rules.views import VIEWS, WHOLE_LIST_VIEWS, field_at
@@ -114,8 +114,8 @@ def _reading_of(text: str, steps: tuple[Step, ...], view: Cell) -> Formula | Non
         return Claim(view, Demand(check_for("in", (text,), on_path=True), TRUE), "one")
     if any(isinstance(step, Move) and step is not Move.EACH for step in steps[1:]):
         return None
-    reading, node = Reading("", {}), Node(text, ())
-    found = [] if steps[0] is Move.PATH else list(reading.scalars(node, steps))
+    reading, node, walked = Reading("", {}), Node(text, ()), direct_steps(Subject(steps))
+    found = [] if steps[0] is Move.PATH else list(reading.scalars(node, walked))
     if steps[0] is Move.PATH or any(isinstance(value, Undecided) for value in found):
         return None
     texts = tuple(dict.fromkeys(text_of(value) for value in found if value is not None))
@@ -125,7 +125,7 @@ def _reading_of(text: str, steps: tuple[Step, ...], view: Cell) -> Formula | Non
         known.append(is_listed)
     elif not view.is_set:
         known.append(AnyOf((negated(_has_value(view)), is_listed)))
-    records = reading.walk(node, steps[:1], 0)[0].value
+    records = reading.walk(node, walked[:1], 0)[0].value
     if steps[2:] == (Move.EACH,) and isinstance(records, list) and len(records) == 1:
         known += [Claim(view, Demand(check_for("in", (one,)), TRUE), "some") for one in texts]
     return AllOf(tuple(known))

@@ -20,6 +20,7 @@ VIEWS: dict[Move, View] = {
     Move.PATH: View(
         "The path with `.`, `..` and `~` resolved. A relative one is joined to `$cwd`.", "string"
     ),
+    Move.TIME: View("ISO 8601 text as seconds since 1970. No zone means UTC.", "number"),
     Move.SHELL: SHELL,
     Move.SQL: SQL,
     Move.URL: URL,
@@ -27,6 +28,10 @@ VIEWS: dict[Move, View] = {
 VIEW_NAMED = {move.value: move for move in VIEWS}
 # The views that parse a text into fields, and so may fail to read it.
 PARSING_VIEWS = tuple(move for move, view in VIEWS.items() if view.reader)
+# The views that give one thing for each element, so that `lower(x)[0]` is `lower(x[0])`.
+ELEMENTWISE_VIEWS = frozenset(
+    move for move, view in VIEWS.items() if not view.takes_lists and view.gives != "records"
+)
 WHOLE_LIST_VIEWS = frozenset(move for move, view in VIEWS.items() if view.takes_lists)
 
 

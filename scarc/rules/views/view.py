@@ -49,6 +49,7 @@ class Field(NamedTuple):
     )
     undashed_of: str = ""  # a part of that list, in order, with each value that has no dash
     implies: Callable[[str], tuple[str, ...]] | None = None  # values that come with a value
+    level: int = 1  # of the language that brought it: an older gate would find it absent
 
     # For the checker: a pattern of texts that it never is, why, and what to write.
     never: tuple[str, str, str] | None = None

@@ -1,0 +1,156 @@
+"""Judges calls against their runs, and adds them. Only a library that needs it loads it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from itertools import tee
+from typing import TYPE_CHECKING
+
+from scarc.gate.matcher import RequestFields
+from scarc.gate.verdict import Verdict
+from scarc.history.store import Store, Unreachable
+from scarc.rules.call import Call, Status
+from scarc.rules.context import now_in
+from scarc.rules.evaluator import applies
+from scarc.rules.runs.elements import call_digest
+from scarc.rules.runs.keeper import Keeper, ToolKeeper, arguments_of
+from scarc.rules.runs.run import Begun, Event, Run
+from scarc.rules.runs.view import RunView, time_of
+from scarc.rules.values import Json, Undecided
+
+if TYPE_CHECKING:
+    from scarc.gate.matcher import Matching
+
+_MOST_TOOLS = 10_000
+
+
+class Runs:
+    """One generation's rules, over the store that outlives it."""
+
+    def __init__(self, matcher: Matching, store: Store) -> None:
+        self.matcher, self._store = matcher, store
+        self._keeper = Keeper.of(rule.condition for rule in matcher.history_rules)
+        self._is_judged: dict[str, bool] = {}
+
+    def __reduce__(self) -> tuple[type[Runs], tuple[Matching, Store]]:
+        return Runs, (self.matcher, self._store)
+
+    def check(self, request: RequestFields) -> Verdict:
+        tool, _, context, name, _, _ = request
+        if not self._reads_the_run(tool):
+            self._store.touch(name)
+            return self.matcher.check(request)
+        check, now = self.matcher.check, now_in(context)
+        try:
+            return self._store.update(name, lambda run: (check(request, RunView(run, now)), ()))
+        except Unreachable as error:
+            return check(request, RunView(Undecided(str(error)), now))
+
+    def begin(
+        self, request: RequestFields, *, adds: bool = True
+    ) -> tuple[Verdict, OpenCall | None]:
+        """Checks a call and, if it is allowed and new and `adds`, adds it in the same step."""
+        tool, args, context, name, id, _ = request
+        keeper = self._keeper.for_tool(tool)
+        if keeper is None:
+            return self.check(request), None
+        store, now, read = self._store, now_in(context), arguments_of(args)
+        identity = None
+        if id is not None:
+            identity = (
+                call_digest(tool, read) if store.is_shared or type(read) is not dict else read
+            )
+        call = OpenCall(store, name, keeper, keeper.begun(id, identity, read, now))
+
+        def decide(run: Run) -> tuple[Verdict, Sequence[Event]]:
+            step = run.open_step(id, tool, identity) if run.open else 0
+            if id and not (step or adds):  # a host may report other arguments than it asked about
+                step = run.open_step(id, tool)
+                call.is_over = not step and run.has_begun(id, tool)
+            call.step = step
+            verdict = self.matcher.check(request, RunView(run, now, step))
+            if step or verdict.blocked or not adds:
+                return verdict, ()
+            return verdict, call.opening(run)
+
+        try:
+            verdict = store.update(name, decide)
+        except Unreachable as error:
+            call.step = 0
+            verdict = self.matcher.check(request, RunView(Undecided(str(error)), now))
+            if adds and not verdict.blocked:
+                store.add(name, call.opening)
+        call.was_stopped = verdict.blocked and (adds or not call.step)
+        return verdict, call
+
+    def recall(self, name: str, newest_first: Iterable[Call]) -> None:
+        now = now_in(None)
+        (kept,) = tee((c for c in newest_first if self._keeper.for_tool(c.tool)), 1)
+
+        def events(run: Run) -> list[Event]:
+            found: list[Event] = []
+            last_step = run.steps
+            for call, step in reversed(list(_unknown_to(run, copy(kept)))):
+                keeper = self._keeper.for_tool(call.tool)
+                assert keeper is not None
+                if step:
+                    found.append(
+                        keeper.finished(step, run.open[step], call.status, call.error, call.result)
+                    )
+                elif call.status != "blocked":
+                    last_step += 1
+                    begun = keeper.begun(call.id, None, arguments_of(call.args), time_of(call, now))
+                    found += keeper.whole(last_step, begun, call.status, call.error, call.result)
+            return found
+
+        self._store.add(name, events)
+
+    def _reads_the_run(self, tool: str) -> bool:
+        if tool not in self._is_judged:
+            if len(self._is_judged) > _MOST_TOOLS:
+                self._is_judged.clear()
+            self._is_judged[tool] = any(applies(rule, tool) for rule in self.matcher.history_rules)
+        return self._is_judged.get(tool, True)
+
+
+def _unknown_to(run: Run, newest_first: Iterator[Call]) -> Iterator[tuple[Call, int]]:
+    """The calls since the last one whose outcome the run has, each with its step if it is open."""
+    for call in newest_first:
+        if call.id and call.status != "unknown":
+            step = run.open_step(call.id, call.tool)
+            if not step and call.status != "blocked" and run.has_begun(call.id, call.tool):
+                return
+            yield call, step
+
+
+class OpenCall:
+    """A call of a run, until its outcome is known. Its `step` is 0 while it is in no list."""
+
+    __slots__ = ("_begun", "_keeper", "_name", "_store", "is_over", "step", "was_stopped")
+
+    def __init__(self, store: Store, name: str, keeper: ToolKeeper, begun: Begun) -> None:
+        self._store, self._name, self._keeper, self._begun = store, name, keeper, begun
+        self.step = 0
+        self.is_over = self.was_stopped = False
+
+    def opening(self, run: Run) -> Sequence[Event]:
+        self.step = run.steps + 1
+        return (self._begun,)
+
+    def finish(self, status: Status, error: str, result: Json) -> None:
+        """A call that was stopped counts only if it ran after all, as when a person approved it."""
+        if self.is_over or (self.was_stopped and status in ("blocked", "refused")):
+            return
+
+        def events(run: Run) -> Sequence[Event]:
+            if not self.step:
+                if status == "blocked":
+                    return ()
+                return self._keeper.whole(run.steps + 1, self._begun, status, error, result)
+            begun = run.open.get(self.step)
+            if begun is None or status == "unknown":
+                return ()
+            return (self._keeper.finished(self.step, begun, status, error, result),)
+
+        self._store.add(self._name, events)
