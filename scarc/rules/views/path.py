@@ -9,6 +9,33 @@ _ROOT = re.compile(r"/|[A-Za-z]:(?:/|\Z)")
 _PLAIN = re.compile(r"/?[^/\\.~][^/\\:]*+(?:/[^/\\.][^/\\]*+)*+")  # has nothing to resolve
 
 
+class Word(str):
+    """A word of a shell command. As a path, it starts from the folder that the command runs in."""
+
+    __slots__ = ("folder",)
+    folder: str
+
+
+def placed(text: str, folder: str) -> str:
+    """The text as a Word, where that makes a difference. `.` is `$cwd`."""
+    if folder == "." and text[:1] != "$":
+        return text
+    word = Word(text)
+    word.folder = folder
+    return word
+
+
+def in_folder(text: str, folder: str) -> str:
+    """A shell's word as a path from `$cwd`, with `$HOME` and `$PWD` read."""
+    first, slash, rest = text.partition("/")
+    if first in ("$HOME", "${HOME}"):
+        return f"~{slash}{rest}"
+    if first in ("$PWD", "${PWD}"):
+        return f".{slash}{rest}"
+    is_rooted = first == "~" or _ROOT.match(text.replace("\\", "/"))
+    return text if is_rooted or folder == "." else f"{folder.rstrip('/')}/{text}"
+
+
 def resolve(path: str, cwd: str, home: str) -> str:
     if _PLAIN.fullmatch(path):
         return path if path[0] == "/" else _prefix(cwd, home) + path

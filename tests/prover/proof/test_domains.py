@@ -27,7 +27,8 @@ def check_facts(text):
         for value in reading.scalars(reading.arguments, subject.steps):
             if value is not None and not isinstance(value, Undecided):
                 assert searcher(domain.shape)(text_of(value)), (subject, text)
-                assert type(value) is {"count": int, "truth": bool}.get(domain.kind, str)
+                kind = str if isinstance(value, str) else type(value)
+                assert kind is {"count": int, "truth": bool}.get(domain.kind, str)
     for view in PARSING_VIEWS:
         found, fields = text_reader(view)(text), VIEWS[view].fields
         for record in found if isinstance(found, list) else [found]:

@@ -51,9 +51,9 @@ def our_reading(text):
 def _our_parts(script):
     for pipeline in parse_script(script, 0) if isinstance(script, str) else script:
         for stage in pipeline:
-            yield from _command(stage.words)
-            yield from ((">", _masked(target)) for target in stage.writes)
-            for inner in (stage.body, *stage.substitutions):
+            yield from _command([] if stage.keyword else stage.words)
+            yield from ((">", _masked(file)) for _, sign, file in stage.redirections if ">" in sign)
+            for inner in (*stage.blocks, *stage.substitutions):
                 yield from _our_parts(inner)
 
 

@@ -30,6 +30,14 @@ def _letters(flag: str) -> tuple[str, ...]:
     return tuple(f"-{letter}" for letter in flag[1:]) if is_cluster else ()
 
 
+def _field(about: str, noun: str) -> Field:
+    return Field(about, noun, may_be_unreadable=True, level=2)
+
+
+def _list(about: str, noun: str, shape: str = "") -> Field:
+    return Field(about, noun, is_list=True, shape=shape, may_be_unreadable=True, level=2)
+
+
 SHELL = View(
     "Every simple command that a script would run, behind `sudo` and `sh -c` too.",
     "records",
@@ -79,7 +87,11 @@ SHELL = View(
         "writes": Field(
             "The files that `>` and its like name.", "redirection target", is_list=True
         ),
-        "stdin": Field("A here-document's text.", "here-document", may_be_unreadable=True),
+        "stdin": Field(
+            "The text of a here-document, or text piped to it.",
+            "here-document",
+            may_be_unreadable=True,
+        ),
         "upstream": Field(
             "The programs before this one in its pipeline.",
             "program piped from",
@@ -87,6 +99,44 @@ SHELL = View(
             shape="^[^/]+$",
             may_be_unreadable=True,
             fillers=("cat", "ls", "echo"),
+        ),
+        "subcommand": _field(
+            "The first of the positionals: `push` in `git -C app push`.", "subcommand"
+        ),
+        "positionals": _list(
+            "The operands, less the values of options and the pattern of a search.",
+            "positional argument",
+        ),
+        "options": _list(
+            "Each flag that has a value, as `-d=prod` or `--env=test`.", "option", shape="^-.*="
+        ),
+        "line": _field("The program and its args, joined by spaces.", "command line"),
+        "executable": _field("The program as it is written: `.venv/bin/python`.", "executable"),
+        "via": _list("The programs that start it, such as `sudo` or `uv`.", "launcher"),
+        "env": _list(
+            "The variables that the script gives it, as `NAME=value`.",
+            "environment setting",
+            shape="=",
+        ),
+        "variables": _list(
+            "The names of the variables from outside the script whose values it is given.",
+            "variable",
+        ),
+        "folder": _field("The folder that it runs in. `.` is `$cwd`.", "folder"),
+        "reads": _list("The files that `<` names.", "input file"),
+        "overwrites": _list("Those of `.writes` that are emptied first.", "overwritten file"),
+        "downstream": _list(
+            "The `.line` of each command after it in its pipeline.", "command piped to"
+        ),
+        "shown": Field(
+            "Whether its pipeline's output is shown, and not sent to a file or a variable.",
+            "output being shown",
+            type="bool",
+            may_be_unreadable=True,
+            level=2,
+        ),
+        "remote": _list(
+            "The scripts that `ssh`, `docker exec` and their like run elsewhere.", "remote script"
         ),
     },
     _reader,

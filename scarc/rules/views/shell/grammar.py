@@ -6,35 +6,41 @@ import re
 from contextlib import suppress
 from typing import TypeAlias
 
-from scarc.rules.views.shell.words import BashSyntaxError, WordReader
+from scarc.rules.views.shell.words import BashSyntaxError, WordReader, joined
 
 _BLANKS = re.compile(r"(?:[ \t]+|\\\n)*+(?:#[^\n]*)?")
-_SIMPLE_WORDS = re.compile(r"""(?:[^ \t\n;&|<>()'"\\$`#]++(?:[ \t]++|(?![^\n;&|)])))++""")
-_KEYWORD = re.compile(
-    r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|in|\{|\}|\[\[|\]\])"
-    r"(?![^ \t\n;&|<>()])"
-)
-_PIPELINE_PREFIX = re.compile(
+_SIMPLE_WORDS = re.compile(r"""(?:[^ \t\n;&|<>()'"\\$`#{]++(?:[ \t]++|(?![^\n;&|)])))++""")
+_BARE_WORD = re.compile(r"[^ \t\n;&|<>()]{0,9}")
+_PIPELINE_PREFIX = (
     r"!(?=[ \t])|(?:time(?:[ \t]+-p)?|coproc(?:[ \t]+\w+)??)"
     r"(?=[ \t]*\(|[ \t]+(?:[{!]|\[\[|if|for|while|until|case)\s)"
 )
-_REDIRECTION = re.compile(r"(?:[0-9]+|\{\w+\})?(<<<|<<-?|<>|<&|>>|>&|>\||[<>](?!\())|(&>>?)")
-_ASSIGNMENT = re.compile(r"[A-Za-z_][A-Za-z0-9_]*(?:\[[^\]\n]*\])?\+?=")
-_FUNCTION_PARENS = re.compile(r"\([ \t]*\)")
-_CASE_END = re.compile(r";;&|;;|;&")
+_REDIRECTION = r"([0-9]+|\{\w+\})?(<<<|<<-?|<>|<&|>>|>&|>\||[<>](?!\())|(&>>?)"
+_ASSIGNMENT = r"[A-Za-z_][A-Za-z0-9_]*(?:\[[^\]\n]*\])?\+?="
+_FUNCTION_PARENS = r"\([ \t]*\)"
+_CASE_ENDS = (";;&", ";;", ";&")
 _CLOSING_KEYWORDS = frozenset({"then", "elif", "else", "fi", "do", "done", "esac", "}"})
+_KEYWORDS = _CLOSING_KEYWORDS.union(
+    ("if", "for", "select", "while", "until", "case", "function", "in", "{", "[[", "]]")
+)
 
 
 class Stage:
-    """One place in a pipeline: a simple command's words, or a compound statement's body."""
+    """One place in a pipeline: a simple command's words, or a compound statement's blocks."""
 
-    __slots__ = ("body", "stdin", "substitutions", "words", "writes")
+    keyword = ""  # of a compound statement: `(`, `{`, `if`, `for`, `function`, …
+    name = ""  # of a function, or of a loop's variable
+    stdin: str | None = None
+    # These three are of the whole pipeline, and its first stage has them.
+    joiner = ""  # the `&&` or `||` before it
+    is_negated = False
+    in_background = False
 
     def __init__(self) -> None:
-        self.words: list[str] = []
-        self.writes: list[str] = []
-        self.stdin: str | None = None
-        self.body: Script = []
+        self.words: list[str] = []  # for a loop, those that it goes through
+        self.assignments: list[str] = []
+        self.redirections: list[tuple[str, str, str]] = []  # descriptor, operator and file
+        self.blocks: list[Script] = []
         self.substitutions: list[Script | str] = []
 
 
@@ -57,14 +63,16 @@ class _Parser(WordReader):
         self._here_documents: list[tuple[Stage, str, bool, bool]] = []
         self._substitutions_open = 0
 
-    def substitution(self) -> None:
+    def substitution(self) -> Script:
         stage, waiting = self._stage, self._here_documents
         self._here_documents = []
         self._substitutions_open += 1
-        stage.substitutions.append(self.statements())
+        script = self.statements()
+        stage.substitutions.append(script)
         self._substitutions_open -= 1
         self._stage, self._here_documents = stage, waiting + self._here_documents
         self._expect(")")
+        return script
 
     def backticks(self, script: str) -> None:
         self._stage.substitutions.append(script)
@@ -76,13 +84,18 @@ class _Parser(WordReader):
         while (char := self._skip_lines()) and char not in ");":
             if self._keyword() in _CLOSING_KEYWORDS:
                 break
-            script.append(self._pipeline())
-            while text.startswith(("&&", "||"), self.at):
+            first = self._pipeline()
+            script.append(first)
+            while (joiner := text[self.at : self.at + 2]) in ("&&", "||"):
                 self.at += 2
                 self._skip_lines()
                 script.append(self._pipeline())
+                script[-1][0].joiner = joiner
             char = text[self.at : self.at + 1]
-            if char == "&" or (char == ";" and not _CASE_END.match(text, self.at)):
+            if char == "&":
+                first[0].in_background = True
+                self.at += 1
+            elif char == ";" and not text.startswith(_CASE_ENDS, self.at):
                 self.at += 1
             elif char != "\n":
                 break
@@ -91,10 +104,15 @@ class _Parser(WordReader):
 
     def _pipeline(self) -> list[Stage]:
         text = self.text
-        while prefix := _PIPELINE_PREFIX.match(text, self.at):
+        is_negated = False
+        while text.startswith(("!", "time", "coproc"), self.at) and (
+            prefix := self._match(_PIPELINE_PREFIX)
+        ):
+            is_negated ^= prefix[0] == "!"
             self.at = prefix.end()
             self._skip_blanks()
         stages = [self._command()]
+        stages[0].is_negated = is_negated
         while text.startswith("|", self.at) and not text.startswith("||", self.at):
             self.at += 2 if text.startswith("|&", self.at) else 1
             self._skip_lines()
@@ -106,6 +124,7 @@ class _Parser(WordReader):
         keyword = self._keyword()
         if keyword or self.text.startswith("(", self.at):
             self.at += len(keyword)
+            stage.keyword = keyword or "("
             self._compound(stage, keyword)
             self._stage = stage
             while self._skip_blanks() and self._redirection():
@@ -117,25 +136,27 @@ class _Parser(WordReader):
     def _simple(self, stage: Stage) -> None:
         text, start, words = self.text, self.at, stage.words
         while (char := self._skip_blanks()) and char not in "\n;|)":
-            if words and (run := _SIMPLE_WORDS.match(text, self.at)):
+            run = _SIMPLE_WORDS.match(text, self.at)
+            if run and (words or "=" not in run[0]):
                 words += filter(None, run[0].replace("\t", " ").split(" "))
                 self.at = run.end()
             elif self._redirection():
                 pass
-            elif len(words) == 1 and (parens := _FUNCTION_PARENS.match(text, self.at)):
+            elif char == "(" and len(words) == 1 and (parens := self._match(_FUNCTION_PARENS)):
                 self.at = parens.end()
-                words.clear()
+                stage.keyword, stage.name = "function", words.pop()
                 self._function_body(stage)
                 return
             else:
-                assignment = _ASSIGNMENT.match(text, self.at)
+                at = self.at
                 word = self.word()
                 if word is None:
                     break
+                assignment = "=" in word and re.compile(_ASSIGNMENT).match(text, at)
                 if assignment and assignment.end() == self.at and text.startswith("(", self.at):
                     self._array()
-                if words or not assignment:
-                    words.append(word)
+                    word += "" if words else "()"
+                (stage.assignments if assignment and not words else words).append(word)
         if self.at == start:
             raise BashSyntaxError
 
@@ -166,9 +187,9 @@ class _Parser(WordReader):
             case "[[":
                 self._condition()
             case "function":
-                self._required_word()
+                stage.name = self._required_word()
                 self._skip_blanks()
-                if parens := _FUNCTION_PARENS.match(self.text, self.at):
+                if parens := self._match(_FUNCTION_PARENS):
                     self.at = parens.end()
                 self._function_body(stage)
             case _:
@@ -178,7 +199,7 @@ class _Parser(WordReader):
         script = self.statements()
         if not script:
             raise BashSyntaxError
-        stage.body += script
+        stage.blocks.append(script)
         return self._expect_keyword(*closers) if closers else ""
 
     def _conditional(self, stage: Stage) -> None:
@@ -192,12 +213,12 @@ class _Parser(WordReader):
     def _loop(self, stage: Stage) -> None:
         self._skip_blanks()
         if not self.arithmetic():
-            self._required_word()
+            stage.name = self._required_word()
             self._skip_lines()
             if self._keyword() == "in":
                 self.at += 2
-                while self._skip_blanks() and self.word() is not None:
-                    pass
+                while self._skip_blanks() and (word := self.word()) is not None:
+                    stage.words.append(word)
         if self._skip_blanks() == ";":
             self.at += 1
         self._block(stage, "done" if self._expect_keyword("do", "{") == "do" else "}")
@@ -207,17 +228,18 @@ class _Parser(WordReader):
         self._expect_keyword("in")
         while self._skip_lines() and self._keyword() != "esac":
             self._stage = stage
-            self.at += self.text[self.at] == "("
+            if self.text[self.at] == "(":
+                self.at += 1
             self._required_word()
             while self._skip_blanks() == "|":
                 self.at += 1
                 self._required_word()
             self._expect(")")
-            stage.body += self.statements()
-            end = _CASE_END.match(self.text, self.at)
+            stage.blocks.append(self.statements())
+            end = next((end for end in _CASE_ENDS if self.text.startswith(end, self.at)), "")
             if not end:
                 break
-            self.at = end.end()
+            self.at += len(end)
         self._expect_keyword("esac")
 
     def _condition(self) -> None:
@@ -230,14 +252,14 @@ class _Parser(WordReader):
         if self._skip_lines() != "(" and not self._keyword():
             raise BashSyntaxError
         self.descend()
-        stage.body.append([self._command()])
+        stage.blocks.append([[self._command()]])
         self.depth -= 1
 
     def _redirection(self) -> bool:
-        found = _REDIRECTION.match(self.text, self.at)
+        found = self.text[self.at] in "<>&{0123456789" and self._match(_REDIRECTION)
         if not found:
             return False
-        stage, operator = self._stage, found[1] or found[2]
+        stage, operator = self._stage, found[2] or found[3]
         self.at = found.end()
         target = self._required_word()
         if operator == "<<<":
@@ -245,8 +267,8 @@ class _Parser(WordReader):
         elif operator.startswith("<<"):
             is_quoted = any(mark in self.text[found.end() : self.at] for mark in "'\"\\")
             self._here_documents.append((stage, target, is_quoted, operator == "<<-"))
-        elif ">" in operator and not (operator == ">&" and re.fullmatch(r"\d*-?", target)):
-            stage.writes.append(target)
+        elif operator not in (">&", "<&") or target.removesuffix("-").strip("0123456789"):
+            stage.redirections.append((found[1] or "", operator, target))
         return True
 
     def _read_here_documents(self) -> None:
@@ -257,7 +279,7 @@ class _Parser(WordReader):
                 reader._stage = stage
                 # Bash fails here only as it runs, after the substitutions so far.
                 with suppress(BashSyntaxError):
-                    body = reader.expanded("")
+                    body = joined(reader.expanded(""))
             stage.stdin = body
         self._here_documents = []
 
@@ -295,8 +317,12 @@ class _Parser(WordReader):
         return char
 
     def _keyword(self) -> str:
-        found = _KEYWORD.match(self.text, self.at)
-        return found[0] if found else ""
+        found = _BARE_WORD.match(self.text, self.at)
+        return found[0] if found and found[0] in _KEYWORDS else ""
+
+    def _match(self, pattern: str) -> re.Match[str] | None:
+        """For the patterns that few scripts need, which are compiled when first used."""
+        return re.compile(pattern).match(self.text, self.at)
 
     def _expect_keyword(self, *keywords: str) -> str:
         self._skip_lines()

@@ -1,27 +1,66 @@
-"""Bash's words: quotes removed, variables left as written, substitutions parsed."""
+"""Bash's words: quotes removed, substitutions parsed, and what may be expanded marked."""
 
 from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
 
 from scarc.rules.limits import MAX_DEPTH, LimitExceeded
 
+if TYPE_CHECKING:
+    from scarc.rules.views.shell.grammar import Script
+
+# The patterns that few scripts need are compiled when first used, since a hook pays for each.
 _PLAIN = re.compile(r"""[^ \t\n;&|<>()'"\\$`]+""")
 _QUOTED_PLAIN = re.compile(r'[^"\\$`]+')
-_ANSI_STRING = re.compile(r"\$'((?:[^'\\]+|\\.)*+)'", re.DOTALL)
-_ANSI_ESCAPE = re.compile(
-    r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{1,4})|U([0-9a-fA-F]{1,8})|c(.)|(.))",
-    re.DOTALL,
+_ANSI_STRING = r"(?s)\$'((?:[^'\\]+|\\.)*+)'"
+_ANSI_ESCAPE = (
+    r"(?s)\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{1,4})|U([0-9a-fA-F]{1,8})|c(.)|(.))"
 )
 _ANSI_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
-_BACKTICKS = re.compile(r"`((?:[^`\\]+|\\.)*+)`", re.DOTALL)
-_BRACKETED_PLAIN = re.compile(r"""[^'"\\$`(){}\[\]]+""")
+_BACKTICKS = r"(?s)`((?:[^`\\]+|\\.)*+)`"
+_BRACKETED_PLAIN = r"""[^'"\\$`(){}\[\]]+"""
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*|[0-9$@*]"
 _CLOSERS = {"(": ")", "{": "}", "[": "]"}
 
 
 class BashSyntaxError(Exception):
     pass
+
+
+class Unquoted(str):
+    """A piece of a word in which braces have their meaning."""
+
+    __slots__ = ()
+
+
+class Expansion(str):
+    """A piece of a word that bash replaces, as it is written: `$x`, `${x:-y}` or `$(script)`."""
+
+    is_quoted = False
+    script: Script | str | None = None
+
+
+class Template(str):
+    """A word that has expansions or braces, as it is written but for its quotes."""
+
+    pieces: list[str]
+
+
+def joined(pieces: list[str]) -> str:
+    text = "".join(pieces)
+    if ("$" in text or "{" in text or "`" in text) and any(
+        type(piece) is Expansion or (type(piece) is Unquoted and "{" in piece) for piece in pieces
+    ):
+        text = Template(text)
+        text.pieces = pieces
+    return text
+
+
+def unescaped(text: str) -> str:
+    """The text with escapes such as `\\n` read, as in `$'…'` and by `printf`."""
+    return re.sub(_ANSI_ESCAPE, _ansi_character, text)
 
 
 class WordReader(ABC):
@@ -34,7 +73,7 @@ class WordReader(ABC):
         self._not_arithmetic: set[int] = set()
 
     @abstractmethod
-    def substitution(self) -> None:
+    def substitution(self) -> Script:
         """Reads the commands of a `$(` or `<(` up to and including its `)`."""
 
     @abstractmethod
@@ -51,7 +90,7 @@ class WordReader(ABC):
         pieces: list[str] = []
         while True:
             if plain := _PLAIN.match(text, self.at):
-                pieces.append(plain[0])
+                pieces.append(Unquoted(plain[0]))
                 self.at = plain.end()
             at = self.at
             char = text[at : at + 1]
@@ -59,13 +98,13 @@ class WordReader(ABC):
                 pieces.append(self._single_quoted())
             elif char == '"':
                 self.at += 1
-                pieces.append(self.expanded('"'))
+                pieces += self.expanded('"')
             elif char == "\\":
                 escaped = text[at + 1 : at + 2]
                 pieces.append("" if escaped == "\n" else escaped or "\\")
                 self.at += 1 + len(escaped)
-            elif char == "$" and (ansi := _ANSI_STRING.match(text, at)):
-                pieces.append(_ANSI_ESCAPE.sub(_ansi_character, ansi[1]).partition("\0")[0])
+            elif char == "$" and (ansi := self._ansi_string()):
+                pieces.append(unescaped(ansi[1]).partition("\0")[0])
                 self.at = ansi.end()
             elif text.startswith('$"', at):
                 self.at += 1
@@ -79,10 +118,10 @@ class WordReader(ABC):
                 self.bracketed()
                 pieces.append(text[at : self.at])
             else:
-                return "".join(pieces) if at > start else None
+                return joined(pieces) if at > start else None
 
-    def expanded(self, closer: str) -> str:
-        """Text in double quotes or, with no closer, an unquoted here-document."""
+    def expanded(self, closer: str) -> list[str]:
+        """The pieces of text in double quotes or, with no closer, an unquoted here-document."""
         text = self.text
         pieces: list[str] = []
         while True:
@@ -92,11 +131,13 @@ class WordReader(ABC):
             char = text[self.at : self.at + 1]
             if char == closer:
                 self.at += 1
-                return "".join(pieces)
+                return pieces or [""]
             if not char:
                 raise BashSyntaxError
             if char in "$`":
-                pieces.append(self._expansion(quoted=bool(closer)))
+                expansion = self._expansion(quoted=bool(closer))
+                expansion.is_quoted = True
+                pieces.append(expansion)
                 continue
             self.at += 1
             escaped = text[self.at : self.at + 1]
@@ -113,14 +154,14 @@ class WordReader(ABC):
         self.at += 1
         unclosed = 1
         while unclosed:
-            if plain := _BRACKETED_PLAIN.match(text, self.at):
+            if plain := re.compile(_BRACKETED_PLAIN).match(text, self.at):
                 self.at = plain.end()
             char = text[self.at : self.at + 1]
             if not char:
                 raise BashSyntaxError
             if char == "'":
                 self._single_quoted()
-            elif char == "$" and (ansi := _ANSI_STRING.match(text, self.at)):
+            elif char == "$" and (ansi := self._ansi_string()):
                 self.at = ansi.end()
             elif char in "$`":
                 self._expansion(quoted=False)
@@ -128,7 +169,10 @@ class WordReader(ABC):
                 self.at += 2 if char == "\\" else 1
                 if char == '"':
                     self.expanded('"')
-                unclosed += (char == opener != "{") - (char == _CLOSERS[opener])
+                elif char == _CLOSERS[opener]:
+                    unclosed -= 1
+                elif char == opener != "{":
+                    unclosed += 1
         self.depth -= 1
 
     def arithmetic(self) -> bool:
@@ -156,25 +200,35 @@ class WordReader(ABC):
         self.at = end + 1
         return self.text[start:end]
 
-    def _expansion(self, *, quoted: bool) -> str:
+    def _ansi_string(self) -> re.Match[str] | None:
+        if not self.text.startswith("$'", self.at):
+            return None
+        return re.compile(_ANSI_STRING).match(self.text, self.at)
+
+    def _expansion(self, *, quoted: bool) -> Expansion:
         text, start = self.text, self.at
+        script: Script | str | None = None
+        self.at += 1
+        follower = text[self.at : self.at + 1]
         if text[start] == "`":
-            found = _BACKTICKS.match(text, start)
+            found = re.compile(_BACKTICKS).match(text, start)
             if not found:
                 raise BashSyntaxError
             self.at = found.end()
-            self.backticks(re.sub(r'\\([$`\\"])' if quoted else r"\\([$`\\])", r"\1", found[1]))
-            return found[0]
-        self.at += 1
-        follower = text[self.at : self.at + 1]
-        if follower in ("{", "["):
+            script = re.sub(r'\\([$`\\"])' if quoted else r"\\([$`\\])", r"\1", found[1])
+            self.backticks(script)
+        elif follower in ("{", "["):
             self.bracketed()
-        elif follower == "$":
-            self.at += 1
-        elif follower == "(" and not self.arithmetic():
-            self.at += 1
-            self.substitution()
-        return text[start : self.at]
+        elif follower == "(":
+            if not self.arithmetic():
+                self.at += 1
+                script = self.substitution()
+        elif follower not in ("@", "*") or not text.startswith("(", self.at + 1):
+            name = re.compile(_NAME).match(text, self.at)
+            self.at = name.end() if name else self.at
+        expansion = Expansion(text[start : self.at])
+        expansion.script = script
+        return expansion
 
 
 def _ansi_character(escape: re.Match[str]) -> str:
