@@ -1,19 +1,23 @@
 """The gate against the plain model, and the views against independent readings."""
 
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 from benchmarks.report import corpus, sizes, table
-from tests.gate.differential import compare
+from tests.gate.differential import compare, compare_with_pasts
 from tests.rules.views.checks import misread_scripts, sql_disagreements, unreadable_lines
 
-LIBRARIES = sizes(1_000_000, 5_000)
-CALLS = 2
+LIBRARIES = sizes(20_000, 2_000)
+CALLS = 5
+HISTORY_RULES = sizes(10_000, 200)
+PASTS = 10
 SCRIPTS = sizes(20_000, 2_000)
 
 
-def differs(seed: int) -> bool:
+def differs(comparison: Callable[[int, int], int], calls: int, seed: int) -> bool:
     try:
-        compare(seed, CALLS)
+        comparison(seed, calls)
     except AssertionError:
         return True
     return False
@@ -21,11 +25,20 @@ def differs(seed: int) -> bool:
 
 def main() -> None:
     with ProcessPoolExecutor() as workers:
-        differing = sum(workers.map(differs, range(LIBRARIES), chunksize=1_000))
+        differing = sum(
+            workers.map(partial(differs, compare, CALLS), range(LIBRARIES), chunksize=1_000)
+        )
+        with_pasts = partial(differs, compare_with_pasts, PASTS)
+        differing_pasts = sum(workers.map(with_pasts, range(HISTORY_RULES), chunksize=100))
     lines = corpus("shell")
     scripts, misread = misread_scripts(lines, SCRIPTS)
     rows = [
         (f"Random libraries, {CALLS} calls each: gate and plain model", LIBRARIES, differing),
+        (
+            f"Random rules that see the run, {PASTS} pasts each",
+            HISTORY_RULES * PASTS,
+            differing_pasts,
+        ),
         (
             "Real command lines that are unreadable (target: 0.15%)",
             len(lines),

@@ -203,7 +203,7 @@ def random_rule(rng, name="r"):
         ALWAYS if rng.random() < 0.02 else random_predicate(rng, rng.choice([1, 2, 2, 3])),
         (rng.choice(TOOL_PATTERNS),) if is_pattern else (),
         rng.choice(["L0", "L1", "L2", "L3"]),
-        rng.choice(["block"] * 7 + ["ask", "shadow", "off"]),
+        rng.choice(["block"] * 7 + ["ask", "warn", "shadow", "off"]),
     )
 
 

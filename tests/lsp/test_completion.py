@@ -42,7 +42,7 @@ CLAUSES = ["risk", "mode", "reason", "instead", "expect"]
         ("Constraint r { block (t, @‸) }\nlet @later = x", ["@sh", "@big"]),
         ("Constraint r { block (t, $‸", ["$cwd", "$home", "$tool"]),
         ("Constraint r { block (t) risk ‸", ["L0", "L1", "L2", "L3"]),
-        ("Constraint r { block (t) mode s‸ }", ["ask", "shadow", "off"]),
+        ("Constraint r { block (t) mode s‸ }", ["ask", "warn", "shadow", "off"]),
         ("Constraint r { block (t) expect ‸", ["block", "allow"]),
         ('Constraint r { block (pay.send) expect block {"amount": 1, "‸"} }', ['"amount"', '"to"']),
         ("Tool t { a: ‸", ["string", "number", "bool", "any"]),

@@ -15,6 +15,7 @@ from scarc.rules.wording import describe
 from scarc.syntax.formatter import format_document
 from scarc.syntax.parser import parse
 from scarc.syntax.printer import print_rule
+from tests import plain_model
 
 CASES = json.loads((Path(__file__).parents[2] / "cases" / "history.json").read_text("utf-8"))
 VALID = [pytest.param(case, id=case["name"]) for case in CASES if not case.get("error")]
@@ -47,6 +48,7 @@ def test_an_example_gives_the_labelled_verdict(case):
             after = tuple(map(earlier_call, call.get("after", [])))
             request = Request(call["tool"], call["args"], call.get("context"), after=after)
             assert bool(blocking_rules(rules, request)) == call["blocked"], call
+            assert any(plain_model.blocks(rule, request) for rule in rules) == call["blocked"], call
 
 
 @pytest.mark.parametrize("case", VALID)
