@@ -1,61 +1,132 @@
-"""Which names of arguments, variables, options and headers hold a secret."""
+"""Which names of arguments, variables, options and headers hold a secret.
 
+A name is read as words. One of them says what it holds, as in `DB_PASSWORD_PROD`, unless a later
+one says that it is only about that, as in `password_file`.
+"""
+
+import re
 from functools import lru_cache
+from typing import Literal, NamedTuple, TypeAlias
 
-HINTS = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "cookie", "sig")
+# Any text may be a password. A bare `token` is often a ticker, and a `key` a column.
+Kind: TypeAlias = Literal["password", "secret", "token", "key", "code"]
 
-_PASSWORDS = ("password", "passwords", "passwd", "passphrase", "passcode", "sshpass", "storepass")
-_SECRETS = ("secret", "secretstring", "secretvalue", "secretkeybase", "authorization", "cookie")
-_KEYS = tuple(
-    f"{kind}key"
-    for kind in "api access secret private signing encryption master license subscription account "
-    "auth client app application admin service role shared session deploy ssh".split()
+_KEYS = (
+    "api access secret private signing encryption master license subscription account auth client "
+    "app application admin service role shared session deploy ssh hmac jwt webhook recovery"
 )
+# Words, or runs of words, that may be the end of a longer word, as in PGPASSWORD.
+_ENDINGS: dict[Kind, tuple[str, ...]] = {
+    "password": tuple(
+        "password passwords passwd passphrase passcode sshpass storepass keypass requirepass "
+        "pgpass dbpass masterauth mnemonic seedphrase recoveryphrase recoverycode recoverycodes "
+        "backupcode backupcodes securityanswer".split()
+    ),
+    "secret": (
+        *"secret secrets secretstring secretvalue secretkeybase authorization cookie".split(),
+        *(f"{kind}key{plural}" for kind in _KEYS.split() for plural in ("", "s")),
+    ),
+    "code": tuple(
+        "cardnumber cardnum cardno creditcard debitcard securitynumber securitycode".split()
+    ),
+}
+_WHOLE_WORDS: dict[str, Kind] = {
+    **dict.fromkeys(("pass", "pwd", "pw"), "password"),
+    **dict.fromkeys(("otp", "totp", "pin", "ssn", "cvv", "cvc"), "code"),
+    **dict.fromkeys("auth credential credentials creds sig tokens cookies".split(), "token"),
+    "pat": "key",
+}
 _CURSORS = tuple(
     f"{kind}token"
     for kind in "page next continuation pagination sync cursor cancellation idempotency progress "
     "resume start starting eos bos pad unk sep cls mask stop max from to base quote per".split()
 )
+_QUESTIONS = frozenset("no ask has is use require show enable allow skip max min num".split())
+_NOT_PASSWORDS = frozenset("proxy fastcgi uwsgi grpc first second render boarding".split())
+_SAME_THING = frozenset("value values confirm confirmation again repeat plain raw".split())
+_ABOUT = frozenset(
+    "file files filename path dir directory folder name names id ids arn ref reference url uri "
+    "endpoint host hostname port server domain region user username login email account owner "
+    "type kind format method mode scheme provider algorithm alg version length len size count "
+    "limit min max policy expiry expires expiration ttl timeout lifetime age days at time date "
+    "enabled disabled required reset changed field label title description hint prompt prefix "
+    "header param env var variable stdin fd command cmd helper store manager backend address "
+    "symbol usage status state error message scope scopes issuer audience authentication "
+    "encryption encoding pattern regex selector validators hashers class source namespace "
+    "last holder brand in out input output index ring public pub".split()
+)
 _SHORTEST_TOKEN = 8
 
 
-def may_name_secret(lowered: str) -> bool:
-    return any(map(lowered.__contains__, HINTS))
+class Naming(NamedTuple):
+    """`is_qualified`: other words follow the telling one, so the value must look the part too."""
+
+    kind: Kind
+    is_qualified: bool
 
 
 def holds_secret(name: str, value: str) -> bool:
-    """A password may be any text. A `token` or `auth` is often a ticker or a method's name."""
-    kind = kind_of(name)
-    if kind == "password":
-        return value != "" and not (name.lower() == "pwd" and (value[0] in "/~" or " " in value))
-    if kind == "token":
-        return len(value) >= _SHORTEST_TOKEN and not _is_path(value) and not _is_words(value)
+    naming = naming_of(name)
+    if naming is None or not value:
+        return False
+    kind, is_qualified = naming
+    if kind == "code":
+        return is_opaque(value) or (len(value) >= 3 and re.sub("[ -]", "", value).isdecimal())
     if kind == "key":
-        return len(value) >= 20 and value.replace("-", "").replace("_", "").isalnum()
-    return kind == "secret" and value != "" and not _is_path(value)
+        return len(value) >= 20 and is_opaque(value)
+    if is_qualified:
+        is_one_word = len(value) >= 6 and " " not in value and not _is_plain(value)
+        return is_opaque(value) if kind == "token" else is_one_word
+    if kind == "password":
+        return not (name.lower() == "pwd" and (value[0] in "/~" or " " in value))
+    if kind == "token":
+        return len(value) >= _SHORTEST_TOKEN and not _is_path(value) and not _is_setting(value)
+    return not _is_path(value)
 
 
 @lru_cache(maxsize=4096)
-def kind_of(name: str) -> str:
-    """By the name's end: `db_password` holds one, and `password_file` does not."""
-    lowered = name.lower()
-    words = "".join(c if c.isalpha() else " " for c in lowered).split() or [""]
+def naming_of(name: str) -> Naming | None:
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name[-200:])]
+    if len(words) > 1 and words[0] in _QUESTIONS:
+        return None
+    is_qualified = False
+    while words:
+        if kind := _kind_of(words, name):
+            if is_qualified and (words[-1] in ("pass", "pw", "sig", "pin") or kind == "key"):
+                # Everyday words, which only a variable's capitals make telling.
+                return Naming("key", True) if name.isupper() else None
+            is_token = is_qualified and words[-1].endswith(("token", "cookie", "authorization"))
+            return Naming("token" if is_token else kind, is_qualified)
+        last = words.pop()
+        if last in _ABOUT:
+            return None
+        is_qualified = is_qualified or last not in _SAME_THING
+    return None
+
+
+def _kind_of(words: list[str], name: str) -> Kind | None:
+    """By the last word, or the last few together."""
     joined = "".join(words)
-    if words[0] in ("no", "ask", "has", "is", "use", "require", "show") and len(words) > 1:
-        return ""
-    if joined.endswith(_PASSWORDS) or joined in ("requirepass", "pgpass", "masterauth"):
-        return "password"
-    if words[-1] == "pwd" or name.endswith(("Pass", "Pwd", "_PASS")):
-        return "password"
-    if words[-1] == "pass":
-        return "" if words[-2:-1] in (["proxy"], ["fastcgi"], ["uwsgi"], ["first"]) else "password"
-    if joined.endswith(_SECRETS + _KEYS):
-        return "secret"
+    for kind, endings in _ENDINGS.items():
+        if joined.endswith(endings):
+            return kind
+    if words[-1] == "pass" and not _NOT_PASSWORDS.isdisjoint(words[-2:-1]):
+        return None
     if joined.endswith("token") and not joined.endswith(_CURSORS):
         return "token" if joined == "token" else "secret"
-    if words[-1] in ("auth", "credential", "credentials", "sig") or joined == "xamzsignature":
+    if joined == "xamzsignature":
         return "token"
-    return "key" if name.endswith("_KEY") and "PUBLIC" not in name else ""
+    if words[-1] == "key" and "_KEY" in name and "PUB" not in name:
+        return "key"
+    return _WHOLE_WORDS.get(words[-1])
+
+
+def is_opaque(value: str) -> bool:
+    """Letters and digits that make no word, number, path or address."""
+    if len(value) < _SHORTEST_TOKEN or " " in value or _is_plain(value) or value.startswith("0x"):
+        return False
+    is_mixed = any(map(str.isdigit, value)) or (len(value) >= 20 and value.isalpha())
+    return is_mixed and any(map(str.isalpha, value))
 
 
 def is_reference(value: str) -> bool:
@@ -69,6 +140,10 @@ def is_reference(value: str) -> bool:
     return value[0] == "$" and (is_variable or name.isdigit())
 
 
+def _is_plain(value: str) -> bool:
+    return _is_path(value) or _is_setting(value) or "://" in value or value.isdecimal()
+
+
 def _is_path(value: str) -> bool:
     """Base64 has slashes too, but no dots, and is never all in lower case."""
     if value.startswith(("~/", "./", "../")) or value.endswith((".pem", ".key", ".json", ".txt")):
@@ -76,5 +151,5 @@ def _is_path(value: str) -> bool:
     return "/" in value and value.islower() and ":" not in value and " " not in value
 
 
-def _is_words(value: str) -> bool:
-    return value.lower() in ("required", "optional", "disabled", "password", "same-origin")
+def _is_setting(value: str) -> bool:
+    return value.lower() in "required optional enabled disabled password same-origin".split()

@@ -1,47 +1,15 @@
-"""Finds secrets in text: by their own shape, and by what stands before them.
+"""Finds secrets in text by what stands beside them: a name, or their place in a command.
 
 Every pattern takes time linear in the text, and is compiled only once its hint is seen.
 """
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from importlib import import_module
+from string import ascii_letters, digits
 
-from scarc.secrets.names import HINTS, holds_secret, is_reference, kind_of
-
-Span = tuple[int, int]
-
-# detect-secrets' detectors that know a token by its shape. Those that go by entropy or by a
-# short prefix are left out: they take hashes and ids for secrets.
-_DETECTORS = {
-    "aws": "AWSKeyDetector",
-    "azure_storage_key": "AzureStorageKeyDetector",
-    "discord": "DiscordBotTokenDetector",
-    "github_token": "GitHubTokenDetector",
-    "gitlab_token": "GitLabTokenDetector",
-    "jwt": "JwtTokenDetector",
-    "mailchimp": "MailchimpDetector",
-    "openai": "OpenAIDetector",
-    "pypi_token": "PypiTokenDetector",
-    "sendgrid": "SendGridDetector",
-    "slack": "SlackDetector",
-    "square_oauth": "SquareOAuthDetector",
-    "stripe": "StripeDetector",
-    "twilio": "TwilioKeyDetector",
-}
-# Kinds of token that it does not know, or knows only in an older form.
-_NEWER_TOKENS = (
-    r"(?<![A-Za-z0-9])(?:sk-(?:ant|proj|svcacct|admin|or|live|test)-[\w-]{12}|sk-[A-Za-z0-9]{20}"
-    r"|(?:[sr]k_(?:test|live)|whsec|hf|npm|gsk|r8|gh[pousr]|shp(?:at|ss)|dop_v1|sbp|lin_api|ntn)"
-    r"_[A-Za-z0-9]{16}|(?:github_pat|lsv2_(?:pt|sk)|dckr_pat)_[\w-]{20}|(?:xai|pplx|tvly)-\w{24}"
-    r"|(?:glpat|GOCSPX|xox[a-z]|xapp)-[\w-]{15}|AIza[\w-]{35}|(?:ya29|hvs)\.[\w-]{20}"
-    r"|AGE-SECRET-KEY-1|AKC[A-Za-z0-9]{40}|dapi[0-9a-f]{32}|(?:bot)?\d{8,10}:AA[\w-]{30})"
-)
-_TOKEN_END = r"[\w-]*+(?:\.[\w-]{16,}+)*+=*+"
-_WORD = r"(?a)[\w+/=.:-]{20,2048}"
-_RANDOM_RUN = r"[A-Za-z0-9]{16,}"
-_NOT_RANDOM = r"[0-9a-f]+|[a-z]{16,30}|[a-z]*+(?:[A-Z]{1,5}[a-z]++)++[A-Z]{0,4}\d{0,3}"
+from scarc.secrets.hints import NAMES, NUMBERS, RANDOM_RUN, TOKEN_STARTS, Hints
+from scarc.secrets.names import Naming, holds_secret, is_opaque, is_reference, naming_of
+from scarc.secrets.shapes import Span, compiled, personal_numbers, tokens
 
 _QUOTED = r"""\\"(?P<e>[^"\\\n]*+)\\"|"(?P<d>(?:[^"\\\n]|\\.)*+)"|'(?P<s>[^'\n]*+)'"""
 _BARE = r"""(?:[^\s"'`;&|<>\\]|\\[^\w\s"'])"""
@@ -50,6 +18,10 @@ _SAME_COMMAND = r"[^\n;|&]{0,300}?"
 # `find -name mysql -print` is no password.
 _GLUED_PASSWORD = rf"[\w-]{{0,10}} (?:{_SAME_COMMAND} )?-p(?!(?:rint[f0]?|rune|ath|erm)\b){_VALUE}"
 
+_CURL = r"\bcurl (?:[^\n;|]|(?<=\\)\n){0,500}?(?<= )"
+
+_NAME = r"""[\w.-]{2,100}+(?=[\\"'\] \t\r\n:=>])"""
+_IN_NAME = ascii_letters + digits + "_.-"
 # After a name that holds a secret.
 _ASSIGNED = (
     rf"""(?:\\?["'])?\]?(?P<sign>[ \t]{{0,20}}(?:=>|:=|==?|:)[ \t]{{0,20}}|[ \t]{{1,20}})"""
@@ -61,60 +33,153 @@ _NOT_A_VALUE = frozenset(
     "expired denied failed incorrect unknown undefined empty text varchar not read write".split()
 )
 
-# By a hint in the lower-cased text. The last group that matched is the secret.
-_IN_CONTEXT = {
-    "://": r"://[^\s/:@'\"]{0,200}+:(?!\d+[/?#,])([^\s/'\"]{1,300})@",
-    "-----": r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----"
-    r"((?:(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]++|[\w+/=\s\\…\[\]]|-(?!----))++)",
-    "[…]": r"\[…\]([\w+/=\s\\]++)-----END [A-Z0-9 ]{0,20}PRIVATE KEY",  # its start was cut out
-    "bearer": r"(?i)\bbearer[ ]++(?=[a-z_-]{0,40}+[0-9.]\w|[\w-]{20})([\w.~+/=-]{8,}+)",
-    "identified": rf"(?i)\bidentified\s++(?:with\s++\w++\s++)?by\s++(?:{_QUOTED})",
-    "mysql": rf"\bmysql{_GLUED_PASSWORD}",
-    "maria": rf"\bmariadb{_GLUED_PASSWORD}",
-    "curl": r"\bcurl (?:[^\n;|]|(?<=\\)\n){0,500}?(?<= )(?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])"
-    r"""["']?[^\s:'"]{0,200}+:([^\s'"]++)""",
-    "login": rf"\b(?:docker|podman|az|oc|helm registry) login (?:{_SAME_COMMAND} )?-p ?{_VALUE}",
-    "redis-cli": rf"\bredis-cli (?:{_SAME_COMMAND} )?-a {_VALUE}",
-    "sshpass": rf"\bsshpass -p ?{_VALUE}",
-    "cookie": r"(?i)\bcookie: ?([\w.-]{1,100}+=[^\n'\"]++)",
-    "/webhooks/": r"discord(?:app)?\.com/api/webhooks/\d++/([\w-]++)",
-    " key": r"(?i)\b(?:api|access|secret|license) key(?: provided| is)?:? [\"']?"
-    r"(?=[a-z_-]{0,40}+\d)([\w+/=-]{8,}+)",
-    "password is": rf"(?i)\bpassword is:? (?=[\"']|\S{{0,40}}\d){_VALUE}",
-}
+_MEMBER = r"""[\s,]*+\\?["']?(?P<name>[\w.-]{1,100}+)"""
+# A name, and then its value under a label: in YAML, JSON, XML or a command's options.
+_LABELLED = (
+    r"""\\?["']?(?:[\s,]{1,40}\\?["']?value\\?["']?[:=] ?|>(?=[^<\n]{1,200}</)"""
+    rf"""| (?:{_SAME_COMMAND} )?--(?:value|body|secret-string|plain)[ =]){_VALUE}"""
+)
+_SURE = Naming("password", False), Naming("secret", False)
+_READS_SECRET = (
+    r"(?:sudo (?:-\w++ ){0,4}?-[a-zA-Z]{0,3}S|[^\n;|&]{0,200}?(?:--(?:password|passphrase|token)-"
+    r"(?:stdin|fd)|--with-(?:api-key|token)|\b(?:chpasswd|passwd --stdin)\b"
+    r"|\bsecrets? (?:set|create|put|versions add)\b))"
+)
+_SIGN_INS = (
+    r"(?:(?:docker|podman|buildah|skopeo|nerdctl|oras|az|oc|cf|registry) login|twine"
+    r"|mongo[a-z]{0,7}|cqlsh|cypher-shell|beeline|useradd|usermod)"
+)
 
-_compiled = cache(re.compile)
+# The hints that a pattern needs, and the pattern. The last group that matched is the secret.
+_IN_CONTEXT = (
+    (
+        "@",
+        r"://[^\s/:@'\"]{0,200}+:(?!\d++[/?#,]|\$\{?\w++\}?/)([^\s'\"@]{1,300}+(?:@[^\s/'\"]{1,300})?)@",
+    ),
+    ("@", r"://(?=[A-Za-z_-]{0,60}+\d)([\w-]{20,300}+)(?::|:x-oauth-basic)?@"),
+    (
+        "private key",
+        r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----"
+        r"((?:(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]++|[\w+/=\s\\…\[\]]|-(?!----))++)",
+    ),
+    ("private key", r"\[…\]([\w+/=\s\\]++)-----END [A-Z0-9 ]{0,20}PRIVATE KEY"),  # cut at its start
+    ("bearer", r"(?i)\bbearer[ ]++(?=[a-z_-]{0,40}+[0-9.]\w|[\w-]{20})([\w.~+/=-]{8,}+)"),
+    ("identified", rf"(?i)\bidentified\s++(?:with\s++\w++\s++)?by\s++(?:{_QUOTED})"),
+    ("mysql", rf"\bmysql{_GLUED_PASSWORD}"),
+    ("maria", rf"\bmariadb{_GLUED_PASSWORD}"),
+    (
+        "curl",
+        rf"""{_CURL}(?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =])["']?"""
+        r"""(?:[^\s:'"]{0,200}+:([^\s'"]++)|([\w-]{16,200}+):)""",
+    ),
+    ("curl", rf"""{_CURL}(?:-[a-zA-Z]{{0,4}}b ?|--cookie[ =])(?=["']?[\w.-]{{1,100}}+=){_VALUE}"""),
+    (" -p", rf"\b{_SIGN_INS} (?:{_SAME_COMMAND} )?-p ?(?!-){_VALUE}"),
+    (
+        " -p",
+        rf"\b(?:sqlcmd|bcp|zip|unzip|ipmitool|mosquitto_\w+) (?:{_SAME_COMMAND} )?-P ?{_VALUE}",
+    ),
+    (" -p", rf"\b(?:7z[az]?|rar|unrar){_GLUED_PASSWORD}"),
+    (" -w", rf"\b(?:ldap[a-z]++|security add-[a-z-]++) (?:{_SAME_COMMAND} )?-w ?{_VALUE}"),
+    ("redis-cli", rf"\bredis-cli (?:{_SAME_COMMAND} )?-a {_VALUE}"),
+    ("sshpass", rf"\bsshpass -p ?{_VALUE}"),
+    (
+        "pass",
+        rf"\bhtpasswd -\w{{0,4}}b\w{{0,4}} (?:[^\s;|&]++ ){{1,4}}{_VALUE}(?= *+(?:$|[\n;|&>]))",
+    ),
+    ("openssl", rf"\bopenssl (?:{_SAME_COMMAND} )?(?:-k |-pass(?:in|out|word)? pass:){_VALUE}"),
+    ("smbclient", r"""(?:-U ?|--user=)["']?[^\s%]{1,100}+%([^\s'"]++)"""),
+    ("sqlplus", r"""\bsqlplus (?:-\w++ )?["']?\w{1,100}+/([^\s@'"]++)"""),
+    ("lftp", r"""-u ["']?[^\s,]{1,100}+,([^\s'"]++)"""),
+    ("secret", rf"\bgh secret set {_SAME_COMMAND} -b ?{_VALUE}"),
+    ("login", r"\bvault login (?!-)([\w.-]{8,}+)(?!=)"),
+    ("cookie", r"(?i)\bcookie: ?([\w.-]{1,100}+=[^\n'\"]++)"),
+    ("/webhooks/", r"discord(?:app)?\.com/api/webhooks/\d++/([\w-]++)"),
+    (
+        "key",
+        r"(?i)\b(?:api|access|secret|license) key(?: provided| is)?:? [\"']?"
+        r"(?=[a-z_-]{0,40}+\d)([\w+/=-]{8,}+)",
+    ),
+    ("pass", rf"(?i)\bpassword is:? (?=[\"']|\S{{0,40}}\d){_VALUE}"),
+)
+_BY_HINT = {hint: [p for other, p in _IN_CONTEXT if other == hint] for hint, _ in _IN_CONTEXT}
+_PIPED_HINTS = frozenset(["sudo", "pass", "token", "secret", "key"])
+_PIPED = (
+    rf"""\b(?:echo|printf) (?:-[ne]++ |["']%s(?:\\n)?["'] )?{_VALUE} ?\| ?{_READS_SECRET}""",
+    rf"(?:\bsudo -S|--password-stdin|--with-token){_SAME_COMMAND}<<< ?{_VALUE}",
+)
+# Any other program's `-u USER -p X`, where X may as well be a port or a folder.
+_AFTER_USER = rf" (?:-[uU]|--user(?:name)?)[ =][^\s;|&]{{1,100}}+ -[pP] {_VALUE}"
 
 
-def secret_spans(text: str, lowered: str, named: bool, long_word: bool) -> Iterator[Span]:
-    if named:
-        yield from _after_names(text)
-    for hint, pattern in _IN_CONTEXT.items():
-        if hint in lowered and (hint != "://" or "@" in text):
-            yield from _in_context(_compiled(pattern), text)
-    if long_word:
-        yield from _tokens(text)
+def secret_spans(text: str, hints: Hints) -> Iterator[Span]:
+    if named := NAMES.intersection(hints):
+        yield from _after_names(text, sorted(at for hint in named for at in hints[hint]))
+    for hint in hints:
+        for pattern in _BY_HINT.get(hint, ()):
+            yield from _in_context(pattern, text)
+    if "|" in text or "<<<" in text:
+        for pattern in () if _PIPED_HINTS.isdisjoint(hints) else _PIPED:
+            yield from _in_context(pattern, text)
+    if " -p" in hints:
+        for start, end in _in_context(_AFTER_USER, text):
+            if is_opaque(text[start:end]) and not text[start:end].islower():
+                yield start, end
+    if RANDOM_RUN in hints or not TOKEN_STARTS.isdisjoint(hints):
+        yield from tokens(text)
+    if not NUMBERS.isdisjoint(hints):
+        yield from personal_numbers(text)
 
 
-def _in_context(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
+def _in_context(pattern: str, text: str) -> Iterator[Span]:
     done = 0
-    while match := pattern.search(text, done):
+    while match := compiled(pattern).search(text, done):
         start, end = _span_of(match)
         if not is_reference(text[start:end]):
             yield start, end
         done = max(end, match.end())
 
 
-def _after_names(text: str) -> Iterator[Span]:
+def _after_names(text: str, hinted: list[int]) -> Iterator[Span]:
     done = 0
-    for word in _compiled(r"[\w.-]{3,}+(?=[\\\"'\] \t:=])").finditer(text):
-        name = word[0]
-        if word.start() < done or len(name) > 100 or not _is_hinted(name):
+    for at in hinted:
+        if at < done:
             continue
-        match = _compiled(_ASSIGNED).match(text, word.end())
-        if match and _assigns_secret(name, match, text[max(word.start() - 1, 0) : word.start()]):
-            start, done = _span_of(match, in_shell=":" not in match["sign"])
-            yield start, done
+        lead = text[max(at - 100, 0) : at]
+        start = at - len(lead) + len(lead.rstrip(_IN_NAME))
+        if word := compiled(_NAME).match(text, start):
+            done = word.end()
+            if naming_of(word[0]):
+                for span in _values_of(word[0], text, done, text[max(start - 20, 0) : start]):
+                    done = span[1]
+                    yield span
+
+
+def _values_of(name: str, text: str, end: int, before: str) -> Iterator[Span]:
+    match = compiled(_LABELLED).match(text, end)
+    if match and not before.endswith("</") and _is_secret(name, match[match.lastindex or 0]):
+        yield _span_of(match)
+    elif match := compiled(_ASSIGNED).match(text, end):
+        if (match["bare"] or "").startswith("{") and ":" in match["sign"]:
+            yield from _members(name, text, match.start("bare") + 1)
+        elif _assigns_secret(name, match, before):
+            yield _span_of(match, in_shell=":" not in match["sign"])
+
+
+def _members(name: str, text: str, at: int) -> Iterator[Span]:
+    """The texts of an object, such as `"password": {"value": "…"}`."""
+    while (key := compiled(_MEMBER).match(text, at)) and (
+        match := compiled(_ASSIGNED).match(text, key.end())
+    ):
+        if match["bare"]:
+            return
+        value = match[match.lastindex or 0]
+        if _is_secret(key["name"], value) or _is_secret(f"{name}.{key['name']}", value):
+            yield _span_of(match)
+        at = match.end()
+
+
+def _is_secret(name: str, value: str) -> bool:
+    return holds_secret(name, value) and not is_reference(value)
 
 
 def _span_of(match: re.Match[str], in_shell: bool = True) -> Span:
@@ -122,40 +187,38 @@ def _span_of(match: re.Match[str], in_shell: bool = True) -> Span:
     start, end = match.span(match.lastindex or 0)
     if match.lastgroup != "bare":
         return start, end
-    rest = _compiled(f"{_BARE}*+" if in_shell else r"""[^\s"'`\\]*+""").match(match.string, end)
+    rest = compiled(f"{_BARE}*+" if in_shell else r"""[^\s"'`\\]*+""").match(match.string, end)
     value = match.string[start : rest.end() if rest else end]
     return start, start + len(value.rstrip(",;)}]") or value)
 
 
-def _is_hinted(name: str) -> bool:
-    return any(map(name.lower().__contains__, HINTS))
-
-
 def _assigns_secret(name: str, match: re.Match[str], before: str) -> bool:
     value, sign = match[match.lastindex or 0], match["sign"]
-    if is_reference(value) or not holds_secret(name, value):
+    if not _is_secret(name, value):
         return False
     if not sign.strip():
-        return _follows_option(name, value, quoted=not match["bare"])
+        return _follows_word(name, value, before, quoted=not match["bare"])
     if not match["bare"]:
         return True
     if value.lower().rstrip(",.)}") in _NOT_A_VALUE or value[0] in "{[(":
         return False
     if sign == "=":
-        return name.isupper() or name[0] == "-" or not _compiled(_CODE).fullmatch(value)
+        return name.isupper() or name[0] == "-" or not compiled(_CODE).fullmatch(value)
     # Prose, code, YAML and headers all look like this. "/etc/passwd: No such file" is none.
-    if before in ("/", ":") or _compiled(_CODE).fullmatch(value) or value[0] in "/:=":
+    if before.endswith(("/", ":")) or compiled(_CODE).fullmatch(value) or value[0] in "/:=":
         return False
     end = match.end() + len(
         re.split(r"""[\s"'\\]""", match.string[match.end() : match.end() + 200])[0]
     )
     ends_line = match.string[end : end + 1] in ("", "\n", "\r", '"', "'", "\\")
-    is_setting = ends_line and sign[0] == ":" and kind_of(name) != "token"
+    is_setting = ends_line and sign[0] == ":" and naming_of(name) in _SURE
     return bool(match["scheme"]) or _has_digit(value) or is_setting
 
 
-def _follows_option(name: str, value: str, quoted: bool) -> bool:
-    if name.startswith("-"):
+def _follows_word(name: str, value: str, before: str, quoted: bool) -> bool:
+    is_variable = name.isupper() and "_" in name
+    is_set = compiled(r"(?i)\b(?:env|arg|set(?:x|env| -\w+)?|add|put) $").search(before)
+    if name.startswith("-") or (is_set and (is_variable or is_opaque(value))):
         return not value.startswith("-")
     if name.lower() == "password":  # SQL's PASSWORD 'x', and .netrc
         return quoted or (_has_digit(value) and not value.isdigit() and "/" not in value)
@@ -166,40 +229,3 @@ def _follows_option(name: str, value: str, quoted: bool) -> bool:
 
 def _has_digit(text: str) -> bool:
     return any(map(str.isdigit, text))
-
-
-def _tokens(text: str) -> Iterator[Span]:
-    done = 0
-    for word in _compiled(_WORD).finditer(text):
-        if word.end() <= done:
-            continue
-        patterns = [_compiled(_NEWER_TOKENS)] if _may_be_token(word[0]) else []
-        if _looks_random(word[0]):
-            patterns += _library_patterns()
-        for pattern in patterns:
-            for match in pattern.finditer(text, word.start(), word.end()):
-                if text[max(match.start() - 1, 0) : match.start()].isalnum():
-                    continue
-                rest = _compiled(_TOKEN_END).match(text, max(match.end(), done))
-                done = rest.end() if rest else match.end()
-                yield match.start(), done
-
-
-def _may_be_token(word: str) -> bool:
-    return not word.islower() or _has_digit(word) or bool(_compiled(_RANDOM_RUN).search(word))
-
-
-def _looks_random(word: str) -> bool:
-    """Importing the library takes longer than all the rest of a hook, so paths must not."""
-    runs = _compiled(_RANDOM_RUN).findall(word)
-    is_plain = _compiled(_NOT_RANDOM).fullmatch
-    return not all(map(is_plain, runs)) or (bool(runs) and "-us" in word)
-
-
-@cache
-def _library_patterns() -> list[re.Pattern[str]]:
-    return [
-        pattern
-        for module, name in _DETECTORS.items()
-        for pattern in getattr(import_module(f"detect_secrets.plugins.{module}"), name).denylist
-    ]

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+
 from scarc.rules.call import Call
 from scarc.rules.values import Json
-from scarc.secrets.names import holds_secret, is_reference, may_name_secret
+from scarc.secrets.hints import Hints, has_hint, hints_in
+from scarc.secrets.names import holds_secret, is_reference, naming_of
 
 REDACTED = "REDACTED"
 
-# The detectors are imported only for text that has one of these, or a long word.
-_HINTS = ("://", "-----", "bearer", "identified", "mysql", "maria", "curl", "login", "redis-cli")
-_WORD_CHARACTERS = b"abcdefghijklmnopqrstuvwxyz0123456789_-"
-_WORDS_AS_X = bytes(b"x"[0] if byte in _WORD_CHARACTERS else b" "[0] for byte in range(256))
-_LONG_WORD = b"x" * 20
+_LABELS = ("name", "Name", "key", "Key", "field", "label", "element", "selector", "ParameterKey")
+_LABELLED = frozenset(["value", "Value", "text", "ParameterValue"])
 # Default passwords that are also the names of users, hosts and programs in the same call.
 _EVERYDAY_WORDS = frozenset(
     "password passwd secret postgres postgresql mariadb mongodb rabbitmq elastic oracle example "
     "default ubuntu docker vagrant grafana airflow keycloak jenkins testing".split()
 )
+_FEW = 3  # parts, which are as quick to look at one by one
 _SHORTEST_ECHO = 6
 _MOST_ECHOES = 100
 
 
 def scrub(value: Json) -> Json:
     """A JSON value without its secrets. One found in any part is taken out of every part."""
+    if not has_hint(value):
+        return value
     found: set[str] = set()
     scrubbed = _scrubbed(value, found)
     if not found:
@@ -35,6 +39,8 @@ def scrub(value: Json) -> Json:
 def scrub_call(call: Call) -> Call:
     """Also catches an error that repeats a password from the arguments."""
     args, error, context = scrub([call.args, call.error, call.context])
+    if args is call.args and error is call.error and context is call.context:
+        return call
     return call._replace(args=args, error=error, context=context)
 
 
@@ -43,51 +49,69 @@ def has_secret(text: str) -> bool:
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
-    lowered = text.lower()
-    named = may_name_secret(lowered)
-    long_word = _LONG_WORD in lowered.encode(errors="replace").translate(_WORDS_AS_X)
-    if not (named or long_word or any(map(lowered.__contains__, _HINTS))):
+    hints = hints_in(text)
+    if not hints:
         return []
+    spans = _finder()(text, hints)
+    return sorted([span for span in spans if text[span[0] : span[1]] != REDACTED])
+
+
+@cache
+def _finder() -> Callable[[str, Hints], Iterator[tuple[int, int]]]:
+    """Imported only for text that has a hint."""
     from scarc.secrets.patterns import secret_spans
 
-    spans = secret_spans(text, lowered, named, long_word)
-    return sorted(span for span in spans if text[span[0] : span[1]] != REDACTED)
+    return secret_spans
 
 
-def _scrubbed(value: Json, found: set[str]) -> Json:
-    if isinstance(value, str):
-        return _scrubbed_text(value, found)
+def _scrubbed(value: Json, found: set[str], name: str = "") -> Json:
+    """`name` is that of the member that the value is, or is inside, if it may hold a secret."""
     if isinstance(value, dict):
-        # {"name": "DB_PASSWORD", "value": …}, as in headers, forms and container settings.
-        label = _label(value) if "value" in value or "text" in value or "Value" in value else ""
-        return {
-            _scrubbed_text(key, found): _member(
-                label if label and key in ("value", "Value", "text") else key, part, found
-            )
-            for key, part in value.items()
-        }
+        is_clean = not name and len(value) > _FEW and not has_hint(value)
+        return value if is_clean else _scrubbed_members(value, found, name)
     if isinstance(value, list | tuple):
-        return _scrubbed_list(list(value), found)
-    return value
+        if name:
+            return [_scrubbed(part, found, name) for part in value]
+        is_clean = len(value) > _FEW and not has_hint(value)
+        return value if is_clean else _scrubbed_list(list(value), found)
+    if name and value is not None and not isinstance(value, bool):
+        text = str(value)
+        if holds_secret(name, text) and not is_reference(text) and text != REDACTED:
+            found.update((text, text.removeprefix("Bearer ")))
+            return REDACTED
+    return _scrubbed_text(value, found) if value and isinstance(value, str) else value
+
+
+def _scrubbed_members(members: dict[str, Json], found: set[str], outer: str) -> Json:
+    # {"name": "DB_PASSWORD", "value": …}, as in headers, forms and container settings.
+    label = "" if _LABELLED.isdisjoint(members) else _label(members)
+    scrubbed = {}
+    for key, part in members.items():
+        is_plain, name = _read_key(key) if len(key) < 100 else (False, "")
+        if label and key in _LABELLED:
+            name = label
+        elif outer and not name and naming_of(f"{outer}.{key}"):
+            name = f"{outer}.{key}"
+        scrubbed[key if is_plain else _scrubbed_text(key, found)] = _scrubbed(part, found, name)
+    return scrubbed
+
+
+@lru_cache(maxsize=4096)
+def _read_key(key: str) -> tuple[bool, str]:
+    """Whether it is free of secrets itself, and the key again if it may name one."""
+    if not hints_in(key):
+        return True, ""
+    return not has_secret(key), key if naming_of(key) else ""
 
 
 def _label(members: dict[str, Json]) -> str:
-    for key in ("name", "Name", "key", "Key", "field", "label", "element", "selector"):
-        label = members.get(key)
-        if isinstance(label, str) and len(label) < 100 and may_name_secret(label.lower()):
-            return "password" if "password" in label.lower() else label
+    for label in map(members.get, _LABELS):
+        if isinstance(label, str) and len(label) < 100:
+            if "password" in label.lower():
+                return "password"
+            if name := _read_key(label)[1]:
+                return name
     return ""
-
-
-def _member(name: str, value: Json, found: set[str]) -> Json:
-    if not may_name_secret(name.lower()) or isinstance(value, dict | bool) or value is None:
-        return _scrubbed(value, found)
-    if isinstance(value, list):
-        return [_member(name, part, found) for part in value]
-    if not holds_secret(name, str(value)) or is_reference(str(value)) or value == REDACTED:
-        return _scrubbed(value, found)
-    found.update((str(value), str(value).removeprefix("Bearer ")))
-    return REDACTED
 
 
 def _scrubbed_list(items: list[Json], found: set[str]) -> list[Json]:
@@ -97,7 +121,7 @@ def _scrubbed_list(items: list[Json], found: set[str]) -> list[Json]:
     if len(words) != len(items) or len(words) < 2:
         return scrubbed
     if len(words) == 2 and not words[0].islower() and words[0].replace("-", "_").isidentifier():
-        return [scrubbed[0], _member(words[0], words[1], found)]
+        return [scrubbed[0], _scrubbed(words[1], found, words[0])]
     if not any(word.startswith("-") for word in words):
         return scrubbed
     joined = " ".join(word.replace(" ", "\0") for word in scrubbed)

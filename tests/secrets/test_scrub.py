@@ -1,6 +1,8 @@
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -176,6 +178,7 @@ def test_any_text_scrubs_to_text(text):
 def test_ordinary_calls_do_not_import_the_library():
     program = f"""
 import sys
+from pathlib import Path
 from scarc.secrets.scrub import scrub
 scrub("make test")
 assert "scarc.secrets.patterns" not in sys.modules
@@ -183,3 +186,90 @@ scrub({ORDINARY[:3]!r})
 assert "detect_secrets" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+CASES = (Path(__file__).parents[1] / "cases" / "secrets.jsonl").read_text().splitlines()
+
+
+@pytest.mark.parametrize("case", map(json.loads, CASES), ids=lambda case: str(case["args"])[:40])
+def test_no_case_keeps_its_secret(case):
+    assert case["secret"] not in json.dumps(scrub(case["args"]))
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "STRIPE_SECRET_KEY_LIVE={} make",
+        "export SMTP_PASSWORD_2={}",
+        "dbPasswordStaging: {}",
+        "tool -password {}",
+        "setx API_TOKEN {}",
+        "set -gx DB_PASSWORD {}",
+        "npm config set _authToken {}",
+        "az keyvault secret set --name db-password --value {}",
+        "aws ssm put-parameter --name /prod/DB_PASSWORD --type SecureString --value {}",
+        "gh secret set NPM_TOKEN -b '{}'",
+        "gh secret set DEPLOY --body {}",
+        "- name: DB_PASSWORD\n  value: {}",
+        "<user>me</user><password>{}</password>",
+        """curl -d '{{"password": {{"kind": "plain", "value": "{}"}}}}'""",
+        "printf '%s' '{}' | helm registry login r.example --password-stdin",
+        "echo {} | gh auth login --with-token",
+        "sudo -S ls <<< {}",
+        "curl --cookie 'sid={}' h.example",
+        "sqlcmd -S db -U sa -P {}",
+        "ldapsearch -D cn=me -w {} uid=x",
+        "unzip -P {} a.zip",
+        "7z x -p{} a.7z",
+        "htpasswd -bc users me {}",
+        "openssl pkcs12 -export -passout pass:{}",
+        "smbclient //h/s -U me%{}",
+        "sqlplus me/{}@db",
+        "anytool -u me -p {}",
+        "amqp://me:a/{}@b@queue/x",
+    ],
+)
+def test_more_names_and_places(place):
+    scrubbed = scrub(place.format("Vk4marble9Qe"))
+    assert "marble" not in scrubbed
+    assert scrubbed[:4] == place[:4] and scrub(scrubbed) == scrubbed
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        {"password": {"value": "swordfish"}},
+        {"secrets": {"prod": {"db": "swordfish"}}},
+        {"api_keys": [{"stripe": "swordfish"}]},
+        {"tokens": {"forge": "swordfish42"}},
+        {"newPasswordAgain": "a swordfish"},
+        {"seed_phrase": "swordfish apple river"},
+        {"cookies": {"sid": "swordfish42"}},
+        {"card": {"cvv": 7319}, "pin": "7319"},
+        {"cardNumber": 7319731973197319},
+        {"note": "pay with 4242 4242 4242 4242, or 378282246310005."},
+        {"sql": "INSERT INTO people VALUES ('Ann', '123-45-7319')"},
+    ],
+    ids=str,
+)
+def test_secrets_in_objects_and_personal_numbers(args):
+    assert not re.search("swordfish|7319|4242|3782", json.dumps(scrub(args)))
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        {"password": {"type": "string", "description": "The user's password"}},
+        {"secretKeyRef": {"name": "database", "key": "url"}},
+        {"token_address": "0x6b175474e89094c44da98b954eedeac495271d0f", "token_in": "WETH9000"},
+        {"password_reset_url": "https://a.example/r", "PASSWORD_MIN_LENGTH": "12"},
+        {"auth": {"method": "oauth2-pkce", "user": "someone1"}, "pin": "top", "seed": 1234},
+        {"order": "4111111111111112", "at": 1715785200000, "pi": "3.4111111111111111"},
+        "TOKENIZERS_PARALLELISM=false MAX_TOKENS=4096 TOKEN_LIMIT=100000 pass_rate=0.91234567 run",
+        "psql -U app -p 5432; journalctl -u nginx -p warning; curl -b jar.txt h.example",
+        "ssh://deploy@host/a https://h.example:8443/a@b; echo hello | sudo tee /etc/motd",
+    ],
+    ids=str,
+)
+def test_what_is_only_about_a_secret_stays(args):
+    assert scrub(args) == args
