@@ -5,6 +5,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
+from glob import iglob
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +33,8 @@ def read_documents(path: str | Path) -> list[Document]:
     root = Path(path)
     files = [root]
     if root.is_dir():
-        found = (file for file in root.rglob("*") if file.is_file())
+        names = iglob("**", root_dir=root, recursive=True)  # follows links
+        found = filter(Path.is_file, map(root.joinpath, names))
         files = sorted(file for file in found if file.name.lower().endswith(_PROSE + _RECORDS))
     documents = [
         document

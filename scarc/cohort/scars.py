@@ -1,6 +1,7 @@
 """The Validator's cache: Scars are compiled from a run's calls, signed, and inherited."""
 
 from collections.abc import Iterable
+from glob import iglob
 from pathlib import Path
 from typing import Any, Literal
 
@@ -90,7 +91,8 @@ class Scars:
     def _source_is_newer(self) -> bool:
         """Failures that the source matches teach nothing, so no compile would come to sign it."""
         signed = self._bundle.stat().st_mtime_ns if self._bundle.exists() else -1
-        return any(file.stat().st_mtime_ns > signed for file in self._source.rglob("*.scar"))
+        names = iglob("**/*.scar", root_dir=self._source, recursive=True)  # follows links
+        return any((self._source / name).stat().st_mtime_ns > signed for name in names)
 
     def _sign(self) -> None:
         from scarc import sign

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, MutableMapping
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlsplit
 
 from scarc import InputError, ScarcError
@@ -17,6 +17,18 @@ if TYPE_CHECKING:
 
 # Local servers are given keys such as "x" or "none", which are no secret and occur in any text.
 _SHORTEST_SECRET = 8
+_PLAIN_HEADERS = frozenset(
+    "accept accept-encoding connection content-length content-type host transfer-encoding "
+    "user-agent".split()
+)
+_ACCOUNT_HEADERS = frozenset(["openai-organization", "openai-project"])
+
+
+class _Outgoing(Protocol):
+    """A request of the HTTP client that the `openai` library brings with it."""
+
+    url: object
+    headers: MutableMapping[str, str]
 
 
 class ServerError(ScarcError):
@@ -54,15 +66,25 @@ class Server:
 
     @cached_property
     def client(self) -> OpenAI:
-        from openai import OpenAI
+        from openai import DefaultHttpxClient, OpenAI
 
-        # Left to itself, the library would send $OPENAI_API_KEY to whatever server this is.
         return OpenAI(
             base_url=self.base_url,
-            api_key=self.api_key or "none",
+            api_key="set for each request",
             timeout=self.timeout,
             max_retries=self.retries,
+            http_client=DefaultHttpxClient(event_hooks={"request": [self._limit_headers]}),
         )
+
+    def _limit_headers(self, request: _Outgoing) -> None:
+        """The library adds keys, ids and headers from the environment, whatever the server."""
+        is_own = _origin(str(request.url)) == _origin(self.base_url)  # not so after a redirect
+        is_openai = is_own and urlsplit(self.base_url).hostname == "api.openai.com"
+        allowed = _PLAIN_HEADERS | _ACCOUNT_HEADERS if is_openai else _PLAIN_HEADERS
+        for name in {name.lower() for name in request.headers} - allowed:
+            del request.headers[name]
+        if self.api_key and is_own:
+            request.headers["authorization"] = f"Bearer {self.api_key}"
 
     @contextmanager
     def asking(self) -> Iterator[None]:
@@ -75,6 +97,12 @@ class Server:
             raise ServerError(without_keys(f"{self.name}: {error}", [self.api_key])[:500]) from None
         except (AttributeError, LookupError, TypeError, ValueError):
             raise ServerError(f"{self.name}: its answer is not in OpenAI's format") from None
+
+
+def _origin(url: str) -> tuple[str, bytes, int]:
+    parts = urlsplit(url)
+    usual_port = 443 if parts.scheme == "https" else 80
+    return parts.scheme, (parts.hostname or "").encode("idna"), parts.port or usual_port
 
 
 def without_keys(value: Any, keys: Iterable[str]) -> Any:

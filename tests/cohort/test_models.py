@@ -83,3 +83,15 @@ def test_remote_vectors_are_ordered_and_of_unit_length():
     with http_server(lambda request: embeddings(request.body)) as (url, _):
         vectors = RemoteEmbedder("e", url).embed(["tin", "zinc ore"])
     assert vectors == pytest.approx(HashedWords().embed(["tin", "zinc ore"]))
+
+
+@pytest.mark.parametrize("variable", [None, "LAB_KEY"])
+def test_nothing_meant_for_openai_reaches_another_server(monkeypatch, variable):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer private\nX-Team: private")
+    monkeypatch.setenv("LAB_KEY", "the-labs-own")
+    with http_server(lambda request: completion("Hello")) as (url, requests):
+        ChatModel("m", url, api_key_env=variable).complete(REQUEST)
+    assert "private" not in str(requests[0].headers)
+    assert requests[0].headers.get("authorization") == (variable and "Bearer the-labs-own")
