@@ -4,9 +4,11 @@ import fcntl
 import os
 import threading
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from errno import ENOENT
 from pathlib import Path
+from stat import S_ISDIR
 
 from scarc.errors import InputError
 
@@ -23,11 +25,45 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
+def files_under(folder: Path) -> Iterator[Path]:
+    """All but hidden files, to any depth and through links. What cannot be read is an error."""
+    seen: set[Path] = set()
+    pending = [folder]
+    for current in pending:
+        if (real := current.resolve()) in seen:
+            continue
+        seen.add(real)
+        try:
+            for path in sorted(one for one in current.iterdir() if one.name[0] != "."):
+                if S_ISDIR(path.stat().st_mode):
+                    pending.append(path)
+                else:
+                    yield path
+        except OSError as error:
+            why = "it is a broken link" if error.errno == ENOENT else error.strerror
+            raise InputError(f"cannot read {error.filename}: {why}") from None
+
+
 def as_saved(path: Path, text: str) -> str:
     """Undoes `read_text`: with the file's line ends and byte-order mark, only edits differ."""
     saved = path.read_bytes() if path.exists() else b""
     mark = "\ufeff" if saved.startswith(BOM_UTF8) else ""
     return mark + (text.replace("\n", "\r\n") if b"\r\n" in saved else text)
+
+
+def refuse_to_overwrite(path: Path, kind: str, is_of_kind: Callable[[bytes], bool]) -> None:
+    """The check before writing to a file that the user named, which may be the wrong one.
+
+    `is_of_kind` tells from the file's bytes, up to 64 KiB, that writing to it loses nothing.
+    """
+    if not path.is_file() or not path.stat().st_size:
+        return
+    with path.open("rb") as stream:
+        if not is_of_kind(stream.read(64 << 10)):
+            raise InputError(
+                f"{path} exists and is not {kind}, so nothing was written\n"
+                "help: name another file, or move this one away"
+            )
 
 
 def write_atomically(path: Path, content: str | bytes, mode: int | None = None) -> None:
@@ -36,8 +72,12 @@ def write_atomically(path: Path, content: str | bytes, mode: int | None = None) 
     draft = _name_beside(target)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        if mode is None and target.exists():
-            mode = target.stat().st_mode & 0o777
+        if target.exists():
+            # A rename would replace a device or a read-only file as readily as any other.
+            if not target.is_file() or not os.access(target, os.W_OK):
+                why = "it is read-only" if target.is_file() else "it is not a regular file"
+                raise InputError(f"cannot write {path}: {why}")
+            mode = target.stat().st_mode & 0o777 if mode is None else mode
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
         with open(os.open(draft, flags, 0o666 if mode is None else mode), "wb") as stream:
             if mode is not None:

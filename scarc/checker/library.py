@@ -15,7 +15,7 @@ from scarc.checker.shapes import Shape, tool_shape
 from scarc.checker.suggestion import unknown
 from scarc.collector import collector_paused
 from scarc.errors import InputError, RuleError
-from scarc.files import read_text
+from scarc.files import files_under, read_text
 from scarc.rules.limits import MAX_DEPTH, MAX_RULES
 from scarc.rules.model import Rule
 from scarc.rules.notation import json_text
@@ -115,11 +115,7 @@ def rule_files(paths: Sequence[Path], unsaved: Iterable[Path] = ()) -> list[Path
     for path in paths or [DEFAULT_RULES]:
         found = [path]
         if path.is_dir():
-            found = sorted(
-                file
-                for file in path.rglob("*.[sS][cC][aA][rR]")
-                if not file.is_dir() and not any(p[0] == "." for p in file.relative_to(path).parts)
-            )
+            found = sorted(file for file in files_under(path) if file.suffix.lower() == ".scar")
         elif not path.exists() and path.resolve() not in unsaved:
             advice = "" if paths else "; `scarc init` or `scarc compile` makes it"
             raise InputError(f"{path} does not exist{advice}")

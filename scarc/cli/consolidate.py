@@ -75,9 +75,7 @@ def command(
 
 def _line(outcome: RuleReport) -> str:
     saying = _SAYINGS[outcome.action].format(listed_names(outcome.into))
-    if outcome.action == "dropped" and not outcome.into:
-        saying = "dropped: it can never block a call"
-    elif outcome.action == "widened" and outcome.into:
+    if outcome.action == "widened" and outcome.into:
         saying = f"widened, and now named {listed_names(outcome.into)}"
     return f"{outcome.rule}: {saying}" + (outcome.note and f", though {outcome.note}")
 

@@ -2,14 +2,16 @@ from pathlib import Path
 
 import click
 
-from scarc.cli.options import PATH, bundle_option, context_option, trust_option
+from scarc.cli.options import PATH, bundle_option, context_option, record_file, trust_option
 from scarc.cli.output import note_project_above, say
 from scarc.integrations.hooks import settings
 from scarc.integrations.hooks.answer import DEFAULT_DEADLINE
 from scarc.integrations.hooks.hosts import HOSTS, Host
 
 host_argument = click.argument("name", metavar="HOST", type=click.Choice(list(HOSTS)))
-record_option = click.option("--record", type=PATH, help="Append calls and results to this file.")
+record_option = click.option(
+    "--record", type=PATH, callback=record_file, help="Append calls and results to this file."
+)
 deadline_option = click.option(
     "--deadline",
     type=click.FloatRange(0.1, 3600),

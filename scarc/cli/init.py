@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from scarc.cli.options import PATH, trust_option
+from scarc.cli.options import PATH, record_file, trust_option
 from scarc.cli.output import note_project_above, show
 from scarc.integrations.hooks import settings
 from scarc.integrations.hooks.hosts import HOSTS, Host
@@ -12,7 +12,12 @@ from scarc.trust.locations import DEFAULT_BUNDLE, memory_path
 
 @click.command()
 @click.argument("name", metavar="[HOST]", required=False, type=click.Choice(list(HOSTS)))
-@click.option("--record", type=PATH, help="Have the hook append calls and results to this file.")
+@click.option(
+    "--record",
+    type=PATH,
+    callback=record_file,
+    help="Have the hook append calls and results to this file.",
+)
 @click.option("--key", type=PATH, help="Sign with this key. Default: the user's own, or a new one.")
 @trust_option
 def command(name: str | None, record: Path | None, key: Path | None, trust: Path | None) -> None:

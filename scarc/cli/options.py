@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from scarc.files import refuse_to_overwrite
+
 PATH = click.Path(path_type=Path, allow_dash=True)
 
 rules_argument = click.argument("rules", nargs=-1, type=PATH)
@@ -36,4 +38,11 @@ def not_a_dash(context: click.Context, option: click.Parameter, path: Path | Non
     """For an output that has to be a file."""
     if path == Path("-"):
         raise click.BadParameter("this is written to a file, not to standard output")
+    return path
+
+
+def record_file(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """Lines added to any other file would damage it, and rotation would then remove it."""
+    if path:
+        refuse_to_overwrite(path, "a record of calls", lambda start: b'"tool"' in start)
     return path

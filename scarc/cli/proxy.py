@@ -7,7 +7,7 @@ from string import Template
 
 import click
 
-from scarc.cli.options import PATH, bundle_option, context_option, trust_option
+from scarc.cli.options import PATH, bundle_option, context_option, record_file, trust_option
 from scarc.cli.output import say
 from scarc.errors import InputError
 from scarc.gate.gate import Gate
@@ -61,7 +61,9 @@ class _Say(logging.Handler):
 @click.option("--url", callback=_url, help="A streamable HTTP server, in place of COMMAND.")
 @bundle_option
 @trust_option
-@click.option("--record", type=PATH, help="Add each call and its result to this file.")
+@click.option(
+    "--record", type=PATH, callback=record_file, help="Add each call and its result to this file."
+)
 @context_option
 @click.option(
     "--header",

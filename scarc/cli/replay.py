@@ -6,7 +6,7 @@ from scarc.cli.columns import show_columns
 from scarc.cli.options import PATH, context_option, json_option, traces_argument, trust_option
 from scarc.cli.output import say, show, show_json
 from scarc.errors import InputError
-from scarc.files import write_atomically
+from scarc.files import refuse_to_overwrite, write_atomically
 from scarc.library.sources import rules_in
 from scarc.reports.replay import Replay, call_line, replay
 from scarc.terminal import counted
@@ -58,8 +58,7 @@ def _refuse_to_overwrite(page: Path) -> None:
     """`--html *.jsonl`, with the page's name forgotten, would replace the first trace."""
     if str(page) == "-":
         raise InputError("--html needs a file name")
-    if page.is_file() and page.stat().st_size and page.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--html would overwrite {page}, which is not named .html")
+    refuse_to_overwrite(page, "an earlier report", lambda start: b"<title>scarc replay<" in start)
 
 
 def _show_totals(result: Replay) -> None:

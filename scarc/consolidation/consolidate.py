@@ -20,7 +20,8 @@ from scarc.consolidation.reduction import (
 )
 from scarc.consolidation.rewriting import edits_for, tests_with_lets
 from scarc.errors import ScarcError
-from scarc.files import as_saved, locked, write_together
+from scarc.files import as_saved, locked, refuse_to_overwrite, write_together
+from scarc.library.check import always_blocks
 from scarc.library.diff import uncovered
 from scarc.library.edits import Edit, edited
 from scarc.prover.implication import Prover
@@ -93,9 +94,18 @@ def consolidate(
         texts = {named[source.path]: _applied(source, edits[source]) for source in edits}
         if output is not None:
             texts = {output: _one_file(new, named, output, memory)}
+            if write and output.resolve() not in named:
+                _keep_other_work(output, texts[output])
         if write:
             write_together({path: as_saved(path, text) for path, text in texts.items()})
     return Consolidation([_outcome(one) for one in entries if _is_own(one.declared)], texts)
+
+
+def _keep_other_work(output: Path, text: str) -> None:
+    def is_this_result(_: bytes) -> bool:
+        return output.read_bytes() == text.encode()
+
+    refuse_to_overwrite(output, "one of the files being consolidated", is_this_result)
 
 
 def sibling_merge(library: Library, declared: DeclaredRule) -> dict[Source, list[Edit]]:
@@ -169,6 +179,8 @@ def _entries(
     for one in library.declared:
         is_held = one.rule.name in pinned or one.rule.name in excepted
         entries.append(Member(one, is_held or not _is_own(one) or one.source.path not in named))
+        if _is_own(one) and one.rule.mode != "off" and always_blocks(one.rule):
+            entries[-1].set_aside("it blocks every call to its tools")
     return entries
 
 

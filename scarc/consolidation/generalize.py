@@ -7,7 +7,14 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile
 from typing import TypeVar
 
-from scarc.consolidation.reduction import Member, holds, live, reduce, replace
+from scarc.consolidation.reduction import (
+    Member,
+    holds,
+    live,
+    reduce,
+    replace,
+    set_aside_if_contradictory,
+)
 from scarc.learner.search.separate import separate
 from scarc.library.diff import uncovered
 from scarc.prover.examples import blocked_examples
@@ -36,6 +43,9 @@ def generalize(
     by_tool: dict[str, list[Call]] = {}
     for call in evidence:
         by_tool.setdefault(call.tool, []).append(call)
+    for entry in live(entries):
+        if not entry.is_fixed:
+            set_aside_if_contradictory(entry)
     made: list[Rule] = []
     tried: set[tuple[Rule, ...]] = set()
     while True:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from scarc.checker.library import DeclaredRule
 from scarc.consolidation.naming import merged_name
-from scarc.library.check import weakest_first
+from scarc.library.check import never_blocks, weakest_first
 from scarc.prover.implication import Prover
 from scarc.prover.lattice import DIFFERENCES, Difference, families, least_upper_bound
 from scarc.rules.call import Request
@@ -41,6 +41,7 @@ class Member:
     fate: Fate = field(default_factory=Fate)
     absorbed: list[Member] = field(default_factory=list)  # whose comments and reasons it keeps
     witness: Request | None = None  # a call that only it blocks
+    is_mistaken: bool = False
 
     def __post_init__(self) -> None:
         self.rule, self.examples = self.declared.rule, list(self.declared.examples)
@@ -48,6 +49,11 @@ class Member:
     @property
     def is_gone(self) -> bool:
         return self.fate.action not in ("kept", "widened")
+
+    def set_aside(self, mistake: str) -> None:
+        """Leaves a likely typo for its author to see: it is not changed, and covers no other."""
+        self.is_fixed = self.is_mistaken = True
+        self.fate = Fate(note=f"{mistake}; see `scarc check`")
 
     def successors(self) -> list[Member]:
         found: dict[Member, None] = {}
@@ -75,7 +81,9 @@ def holds(example: Example, rule: Rule) -> bool:
 
 
 def live(entries: Iterable[Member]) -> list[Member]:
-    return [entry for entry in entries if not entry.is_gone and entry.rule.mode != "off"]
+    return [
+        one for one in entries if not (one.is_gone or one.is_mistaken or one.rule.mode == "off")
+    ]
 
 
 def drop_covered(entries: list[Member]) -> bool:
@@ -98,11 +106,20 @@ def _drop_if_covered(entry: Member, prover: Prover, entry_of: Callable[[Rule], M
     if entry.witness and prover.first_blocker(entry.witness, counts) is None:
         return
     answer = prover.implication(rule, counts)
+    if set_aside_if_contradictory(entry, answer.call):
+        return
     entry.witness = answer.call
     note = "the prover could not tell whether others cover it" * (answer.status == "unknown")
     entry.fate = entry.fate._replace(note=note)
     if answer.proved:
         _bequeath(entry, tuple(map(entry_of, answer.by)))
+
+
+def set_aside_if_contradictory(entry: Member, call: Request | None = None) -> bool:
+    """Any rule covers one that blocks nothing, and dropping it would hide the typo."""
+    if entry.fate.action == "kept" and never_blocks(entry.rule, call):
+        entry.set_aside("it can never block a call")
+    return entry.is_mistaken
 
 
 def _bequeath(entry: Member, heirs: tuple[Member, ...]) -> None:

@@ -38,7 +38,7 @@ def prover_diagnostics(library: Library, only: Source | None = None) -> Iterator
     # A rule that blocks everything by mistake is the thing to mend, not all that it covers.
     left_out: set[int] = set()
     for declared in own:
-        if _always_blocks(declared.rule):
+        if always_blocks(declared.rule):
             left_out.add(id(declared.rule))
             yield _always(declared)
     prover = Prover(one.rule for one in live)
@@ -60,7 +60,15 @@ def listed_names(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def _always_blocks(rule: Rule) -> bool:
+def never_blocks(rule: Rule, call: Request | None) -> bool:
+    """Whether the rule blocks no call that it can read. `call` may save the proof."""
+    if call is not None and blocks(rule, call, decided=True):
+        return False
+    return Prover(()).implication(rule, decided=True).proved
+
+
+def always_blocks(rule: Rule) -> bool:
+    """Whether the rule has a condition, which every call meets."""
     if rule.condition == ALWAYS or (rule.tools and not blocks(rule, Request(rule.tools[0], {}))):
         return False
     return implication(rule._replace(condition=ALWAYS), [rule]).proved
@@ -82,9 +90,7 @@ def _finding(declared: DeclaredRule, prover: Prover, left_out: set[int]) -> Diag
         )
 
     answer = prover.implication(rule, counts)
-    if answer.call is not None and blocks(rule, answer.call, decided=True):
-        return None
-    if Prover(()).implication(rule, decided=True).proved:
+    if never_blocks(rule, answer.call):
         is_dead = implication(rule, ()).proved
         what = "can never block a call" if is_dead else "blocks only calls that it cannot read"
         advice = "its tests contradict each other; to ask for two elements of a list, use `[*]`"

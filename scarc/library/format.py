@@ -6,7 +6,7 @@ from pathlib import Path
 from scarc.checker.diagnostic import Diagnostic, Source
 from scarc.checker.library import rule_files
 from scarc.errors import RuleError
-from scarc.files import locked, read_text, write_atomically
+from scarc.files import locked, read_text, write_together
 from scarc.syntax.formatter import format_document
 from scarc.syntax.parser import parse
 
@@ -26,6 +26,6 @@ def format_files(paths: Sequence[Path], *, write: bool) -> list[Path]:
             raise RuleError(errors)
         texts = {file: format_document(source.document) for file, source in sources.items()}
         changed = [file for file in files if texts[file] != sources[file].text]
-        for file in changed if write else ():
-            write_atomically(file, texts[file])
+        if write:
+            write_together({file: texts[file] for file in changed})
     return changed

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from scarc.collector import collector_paused
 from scarc.errors import InputError, TrustError
-from scarc.files import locked, write_atomically
+from scarc.files import locked, refuse_to_overwrite, write_atomically
 from scarc.signing.inheritance import FROM_ELSEWHERE, Departure, Fate, Succession
 from scarc.signing.source_entries import source_entries
 from scarc.signing.verify import memory_refusal, way_out
@@ -17,7 +18,7 @@ from scarc.trust.admission import open_bundle
 from scarc.trust.bundle import Bundle
 from scarc.trust.decisions import Memory
 from scarc.trust.entry import Entry, Held
-from scarc.trust.envelope import Signer
+from scarc.trust.envelope import PAYLOAD_TYPE, Signer
 from scarc.trust.generation import Draft
 from scarc.trust.keyring import Keyring, Trusted, read_keyring
 from scarc.trust.keys import load_signer
@@ -69,6 +70,7 @@ def sign(
     signer = key if isinstance(key, Signer) else load_signer(key)
     keyring, output = _keyring(trust, adopt, signer), Path(bundle)
     with locked(output), collector_paused():
+        refuse_to_overwrite(output, "a bundle", partial(_may_be_bundle, output))
         existing = open_bundle(output, keyring) if os.path.lexists(output) else None
         earlier = open_bundle(parent, keyring) if parent else existing
         others = [open_bundle(path, keyring) for path in _paths(merge)]
@@ -90,6 +92,10 @@ def sign(
     if earlier is None and lost is None:
         notes.append(f"There was no {output}, so this starts a new lineage.")
     return Signed(signed, [*notes, *_held_notes(signed), *_returned_notes(signed)])
+
+
+def _may_be_bundle(path: Path, start: bytes) -> bool:
+    return path.suffix == ".bundle" or PAYLOAD_TYPE.encode() in start or b'"payload"' in start
 
 
 def _paths(given: FilePath | Iterable[FilePath]) -> list[Path]:

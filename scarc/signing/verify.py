@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from scarc.errors import ScarcError, TrustError
+from scarc.errors import RuleError, TrustError
 from scarc.terminal import counted
 from scarc.trust.admission import admit
 from scarc.trust.bundle import Bundle
@@ -33,7 +33,7 @@ def verify(
     warnings = [*_orphan_warnings(bundle, keyring), *memory_warnings(path, bundle, keyring)]
     try:
         quarantined = _quarantined(bundle, source_for(path, rules))
-    except ScarcError:
+    except RuleError:
         if rules:
             raise
         quarantined = []
@@ -45,7 +45,8 @@ def verify(
 
 def source_for(bundle: Path, given: Sequence[Path]) -> Sequence[Path]:
     """RULES where it was given; else `scars/` beside the bundle, or here; else nothing."""
-    usual = [folder for folder in (bundle.parent / "scars", Path("scars")) if folder.is_dir()]
+    folders = bundle.parent / "scars", Path("scars")
+    usual = [folder for folder in folders if folder.is_dir() or folder.is_symlink()]
     return given or usual[:1]
 
 

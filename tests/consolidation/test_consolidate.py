@@ -297,3 +297,20 @@ def test_generalize_takes_several_traces(scarc):
     assert blocks(
         load_library().rules[0], Call("sh", {"command": "sudo apt install other"}).request
     )
+
+
+@pytest.mark.parametrize(
+    "typo", ["x > 5 and x < 3", 'x == "a" and x == "b"', "x != 1 or not x != 1"]
+)
+@pytest.mark.parametrize("evidence", [None, []])
+def test_a_rule_that_never_or_always_blocks_is_named_and_left(typo, evidence):
+    text = numbered(f"block (t, {typo})", "block (t, x > 9)")
+    assert consolidated(text, evidence) == text
+    assert "scarc check" in consolidate().outcomes[0].note
+
+
+def test_the_output_may_be_an_input_or_the_same_result_again():
+    FILE.write_text(numbered("block (t, x > 1)", "block (t, x > 2)"))
+    for output in (Path("fewer.scar"), Path("fewer.scar"), FILE):
+        consolidate([FILE], output)
+        assert shapes(output.read_text()) == ["t, x > 1"]

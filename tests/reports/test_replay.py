@@ -115,11 +115,11 @@ def test_page_of_no_calls():
 
 def test_page_does_not_overwrite_a_trace_or_survive_a_bad_run(scarc, project):
     scarc("replay", "--html", "log.jsonl", "log.jsonl", code=2)
-    (project / "r.html").write_text("earlier")
+    (project / "r.html").write_text("<title>scarc replay</title>")
     scarc("replay", "log.jsonl", "missing.jsonl", "--html", "r.html", code=2)
     assert ((project / "log.jsonl").read_text(), (project / "r.html").read_text()) == (
         LOG,
-        "earlier",
+        "<title>scarc replay</title>",
     )
 
 

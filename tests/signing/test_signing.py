@@ -1,8 +1,12 @@
 """What each generation inherits from its parent."""
 
+from pathlib import Path
+
 import pytest
+from click.testing import CliRunner
 
 from scarc import RuleError, TrustError
+from scarc.cli.group import scarc as program
 from scarc.library.sources import rules_in
 from scarc.prover.implication import Answer, Prover
 from scarc.signing.verify import verify
@@ -157,3 +161,30 @@ def test_a_long_history_is_smaller_than_the_rules(world):
         entries.append(entry)
         bundle, data = Draft(bundle, world.operator, keyring).seal(entries, "sign")
     assert len(data) < 1.2 * world.bundle.stat().st_size
+
+
+def test_a_linked_folder_is_signed_once(world):
+    (world.folder / "team").mkdir()
+    (world.folder / "team" / "b.scar").write_text(rule("b"))
+    (world.folder / "team" / "back").symlink_to(world.source.parent)
+    (world.source.parent / "team").symlink_to("../team")
+    world.sign(rule("a"))
+    assert world.names() == ["a", "b"]
+
+
+@pytest.mark.parametrize("fault", ["a broken link", "Permission denied"])
+@pytest.mark.parametrize("command", ["check", "sign --key admin", "verify"])
+def test_a_folder_that_cannot_be_read_is_an_error(world, monkeypatch, command, fault):
+    world.sign(rule("a"))
+    folder, listing = world.source.parent / "team", Path.iterdir
+
+    def denied(path):  # root may read any folder
+        if path.name == "team":
+            raise PermissionError(13, fault, str(path))
+        return listing(path)
+
+    folder.symlink_to("gone") if "link" in fault else folder.mkdir()
+    monkeypatch.setattr(Path, "iterdir", denied)
+    result = CliRunner().invoke(program, command.split())
+    assert result.exit_code == 2
+    assert "scars/team" in result.output and fault in result.output
