@@ -31,7 +31,8 @@ def target(data: bytes) -> None:
 
 def seeds() -> list[bytes]:
     """A log in each format."""
-    return ["\n".join(map(json.dumps, log)).encode() for log in _messages() + _hosts() + _spans()]
+    logs = _messages() + _hosts() + _spans() + _frameworks() + _coding_agents()
+    return ["\n".join(map(json.dumps, log)).encode() for log in logs]
 
 
 def _messages() -> list[list[Json]]:
@@ -104,5 +105,69 @@ def _spans() -> list[list[Json]]:
         [
             {"run_type": "chain", "child_runs": [run]},
             {"operation": "patch", "id": "1", "error": "no"},
+        ],
+    ]
+
+
+def _frameworks() -> list[list[Json]]:
+    use = {"toolUse": {"toolUseId": "1", "name": "a", "input": {}}}
+    reply = {"toolResult": {"toolUseId": "1", "status": "error", "content": [{"json": {}}]}}
+    parts = [{"functionCall": {"name": "a"}}, {"functionResponse": {"name": "a", "response": {}}}]
+    shown = {"type": "tool-a", "toolCallId": "1", "state": "approval-requested", "approval": {}}
+    said = {"type": "tool-result", "toolCallId": "1", "output": {"type": "json", "value": 1}}
+    tool = {"type": "TOOL", "traceId": "t", "name": "a", "input": _TEXT, "level": "ERROR"}
+    event = {"event": "tool", "id": "1", "function": "a", "error": {"type": "approval"}}
+    return [
+        [{"role": "assistant", "content": [use, reply]}],
+        [{"appName": "a", "id": "s", "events": [{"content": {"role": "model", "parts": parts}}]}],
+        [{"role": "assistant", "parts": [shown, said]}],
+        [{"trace": {}, "observations": [tool, tool | {"type": "GENERATION", "output": _PARTS}]}],
+        [{"epoch": 1, "target": "", "messages": [{}], "events": [event], "attachments": {}}],
+    ]
+
+
+def _coding_agents() -> list[list[Json]]:
+    script = {"type": "custom_tool_call", "call_id": "1", "name": "exec", "input": "tools.a({b:1})"}
+    items = [
+        {"type": "CommandExecution", "id": "2", "command": ["ls"], "cwd": "file:///a"},
+        {"type": "FileChange", "id": "3", "changes": {"a": {"type": "add", "content": "b"}}},
+        {"type": "McpToolCall", "id": "4", "status": "failed", "result": {"content": []}},
+    ]
+    ended = {"type": "custom_tool_call_output", "call_id": "1", "output": "Script failed"}
+    result = [{"functionResponse": {"response": {"output": "Output: \nExit Code: 1"}}}]
+    call = {"id": "1", "name": "run_shell_command", "status": "success", "result": result}
+    state = {"status": "completed", "input": {}, "metadata": {"exit": 1}}
+    part = {"type": "tool", "tool": "a", "callID": "1", "state": state}
+    body = {"args": {"command": "a"}, "result": {"success": {"content": [{"text": {}}]}}}
+    action = {"id": 1, "source": "agent", "action": "run", "args": {}}
+    answer = {"choices": [{"message": {"tool_calls": [{"id": "1"}]}}]}
+    observation = {"exit_code": -1, "metadata": {"suffix": "timed out"}}
+    return [
+        [
+            {"type": "response_item", "payload": script},
+            *(
+                {"type": "event_msg", "payload": {"type": "item_completed", "item": i}}
+                for i in items
+            ),
+            {"type": "response_item", "payload": ended},
+        ],
+        [
+            {
+                "sessionId": "s",
+                "projectHash": "",
+                "messages": [{"type": "gemini", "toolCalls": [call]}],
+            }
+        ],
+        [{"info": {"sessionID": "s", "path": {"cwd": "/"}}, "parts": [part]}],
+        [
+            {"type": "tool.execution_start", "data": {"toolCallId": "1", "toolName": "a"}},
+            {"type": "tool.execution_complete", "data": {"toolCallId": "1", "result": {}}},
+        ],
+        [{"type": "tool_call", "subtype": "completed", "tool_call": {"shellToolCall": body}}],
+        [
+            action | {"tool_call_metadata": {"tool_call_id": "1", "model_response": answer}},
+            {"id": 2, "source": "agent", "observation": "run", "cause": 1, "extras": observation},
+            {"id": 3, "source": "agent", "kind": "ActionEvent", "tool_name": "a", "tool_call": {}},
+            {"id": 4, "source": "agent", "kind": "ObservationEvent", "observation": {}},
         ],
     ]

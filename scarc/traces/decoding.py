@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import warnings
 from datetime import UTC, datetime
 
@@ -12,6 +13,11 @@ from scarc.rules.limits import MAX_DEPTH, LimitExceeded
 from scarc.rules.values import Json
 
 _LONGEST_REPR = 1 << 20
+_TEXT_CONTENT = re.compile(
+    r"""TextContent\(type='text', text=('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+)
+_STRUCTURED_CONTENT = re.compile(r" structured_?[cC]ontent=(?=\{)")
+_ERROR_FLAG = re.compile(r",? is_?[eE]rror=(True|False)(?:,? \w+=[\w']++)*+\)?\s*+\Z")
 
 
 class BadRecord(ValueError):
@@ -39,7 +45,7 @@ def _arguments_in(text: str) -> Json:
         return read
     if text.startswith('"{') and isinstance(inner := embedded_json(text), str) and inner != text:
         return _arguments_in(inner)  # it was encoded twice
-    literal = _python_literal(text) if text.lstrip().startswith("{'") else None
+    literal = python_literal(text) if text.lstrip().startswith("{'") else None
     return literal if isinstance(literal, dict) else text
 
 
@@ -50,11 +56,26 @@ def embedded_json(value: Json) -> Json:
     try:
         return msgspec.json.decode(value)
     except (ValueError, RecursionError):
-        literal = _python_literal(value) if value.startswith(("{'", "[{'")) else None
+        literal = python_literal(value) if value.startswith(("{'", "[{'")) else None
         return value if literal is None else literal
 
 
-def _python_literal(text: str) -> Json:
+def mcp_repr(text: str) -> dict[str, Json] | None:
+    """An MCP result, from the text that Python prints for one."""
+    blocks = list(_TEXT_CONTENT.finditer(text))
+    flag = _ERROR_FLAG.search(text, max(0, len(text) - 100))
+    if not (blocks or flag):
+        return None
+    start = _STRUCTURED_CONTENT.search(text, blocks[-1].end() if blocks else 0)
+    structured = python_literal(text[start.end() : flag.start()]) if start and flag else None
+    return {
+        "content": [{"text": python_literal(block[1]) or ""} for block in blocks],
+        "structuredContent": structured if isinstance(structured, dict) else None,
+        "isError": bool(flag and flag[1] == "True"),
+    }
+
+
+def python_literal(text: str) -> Json:
     if len(text) > _LONGEST_REPR:
         return None
     try:

@@ -1,6 +1,7 @@
 """Pairs the calls in one file with their results, and counts a call that is logged again once."""
 
 import json
+import posixpath
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from scarc.rules.call import NO_RESULT, Call
 from scarc.rules.values import Json
-from scarc.traces.decoding import BadRecord, arguments_of
+from scarc.traces.decoding import BadRecord, arguments_of, first, text_at
 from scarc.traces.outcome import Ending, refuser
 from scarc.traces.results import unwrapped
 
@@ -22,6 +23,17 @@ MAX_WAITING_CHARACTERS = 32 << 20  # or when the results of later calls have com
 _REMEMBERED = 100_000
 # Providers' ids are long and random. `call_1` says nothing about which call it is.
 _DISTINCTIVE_ID = 16
+_STAND_IN = "\0"
+_FOLDER_ARGUMENTS = ("workdir", "dir_path", "workingDirectory")
+
+
+def stand_in_id(tool: str) -> str:
+    """For a format that pairs a call and its result by the tool's name. It is no `Call.id`."""
+    return _STAND_IN + tool
+
+
+def is_distinctive(call_id: str) -> bool:
+    return len(call_id) >= _DISTINCTIVE_ID and not call_id.startswith(_STAND_IN)
 
 
 @dataclass(slots=True)
@@ -109,16 +121,22 @@ class Ledger:
         if call_id and ids != "counted":
             identity = self._identity(call_id, tool, args, ids == "unique")
             self._replayed.discard(call_id)
-            if self._is_repeat(identity, ids == "unique" or len(call_id) >= _DISTINCTIVE_ID):
+            if self._is_repeat(identity, ids == "unique" or is_distinctive(call_id)):
                 waiting = self._waiting.get((self.session, call_id), ())
                 if waiting and all(entry.identity != identity for entry in waiting):
                     self._replayed.add(call_id)
                 return
         self._run_used = True
-        call = Call(
-            tool, args, "unknown", "", self.run, self.context, self.time, id=call_id or None
-        )
+        own_id = None if call_id.startswith(_STAND_IN) else call_id or None
+        call = Call(tool, args, "unknown", "", self.run, self._context(args), self.time, id=own_id)
         self.expect(call_id, call, identity)
+
+    def _context(self, args: Json) -> dict[str, Json] | None:
+        """A command runs in the folder that its call names, as hooks also have it."""
+        folder = self.context and text_at(args, *_FOLDER_ARGUMENTS)
+        if not (self.context and folder and first(args, "command", "cmd")):
+            return self.context
+        return {"cwd": posixpath.normpath(posixpath.join(self.context["cwd"], folder))}
 
     def expect(self, call_id: str, call: Call, identity: int = 0) -> None:
         entry = _Entry(call, (self.session, call_id), self._turn, identity)

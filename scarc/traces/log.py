@@ -15,9 +15,10 @@ Reader: TypeAlias = Callable[[Record, "Log"], bool]
 
 _DEEPEST_ENVELOPE = 16
 _PEOPLE = ("user", "human")
+_MODELS = ("assistant", "ai", "model")
 _SESSION_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id")
 # What a model could have called, should have, or had only begun to: not what it did.
-_NOT_HISTORY = frozenset(
+NOT_HISTORY = frozenset(
     "tools functions tool_definitions expected expected_tool_calls ground_truth delta".split()
 )
 
@@ -37,6 +38,8 @@ class Log:
         self.spans = Spans(source)
         self.formats: set[str] = set()
         self.other_requests: set[str] = set()  # JSON-RPC ids that are not a tool call's
+        self.scripts: dict[str, str] = {}  # those of Codex that have not ended, by id
+        self.forked_from = ""  # the Codex session whose history this one begins with
         self._readers = [(frozenset(keys), reader) for keys, reader in readers]
         self._keys = frozenset(key for keys, _ in readers for key in keys)
 
@@ -121,7 +124,7 @@ class Log:
             if _speaker(message) in _PEOPLE:
                 ledger.heard(_first_words(message))
             found |= self.find(message, depth + 1)
-        history.is_open = ledger.asked > asked or _speaker(messages[-1]) not in ("assistant", "ai")
+        history.is_open = ledger.asked > asked or _speaker(messages[-1]) not in _MODELS
         return found
 
 
@@ -143,7 +146,7 @@ def _first_words(message: Json) -> str:
 
 def _history_first(envelope: Record) -> list[str]:
     """A reply follows its request, though keys are often sorted."""
-    keys = [key for key in envelope if key not in _NOT_HISTORY]
+    keys = [key for key in envelope if key not in NOT_HISTORY]
     if isinstance(envelope.get("tools"), dict):
         keys.append("tools")  # LangGraph's node of that name, with its results
-    return sorted(keys, key=("choices", "response", "output", "outputs").__contains__)
+    return sorted(keys, key=("choices", "candidates", "response", "output", "outputs").__contains__)

@@ -12,6 +12,7 @@ Ending = tuple[Status, str]
 CANCELLED = "Cancelled before it finished"
 PERSON = "person"
 MEDIA_BLOCKS = ("image", "input_image", "image_url", "audio")
+MCP_REPR_STARTS = ("meta=", "_meta=", "content=[", "CallToolResult(")
 _BLOCKED = "Blocked by scarc"
 _HEAD = 1000
 _ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b]*+(?:\x07|\x1b\\)|\([A-Z])")
@@ -28,6 +29,7 @@ _INTERRUPTED = re.compile(
     r"|Tool call (?:did not complete|not completed|result not in this copy)"
     r"|Streaming fallback - tool execution discarded|Tool permission request failed"
     r"|(?:asyncio\.)?CancelledError|KeyboardInterrupt|[\w.]{0,30}(?:Graph|Node)Interrupt\b"
+    r"|Command was cancelled by user"
     r"|AbortError|MCP error -32800|Request cancell?ed\.?$)"
 )
 _BY_PERSON = (
@@ -35,7 +37,8 @@ _BY_PERSON = (
     r"|(?:The u|U|u)ser (?:denied|rejected|declined) (?:the |this |MCP )?(?:tool|op|perm|command)"
     r"|(?:(?:Script failed|exec_command failed|execution error)[\s\S]{1,600}?)?"
     r"(?:Rejected\(\\?\")?(?:exec command |patch )?rejected by user"
-    r"|Tool execution was not approved|The tool call was denied)"
+    r"|\[Operation Cancelled\] Reason: User (?:denied|did not allow)"
+    r"|Tool execution was not approved|The tool call was denied|This tool call is rejected)"
 )
 _BY_POLICY = (
     r"(?:Claude requested permissions to "
@@ -46,6 +49,8 @@ _BY_POLICY = (
     r"|(?:exec command|patch) rejected:"
     r"|(?:(?:Script failed|exec_command failed|execution error)[\s\S]{1,600}?)?Rejected\(\\?\""
     r"|Tool execution (?:denied by policy|blocked)"
+    r"|The user has specified a rule which prevents"
+    r"|Tool execution for [^\n]{1,200} denied by policy"
     r"|File is in a directory that is denied by)"
 )
 _REFUSED = re.compile(rf"(?:Error: )?(?:(?P<person>{_BY_PERSON})|{_BY_POLICY})")
@@ -81,6 +86,10 @@ _FAILURE = re.compile(
     r"|(?i:permission|access) denied|(?:Unauthorized|Forbidden)\b|(?:Command|Script) failed"
     r"|Unknown tool|\d+ validation errors? for |apply_patch verification failed|execution error"
     r"|failed to parse function arguments|unsupported call:|[\w/]{0,20}sh: [^\n]{1,200}not found"
+    # Database clients say where in a script the error is, and echo the statements before it.
+    r"|(?:(?:[A-Z][A-Z\d ]*+|psql:[^\n]*?(?:NOTICE|WARNING): [^\n]*+)\n)*+"
+    r"(?:psql|pg_\w+):(?:[^\n]{1,300}?:\d+:)? (?:ERROR|FATAL|error):"
+    r"|ERROR \d+ \(\w+\) at line \d|(?:Parse|Runtime) error near line \d"
 )
 
 
@@ -103,6 +112,18 @@ def outcome_of(result: Json, failed: bool | None = None) -> Ending:
     return "refused" if _REFUSED.match(error) else "failure", error
 
 
+def exit_outcome(code: int, output: str) -> Ending:
+    """A command that exits with 0 worked, whatever it prints."""
+    return outcome_of(f"Exit code {code}\n{output}", failed=True) if code else ("ok", "")
+
+
+def cancellation(outcome: Ending) -> Ending:
+    """For a result that the log marks as cancelled, which some hosts say of a refusal too."""
+    if outcome[0] != "failure" or _INTERRUPTED.match(outcome[1]):
+        return outcome
+    return "failure", f"{CANCELLED}: {outcome[1]}"
+
+
 def refusal(outcome: Ending) -> Ending:
     """For a result that the log marks as denied, which is also how hosts mark a gate's block."""
     return outcome if outcome[0] == "blocked" else ("refused", outcome[1])
@@ -118,7 +139,7 @@ def refuser(outcome: Ending, was_asked: bool = False) -> str:
 
 def interrupted(call: Call) -> bool:
     """The call was stopped from outside, by a person or by a failure beside it, and not judged."""
-    return bool(_INTERRUPTED.match(call.error))
+    return not call.by and bool(_INTERRUPTED.match(call.error))
 
 
 def error_text(text: str) -> str:
@@ -156,11 +177,11 @@ def _says_failure(head: str, text: str) -> bool:
 
 
 def _as_object(text: str) -> Json:
-    if not text.startswith("{"):
+    if not text.startswith(("{", *MCP_REPR_STARTS)):
         return None
-    from scarc.traces.decoding import embedded_json
+    from scarc.traces.decoding import embedded_json, mcp_repr
 
-    return embedded_json(text)
+    return embedded_json(text) if text.startswith("{") else mcp_repr(text)
 
 
 def _reported_failure(result: Json) -> str | None:

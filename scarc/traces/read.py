@@ -10,14 +10,16 @@ from scarc.errors import InputError
 from scarc.rules.call import Call
 from scarc.rules.values import Json
 from scarc.traces.decoding import BadRecord
-from scarc.traces.formats import READERS, flat, mcp, openai_chat
+from scarc.traces.formats import HOSTS, READERS, claude_code, cursor, flat, mcp, openai_chat
 from scarc.traces.log import Log
 from scarc.traces.order import in_order_begun
 from scarc.traces.records import NOT_JSON, NOT_UTF8, Records, TooLarge
 from scarc.traces.report import ReadReport
+from scarc.traces.sessions import Repeats, with_subagents
 from scarc.traces.sources import (
     Part,
     Paths,
+    earlier_files,
     lines_before,
     opened,
     text_chunks,
@@ -25,6 +27,7 @@ from scarc.traces.sources import (
     trace_parts,
     whole_files,
 )
+from scarc.traces.unknown import seems_to_hold_a_call
 
 __all__ = [
     "Part",
@@ -54,20 +57,36 @@ class _Empty(_NoTrace):
 def read_traces(
     paths: Paths, report: ReadReport | None = None, *, also: OtherContent | None = None
 ) -> Iterator[Call]:
-    """The calls in files (plain or gzip), folders or `-`. Raises InputError while iterating."""
+    """The calls in files (plain or packed), folders or `-`. Raises InputError while iterating."""
     report = ReadReport() if report is None else report
-    for part in whole_files(paths):
-        yield from read_part(part, report, also)
+    parts = whole_files(paths)
+    report.unnamed += earlier_files(parts)
+    yield from _read_together(parts, report, also)
     report.require_traces()
 
 
 def read_part(part: Part, report: ReadReport, also: OtherContent | None = None) -> Iterator[Call]:
     """For workers: `add` their reports together in order, then call `require_traces`."""
+    return _read_together([part, *part.siblings], report, also)
+
+
+def _read_together(
+    parts: list[Part], report: ReadReport, also: OtherContent | None
+) -> Iterator[Call]:
+    repeats = Repeats() if len(parts) > 1 else None
+    return with_subagents(parts, lambda part: _read_file(part, report, also, repeats))
+
+
+def _read_file(
+    part: Part, report: ReadReport, also: OtherContent | None, repeats: Repeats | None
+) -> Iterator[Call]:
+    if repeats:
+        repeats.next_file()
     if part.folder:
         report.folders.setdefault(part.folder, False)
     try:
         with opened(part) as stream:
-            yield from _Reading(stream, part, also).calls(report)
+            yield from _Reading(stream, part, also).calls(report, repeats)
     except OSError as error:
         raise InputError(f"cannot read {part.name}: {error.strerror or error}") from None
     except _NoTrace as error:
@@ -93,17 +112,23 @@ class _Reading:
         self._records = Records(self._checked_text(stream), self._skip)
         self._skipped: dict[str, list[int]] = {}  # for each cause, the first line and the count
         self._damage = ""
+        self._has_objects = self._has_calls = False
+        self._unknown_call = 0  # the first line that seems to have a call, while none has been read
 
-    def calls(self, report: ReadReport) -> Iterator[Call]:
+    def calls(self, report: ReadReport, repeats: Repeats | None = None) -> Iterator[Call]:
         statuses = report.statuses
         try:
             for call in in_order_begun(self._calls()):
+                if repeats and not HOSTS.isdisjoint(self._log.formats) and repeats.is_repeat(call):
+                    continue
                 statuses[call.status] += 1
                 if type(call.args) is str:
                     report.unreadable_arguments += 1
                 yield call
         except TooLarge as limit:
             raise InputError(f"cannot read {self._part.name}: {limit}") from None
+        if self._unknown_call and not self._has_calls:
+            raise self._unknown_shape()
         if not self._log.formats:
             raise self._no_trace()
         self._add_to(report)
@@ -115,6 +140,7 @@ class _Reading:
                 # Most large logs are a gate's own records, which need no pairing.
                 if not queue and (call := flat.finished_call(record, run)):
                     log.formats.add(flat.FLAT)
+                    self._has_calls = True
                     yield call
                     continue
                 self._enter(record)
@@ -131,6 +157,24 @@ class _Reading:
             self._log.formats.add(other)
         if not self._log.read(record) and not other and isinstance(record, dict):
             self._skip(_UNKNOWN)
+        if not self._has_calls:
+            self._look_for_calls(record)
+
+    def _look_for_calls(self, record: Json) -> None:
+        log = self._log
+        self._has_objects |= isinstance(record, dict)
+        self._has_calls = bool(log.ledger.asked or log.ledger.queue or log.spans.has_calls)
+        if not (self._has_calls or self._unknown_call) and seems_to_hold_a_call(record):
+            self._unknown_call = self._records.line
+
+    def _unknown_shape(self) -> InputError:
+        """An error even in a folder: a job that learns nothing must not pass for one that did."""
+        causes = [why for line, _, why in self._losses() if line == self._unknown_call]
+        cause = next((f" ({why})" for why in causes if why != _UNKNOWN), "")
+        return InputError(
+            f"{self._part.name}:{self._unknown_call} seems to hold tool calls, in no format that "
+            f"scarc reads{cause}; convert the file to the flat form, or leave it out"
+        )
 
     def _checked_text(self, stream: BinaryIO) -> Iterator[str]:
         part = self._part
@@ -154,7 +198,7 @@ class _Reading:
         skipped = self._skipped.setdefault(why, [self._records.line, 0])
         skipped[1] += 1
         if skipped[1] > MAX_LINES_BEFORE_A_TRACE and not self._log.formats:
-            raise self._no_trace()
+            raise self._unknown_shape() if self._unknown_call else self._no_trace()
 
     def _losses(self) -> list[tuple[int, int, str]]:
         """Other formats log much besides calls, and MCP logs have banners between messages."""
@@ -171,7 +215,9 @@ class _Reading:
     def _no_trace(self) -> _NoTrace:
         name, losses = self._part.name, self._losses()
         if not losses:
-            return _Empty(f"{name} is empty")
+            return _Empty(
+                f"{name} holds no tool calls" if self._has_objects else f"{name} is empty"
+            )
         line, _, why = losses[0]
         if why == NOT_UTF8:
             return _NoTrace(f"{name} is not UTF-8 text; save it as UTF-8")
@@ -183,6 +229,8 @@ class _Reading:
         if not self._part.start:
             report.files += 1
             formats = self._log.formats
+            if cursor.NAME in formats:
+                formats.discard(claude_code.NAME)
             report.formats.update(formats - {openai_chat.MESSAGES} or formats)
         report.without_arguments += self._log.spans.without_arguments
         losses = self._losses()

@@ -20,6 +20,7 @@ class ReadReport:
     without_arguments: int = 0
     unreadable_arguments: int = 0
     strays: list[str] = field(default_factory=list)  # why each was passed over
+    unnamed: list[Path] = field(default_factory=list)  # earlier files of a record that was named
     folders: dict[Path, bool] = field(default_factory=dict)  # whether each held a trace
 
     @property
@@ -75,6 +76,8 @@ class ReadReport:
             which = "" if len(self.strays) == 1 else "for one, "
             files = counted(len(self.strays), "other file")
             lines.append(f"Passed over {files}; {which}{self.strays[0]}.")
+        if self.unnamed:
+            lines.append(f"Earlier calls are in {self.unnamed[0]}, which was not named.")
         return lines
 
     def lines(self) -> list[str]:

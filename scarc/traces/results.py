@@ -1,7 +1,8 @@
 """What a tool gave, without the wrapping of a protocol or a provider."""
 
 from scarc.rules.values import Json
-from scarc.traces.outcome import MEDIA_BLOCKS, text_of_result
+from scarc.traces.decoding import mcp_repr
+from scarc.traces.outcome import MCP_REPR_STARTS, MEDIA_BLOCKS, text_of_result
 
 _BLOCKS = ("text", "input_text", "output_text", "resource", "resource_link", *MEDIA_BLOCKS)
 _MCP_MEMBERS = frozenset(
@@ -11,6 +12,8 @@ _MCP_MEMBERS = frozenset(
 
 def unwrapped(result: Json) -> Json:
     """Content blocks become their text, and an MCP result its structured content, if it has any."""
+    if type(result) is str and result.startswith(MCP_REPR_STARTS):
+        result = mcp_repr(result) or result
     if type(result) is list:
         return text_of_result(result) if result and all(map(_is_block, result)) else result
     if type(result) is not dict:

@@ -48,6 +48,10 @@ class Spans:
         return self.tools.setdefault(span_id or f"#{len(self.tools)}", ToolSpan(span_id=span_id))
 
     @property
+    def has_calls(self) -> bool:
+        return self._has_tool_spans or bool(self.said.asked)
+
+    @property
     def full(self) -> bool:
         return max(len(self.tools), len(self.said.queue)) > 2 * MAX_WAIT
 

@@ -26,8 +26,9 @@ DONE = {"role": "assistant", "content": "Done."}
 
 
 @pytest.mark.full
-def test_public_samples_have_their_expected_counts(shared_data):
-    folder = shared_data / "traces" / "formats"
+@pytest.mark.parametrize("samples", ["formats", "more-formats"])
+def test_public_samples_have_their_expected_counts(shared_data, samples):
+    folder = shared_data / "traces" / samples
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
         report = ReadReport()
         calls = list(read_traces(folder / name, report))

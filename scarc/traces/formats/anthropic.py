@@ -17,7 +17,8 @@ Judge: TypeAlias = Callable[[str, Record], None]
 
 def read(message: Record, log: Log) -> bool:
     # Gateways that translate between APIs may give the same calls in OpenAI's form too.
-    if message.get("tool_calls") or not read_blocks(message, log.ledger):
+    body = message if "content" in message else message.get("message")  # as Cursor keeps them
+    if message.get("tool_calls") or not read_blocks(body, log.ledger):
         return False
     log.formats.add(NAME)
     return True

@@ -6,7 +6,7 @@ from scarc.traces.decoding import first, text_at, time_of
 from scarc.traces.formats.anthropic import read_blocks
 from scarc.traces.ledger import Ledger
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import CANCELLED, Ending, outcome_of, refusal
+from scarc.traces.outcome import Ending, cancellation, outcome_of, refusal
 
 NAME = "Claude Code"
 KEYS = ("sessionId", "session_id", "message", "leafUuid", "snapshot")
@@ -50,4 +50,4 @@ def _outcome(result: Record, record: Record) -> Ending:
     outcome = outcome_of(content, bool(result.get("is_error")) or is_tagged)
     if not denial or outcome[0] == "ok":
         return outcome
-    return refusal(outcome) if denial in _JUDGED else ("failure", f"{CANCELLED}: {outcome[1]}")
+    return refusal(outcome) if denial in _JUDGED else cancellation(("failure", outcome[1]))

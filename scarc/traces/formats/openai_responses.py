@@ -78,6 +78,12 @@ def _outcome(item: Record) -> Ending:
         return outcome_of(first(item, "error", "output"), failed=True)
     output = item.get("output")
     if item["type"] == "shell_call_output" and isinstance(output, list):
-        failures = (found for found in map(outcome_of, output) if found[0] != "ok")
+        failures = (found for found in map(_command_outcome, output) if found[0] != "ok")
         return next(failures, ("ok", ""))
+    return outcome_of(output)
+
+
+def _command_outcome(output: Json) -> Ending:
+    if first(first(output, "outcome"), "type") == "timeout":
+        return outcome_of(f"The command timed out.\n{text_at(output, 'stderr')}", failed=True)
     return outcome_of(output)

@@ -15,12 +15,12 @@ GENAI = "OpenTelemetry GenAI"
 OPENINFERENCE = "OpenInference"
 KEYS = ("spanId", "spanID", "span_id", "context", "context.span_id", "attributes")
 
-_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
-_CALL_ID = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
+TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
+CALL_ID = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
 _START = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")
 _RUN = ("gen_ai.conversation.id", "session.id", "mcp.session.id")
 # The conventions' own names first, then those of instrumentations that predate them.
-_ARGUMENTS = (
+ARGUMENTS = (
     "gen_ai.tool.call.arguments",
     "input.value",
     "tool_call.function.arguments",
@@ -55,14 +55,14 @@ def read(span: Record, log: Log) -> bool:
     time = time_of(first(span, *_START))
     if _is_tool(span, attributes):
         tool = log.spans.tool(span_id and trace_id + span_id)
-        tool.tool = text_at(attributes, *_NAME) or _name_of(span)
+        tool.tool = text_at(attributes, *TOOL_NAME) or _name_of(span)
         tool.run, tool.time = run, time
         tool.set_arguments(_arguments(span, attributes))
         result = _result(span, attributes)
         call_id, outcome, given = result_of(result)
         tool.outcome = _outcome(span, attributes, outcome, result)
         tool.result = NO_RESULT if result is None else given
-        tool.call_id = text_at(attributes, *_CALL_ID) or call_id
+        tool.call_id = text_at(attributes, *CALL_ID) or call_id
     elif messages := messages_in(span, attributes):
         log.find_in_span(messages, run, time)
     log.formats.add(convention)
@@ -103,9 +103,11 @@ def _event(span: Record, name: str) -> Record:
 
 
 def _arguments(span: Record, attributes: Record) -> Json:
-    given = first(attributes, *_ARGUMENTS) or _event(span, "gen_ai.tool.message").get("content")
-    if given is None:
-        return first(attributes, *_ARGUMENTS)
+    given = first(attributes, *ARGUMENTS) or _event(span, "gen_ai.tool.message").get("content")
+    return first(attributes, *ARGUMENTS) if given is None else unwrapped_arguments(given)
+
+
+def unwrapped_arguments(given: Json) -> Json:
     wrapper = embedded_json(given)
     if not isinstance(wrapper, dict):
         return given

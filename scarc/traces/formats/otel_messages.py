@@ -67,12 +67,16 @@ def messages_in(span: Record, attributes: Record) -> list[Record]:
         attributes = attributes_of(event) | attributes
     listed = {name: embedded_json(attributes.get(name)) for name in _LISTS}
     messages = [message for name in _LISTS for message in objects_at(listed, name)]
-    return [chat for message in messages for chat in _from_parts(message)] or _numbered(attributes)
+    return chat_messages(messages) or _numbered(attributes)
+
+
+def chat_messages(messages: list[Record]) -> list[Record]:
+    return [chat for message in messages for chat in _from_parts(message)]
 
 
 def _from_parts(message: Record) -> list[Record]:
     parts = objects_at(message, "parts")
-    if not parts:
+    if not any(part.get("type") in ("text", "tool_call", "tool_call_response") for part in parts):
         return [message]
     results = [
         {
