@@ -7,7 +7,7 @@ from scarc.rules.values import Json
 
 MAX_ERROR_CHARACTERS = 4000
 _CUT = "\n[…]\n"
-_encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=str).encode
 
 
 def flat_form(call: Call, results: bool = False) -> dict[str, Json]:
@@ -37,7 +37,7 @@ def flat_form(call: Call, results: bool = False) -> dict[str, Json]:
 def json_line(record: Json) -> bytes:
     """One line of UTF-8. Text that a terminal would act on, or UTF-8 cannot hold, is escaped."""
     text = _encode(record)
-    if not text.isprintable():
+    if "\x7f" in text if text.isascii() else not text.isprintable():
         text = json.dumps(record, default=str)
     return f"{text}\n".encode()
 

@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
-import stat
 import sys
 import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
-from scarc.rules.arguments import plain_json, read_arguments
+from scarc.rules.arguments import NUMBERS_AND_NULL, plain_json, read_arguments
 from scarc.rules.call import NO_RESULT, Call
-from scarc.rules.limits import LimitExceeded
+from scarc.rules.limits import MAX_DEPTH, LimitExceeded
 from scarc.rules.values import Json
 from scarc.secrets.scrub import scrub
 from scarc.traces.flat import flat_form, json_line, shortened
+from scarc.traces.record_file import RecordFile
 
 MAX_FILE_BYTES = 64 << 20
 MAX_RECORD_CHARACTERS = 256 << 10
 _SHORTEST_CUT = 1024
-_LOCK_WAIT_SECONDS = 1.0
 
 
 class Recorder:
-    """Safe across threads and processes. A full FILE becomes FILE.1, in place of the last one."""
+    """Safe across threads and processes. Results are private, so they are kept only on request."""
 
     def __init__(
         self,
@@ -35,40 +33,24 @@ class Recorder:
         results: bool = False,
     ) -> None:
         self._results = results
-        self._target = target if callable(target) else os.path.realpath(os.path.expanduser(target))
-        self._max_bytes = max_bytes
+        self._target = (
+            target
+            if callable(target)
+            else RecordFile(os.path.realpath(os.path.expanduser(target)), max_bytes)
+        )
         self._warned = False
 
     def write(self, call: Call) -> None:
         """Never raises: a record that cannot be kept must not change a verdict."""
         try:
             record = record_of(call, self._results)
-            if isinstance(self._target, str):
-                self._append(self._target, json_line(record))
+            if isinstance(self._target, RecordFile):
+                self._target.append(json_line(record))
             else:
-                self._target(record)
+                # Its own copy, since it may keep or change the record.
+                self._target({key: plain_json(part) for key, part in record.items()})
         except Exception as error:
             self._warn(error)
-
-    def _append(self, path: str, line: bytes) -> None:
-        deadline = time.monotonic() + _LOCK_WAIT_SECONDS
-        while True:
-            file = _opened(path)
-            try:
-                if not stat.S_ISREG(os.fstat(file).st_mode):
-                    os.write(file, line)
-                    return
-                locked = _lock(file, deadline)
-                status = os.fstat(file)
-                if not _still_named(path, status):
-                    continue
-                if locked and status.st_size and status.st_size + len(line) > self._max_bytes:
-                    os.replace(path, path + ".1")
-                    continue
-                _write_whole(file, status.st_size, line, locked)
-                return
-            finally:
-                os.close(file)
 
     def _warn(self, error: Exception) -> None:
         if self._warned:
@@ -81,27 +63,67 @@ class Recorder:
 
 
 def record_of(call: Call, results: bool = False) -> dict[str, Json]:
-    """The flat form: plain JSON, bounded in size, with a time and a run and without secrets."""
-    args, whole = _bounded(_plain_arguments(call.args))
-    context = _bounded(_plain_arguments(call.context))[0] if call.context else None
-    kept = _kept_result(call.result) if results else []
-    args, error, context, kept = scrub([args, shortened(str(call.error or "")), context, kept])
-    record = flat_form(
-        call._replace(
-            tool=str(call.tool),
-            args=args,
-            error=error,
-            context=context,
-            run=str(call.run or _run_of(os.getpid())),
-            id=None if call.id is None else str(call.id),
-            time=call.time or _now(),
-            result=kept[0] if kept else NO_RESULT,
-        ),
-        results,
-    )
+    """The flat form: plain JSON, bounded in size, with a time and a run and without secrets.
+
+    It may share parts with the call's own arguments.
+    """
+    args, whole = _recordable(call.args)
+    record = flat_form(call)
+    record["tool"], record["args"] = str(call.tool), args
+    if call.error:
+        record["error"] = shortened(str(call.error))
+    if call.context:
+        record["context"] = _recordable(call.context)[0]
+    if results and (kept := _kept_result(call.result)):
+        record["result"] = kept[0]
+    record["run"] = str(call.run or _run_of(os.getpid()))
+    if call.id:
+        record["id"] = str(call.id)
+    record["time"] = call.time or _now()
     if not whole:
         record["cut"] = True
-    return record
+    return without_secrets(record)
+
+
+def without_secrets(record: dict[str, Json]) -> dict[str, Json]:
+    """A record in the flat form. A secret found in one member is taken out of the others too."""
+    keys = [key for key in ("args", "error", "context", "result") if key in record]
+    parts = [record[key] for key in keys]
+    scrubbed = scrub(parts)
+    return record if scrubbed is parts else record | dict(zip(keys, scrubbed, strict=True))
+
+
+def _recordable(args: Json) -> tuple[Json, bool]:
+    """Plain and bounded, and whether that is all of it."""
+    if type(args) is dict and _is_small_and_plain(args):
+        return args, True
+    return _bounded(_plain_arguments(args))
+
+
+def _is_small_and_plain(args: dict[str, Json]) -> bool:
+    """Nearly all arguments are, and one pass finds it out."""
+    containers: list[Json] = [args]
+    size = 0
+    for container in containers:
+        size += 8 * len(container)
+        # Few containers cannot be deep, or hold one another.
+        if size > MAX_RECORD_CHARACTERS or len(containers) > MAX_DEPTH:
+            return False
+        if type(container) is dict:
+            try:
+                size += len("".join(container))
+            except TypeError:
+                return False
+            container = container.values()
+        for part in container:
+            kind = type(part)
+            if kind is str:
+                size += len(part)
+            elif kind is dict or kind is list:
+                containers.append(part)
+            elif kind not in NUMBERS_AND_NULL:
+                return False
+    return size <= MAX_RECORD_CHARACTERS
 
 
 def _kept_result(result: Json) -> list[Json]:
@@ -159,41 +181,9 @@ def _run_of(process: int) -> str:
 
 def _now() -> str:
     seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
-    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{milliseconds:03}Z"
+    return f"{_second(seconds)}.{milliseconds:03}Z"
 
 
-def _opened(path: str) -> int:
-    flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK
-    try:
-        return os.open(path, flags, 0o600)
-    except FileNotFoundError:
-        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-        return os.open(path, flags, 0o600)
-
-
-def _lock(file: int, deadline: float) -> bool:
-    """A suspended writer must not hang every agent; an append without the lock is still whole."""
-    while True:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return True
-        except BlockingIOError:
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(0.0005)
-
-
-def _still_named(path: str, status: os.stat_result) -> bool:
-    try:
-        return os.path.samestat(os.stat(path), status)
-    except FileNotFoundError:
-        return False
-
-
-def _write_whole(file: int, size: int, line: bytes, locked: bool) -> None:
-    if size and os.pread(file, 1, size - 1) != b"\n":
-        line = b"\n" + line  # a writer died mid-line
-    if os.write(file, line) < len(line):
-        if locked:
-            os.ftruncate(file, size)
-        raise OSError("the disk is full")
+@lru_cache(maxsize=1)
+def _second(seconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))

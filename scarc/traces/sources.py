@@ -23,7 +23,7 @@ _LOG_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".log", ".txt", ".out",
 _NEVER_TRACES = frozenset({".git", "node_modules", "__pycache__", ".venv"})
 # OpenHands keeps a file for each event of a conversation, and Strands one for each message.
 _ONE_EVENT = re.compile(r"(?:event-|message_|(?<=events/))(\d{1,9})(?:-[\w-]+)?\.json$")
-_NUMBERED = re.compile(r"\.(\d{1,9})$")
+_NUMBERED = re.compile(r"\.(\d{1,9})(?:\.gz|\.zst)?$")
 _SESSION_KEY = re.compile(r'"(?:sessionId|sessionID|session_id|session_meta|thread\.started)"')
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from scarc import Gate
 from scarc.rules.call import Call
-from scarc.traces import recorder
+from scarc.traces import record_file
 from scarc.traces.decoding import moment_of
 from scarc.traces.read import ReadReport, read_traces
 from scarc.traces.recorder import Recorder
@@ -81,29 +81,54 @@ def test_record_after_a_dead_writers_half_line(tmp_path):
 
 
 def test_suspended_writer_does_not_hang_the_rest(tmp_path, monkeypatch):
-    monkeypatch.setattr(recorder, "_LOCK_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(record_file, "LOCK_WAIT_SECONDS", 0.01)
     with (tmp_path / "r").open("a") as held:
         fcntl.flock(held, fcntl.LOCK_EX)
         Recorder(tmp_path / "r").write(Call("a", {}))
     assert len(list(read_traces(tmp_path / "r"))) == 1
 
 
-def test_many_writers_lose_nothing_across_a_rotation(tmp_path):
+def test_many_writers_lose_nothing_across_rotations(tmp_path):
     program = """
 import sys
 from scarc.rules.call import Call
 from scarc.traces.recorder import Recorder
 for n in range(100):
-    Recorder(sys.argv[1], max_bytes=4_000_000).write(Call("a", {"text": "x " * 5000}))
+    Recorder(sys.argv[1], max_bytes=400_000).write(Call("a", {"text": "x " * 5000}))
 assert not {"msgspec", "dataclasses", "pathlib", "datetime"} & set(sys.modules) - before
 """
     program = "import sys; before = set(sys.modules)" + program
     writers = [subprocess.Popen([sys.executable, "-c", program, tmp_path / "r"]) for _ in range(3)]
-    shared = Recorder(tmp_path / "r", max_bytes=4_000_000)
+    shared = Recorder(tmp_path / "r", max_bytes=400_000)
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(shared.write, [Call("a", {"text": "x " * 5000})] * 300))
     assert [writer.wait() for writer in writers] == [0, 0, 0]
     report = ReadReport()
     assert len({call.run for call in read_traces(tmp_path, report)}) == 4
-    assert (report.calls, report.files, report.skipped) == (600, 2, 0)
-    assert all(file.stat().st_size <= 4_000_000 for file in tmp_path.iterdir())
+    assert (report.calls, report.files, report.skipped) == (600, 16, 0)
+    assert all(file.stat().st_size <= 400_000 for file in tmp_path.iterdir())
+
+
+def test_a_full_file_never_takes_an_earlier_ones_place(tmp_path):
+    (tmp_path / "r.4.gz").touch()
+    writer = Recorder(tmp_path / "r", max_bytes=1)
+    for tool in "abc":
+        writer.write(Call(tool, {}))
+    assert sorted(os.listdir(tmp_path)) == ["r", "r.4.gz", "r.5", "r.6"]
+    assert [call.tool for call in read_traces(tmp_path)] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("clear", [Path.unlink, lambda path: path.rename(f"{path}.old")])
+def test_a_file_that_is_taken_away_is_begun_anew(tmp_path, clear):
+    writer = Recorder(tmp_path / "r")
+    writer.write(Call("a", {}))
+    clear(tmp_path / "r")
+    writer.write(Call("b", {}))
+    assert [call.tool for call in read_traces(tmp_path / "r")] == ["b"]
+
+
+def test_a_function_gets_a_record_of_its_own():
+    records, args = [], {"paths": ["a"]}
+    Recorder(records.append).write(Call("a", args))
+    args["paths"].clear()
+    assert records[0]["args"] == {"paths": ["a"]}
