@@ -282,7 +282,7 @@ def _all_objects(value: Json) -> bool:
 
 
 def _add_leaves(container: Json, found: list[Json]) -> None:
-    for part in container.values() if type(container) is dict else container:
+    for part in container.values() if isinstance(container, dict) else container:
         if not isinstance(part, CONTAINERS):
             found.append(part)
         elif part:

@@ -44,11 +44,26 @@ def misread_scripts(lines, count, seed=0):
 
 class _Relations(pglast.visitors.Visitor):
     def __init__(self):
-        self.named, self.defined = set(), set()
+        self.named, self.defined, self.schemas = set(), set(), set()
+        self.columns, self.functions, self.strings = set(), set(), set()
 
     def visit_RangeVar(self, ancestors, node):
         if not any(isinstance(parent, pglast.ast.LockingClause) for parent in _parents(ancestors)):
             self.named.add(node.relname.lower())
+            self.schemas.update([node.schemaname.lower()] if node.schemaname else [])
+
+    def visit_ColumnRef(self, ancestors, node):
+        self.columns.add(getattr(node.fields[-1], "sval", "*").lower())
+
+    def visit_FuncCall(self, ancestors, node):
+        if node.funcformat == pglast.enums.CoercionForm.COERCE_EXPLICIT_CALL:
+            *schema, name = (part.sval.lower() for part in node.funcname)
+            if schema != ["pg_catalog"]:  # which the parser also puts in for LIKE … ESCAPE
+                self.functions.add(name)
+                self.schemas.update(schema[-1:])
+
+    def visit_A_Const(self, ancestors, node):
+        self.strings.update([node.val.sval] if isinstance(node.val, pglast.ast.String) else [])
 
     def visit_CommonTableExpr(self, ancestors, node):
         self.defined.add(node.ctename.lower())

@@ -24,6 +24,18 @@ def _rendering() -> Rendering:
     return rendering
 
 
+def _names(about: str, noun: str, *fillers: str) -> Field:
+    return Field(
+        f"{about} In lower case, without quotes.",
+        noun,
+        is_list=True,
+        shape="^[^A-Z]*$",
+        case=str.lower,
+        fillers=fillers,
+        level=2,
+    )
+
+
 SQL = View(
     "The statements in a text. Strings and comments are data.",
     "records",
@@ -55,7 +67,43 @@ SQL = View(
             in_examples="usually",
         ),
         "filtered": Field(
-            "Whether the statement has a WHERE of its own.", "SQL has {} WHERE", "bool"
+            "Whether a WHERE of its own narrows it. One that is always true does not.",
+            "SQL has {} WHERE",
+            "bool",
+        ),
+        "targets": _names("The tables that it changes.", "changed SQL table", "t", "u"),
+        "temporary": Field(
+            "Whether it changes tables, and only temporary ones.",
+            "SQL has {} temporary target",
+            "bool",
+            level=2,
+        ),
+        "schemas": _names(
+            "The schemas of its tables and functions, and a schema or database that it is about.",
+            "SQL schema",
+            "public",
+            "app",
+        ),
+        "columns": _names(
+            "The columns that it names, and `*` for all.", "SQL column", "id", "name"
+        ),
+        "functions": _names("The functions and procedures that it calls.", "SQL function", "abs"),
+        "literals": Field(
+            "Its strings, without quotes, and its numbers.",
+            "SQL literal",
+            is_list=True,
+            fillers=("a", "1"),
+            level=2,
+        ),
+        "actions": Field(
+            "What an ALTER TABLE does: `ADD COLUMN`, `DROP COLUMN`, `DROP PARTITION` and so on.",
+            "SQL action",
+            is_list=True,
+            shape="^[^a-z]*$",
+            case=str.upper,
+            only_where=("verb", ("ALTER",)),
+            fillers=("ADD COLUMN", "DROP COLUMN"),
+            level=2,
         ),
     },
     _reader,

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from scarc.rules.values import Json
+from scarc.rules.views.sql.definitions import DEFINES, NAMESPACES
 from scarc.rules.views.view import Coin, words_in
 
 UNREADABLE_TEXT = "SELECT '"
 
 _STATEMENTS = {
-    "SELECT": ("SELECT * FROM {}", ", {}"),
     "DELETE": ("DELETE FROM {}", " USING {}"),
     "UPDATE": ("UPDATE {} SET n = 1", " FROM {}"),
     "INSERT": ("INSERT INTO {} SELECT 1", " FROM {}"),
@@ -33,24 +33,54 @@ def carrying(text: str, other: str) -> Iterator[str]:
 
 
 def _statement(record: dict[str, Json]) -> str:
-    verb = (words_in(record, "verb") or ["SELECT"])[0]
-    tables = [
-        name if name.isidentifier() else '"{}"'.format(name.replace('"', '""'))
-        for name in words_in(record, "tables")
-    ]
-    kinds = words_in(record, "object")[:1]
-    if verb in ("CREATE", "ALTER", "DROP"):
-        kind = (kinds or ["TABLE"])[0]
-        text = f"{verb} {kind} {', '.join(tables)}".rstrip()
-        if kind in ("INDEX", "TRIGGER", "POLICY") and tables and verb == "CREATE":
-            text = f"{verb} {kind} x ON {tables[0]}"
-    elif not tables:
-        text = "SELECT 1" if verb == "SELECT" else verb
-    else:
-        first, others = _STATEMENTS.get(
-            verb, (verb.replace("{", "").replace("}", "") + " FROM {}", ", {}")
-        )
+    actions, targets = words_in(record, "actions"), words_in(record, "targets")
+    is_temporary = record.get("temporary") is True
+    verb = "ALTER" if actions else "DELETE" if targets or is_temporary else "SELECT"
+    verb = (words_in(record, "verb") or [verb])[0]
+    kind = (words_in(record, "object") or ["TABLE"])[0]
+    schemas = list(map(_quoted, words_in(record, "schemas")))
+    tables = list(map(_quoted, dict.fromkeys([*targets, *words_in(record, "tables")])))
+    terms = _terms(record)
+    if verb in DEFINES and kind in NAMESPACES and schemas:
+        return f"{verb} {kind} {', '.join(schemas)}"
+    if not tables and (schemas or actions or is_temporary or (terms and verb != "SELECT")):
+        tables = ["t"]
+    if is_temporary and not tables[0].startswith(('"#', '"@')):
+        schemas = ["pg_temp", *(schema for schema in schemas if schema != "pg_temp")]
+    tables += tables[-1:] * (len(schemas) - len(tables))
+    tables[: len(schemas)] = map(".".join, zip(schemas, tables, strict=False))
+    where = " WHERE id = 1" if record.get("filtered") is True else ""
+    if verb in DEFINES:
+        return _definition(verb, kind, tables, actions, terms) + where
+    if verb == "SELECT":
+        sources = f" FROM {', '.join(tables)}" if tables else ""
+        return f"SELECT {terms or ('*' if tables else '1')}{sources}{where}"
+    text = verb
+    if tables:
+        plain = verb.replace("{", "").replace("}", "") + " FROM {}"
+        first, others = _STATEMENTS.get(verb, (plain, ", {}"))
         text = first.format(tables[0]) + (
             others.format(", ".join(tables[1:])) if tables[1:] else ""
         )
-    return text + " WHERE id = 1" * (record.get("filtered") is True)
+    return text + where + (f" RETURNING {terms}" if terms else "")
+
+
+def _definition(verb: str, kind: str, tables: list[str], actions: list[str], terms: str) -> str:
+    text = f"{verb} {kind} {', '.join(tables)}"
+    if kind in ("INDEX", "TRIGGER", "POLICY") and tables and verb == "CREATE":
+        text = f"{verb} {kind} x ON {tables[0]}"
+    clauses = [f"{action} c" for action in actions]
+    if terms:
+        clauses.append(f"ADD CHECK ({terms})" if verb == "ALTER" else f"({terms})")
+    return f"{text} {', '.join(clauses)}".rstrip()
+
+
+def _terms(record: dict[str, Json]) -> str:
+    columns = [name if name == "*" else _quoted(name) for name in words_in(record, "columns")]
+    calls = [f"{_quoted(name)}()" for name in words_in(record, "functions")]
+    strings = ["'{}'".format(text.replace("'", "''")) for text in words_in(record, "literals")]
+    return ", ".join(columns + calls + strings)
+
+
+def _quoted(name: str) -> str:
+    return name if name.isidentifier() else '"{}"'.format(name.replace('"', '""'))
