@@ -27,6 +27,9 @@ VERBS = {
     },
 }
 ROW_STATEMENTS = ("SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt")
+# The view must find each that PostgreSQL does. It also finds some that PostgreSQL files elsewhere,
+# such as COALESCE and the columns of an INSERT.
+TERMS = ("schemas", "columns", "functions", "literals")
 
 
 def unreadable_lines(lines):
@@ -45,7 +48,7 @@ def misread_scripts(lines, count, seed=0):
 class _Relations(pglast.visitors.Visitor):
     def __init__(self):
         self.named, self.defined, self.schemas = set(), set(), set()
-        self.columns, self.functions, self.strings = set(), set(), set()
+        self.columns, self.functions, self.literals = set(), set(), set()
 
     def visit_RangeVar(self, ancestors, node):
         if not any(isinstance(parent, pglast.ast.LockingClause) for parent in _parents(ancestors)):
@@ -63,7 +66,12 @@ class _Relations(pglast.visitors.Visitor):
                 self.schemas.update(schema[-1:])
 
     def visit_A_Const(self, ancestors, node):
-        self.strings.update([node.val.sval] if isinstance(node.val, pglast.ast.String) else [])
+        is_unit = any(
+            isinstance(parent, pglast.ast.FuncCall) and parent.funcname[-1].sval == "extract"
+            for parent in _parents(ancestors)
+        )
+        if isinstance(node.val, pglast.ast.String) and not is_unit:
+            self.literals.add(node.val.sval)
 
     def visit_CommonTableExpr(self, ancestors, node):
         self.defined.add(node.ctename.lower())
@@ -77,7 +85,7 @@ def _parents(ancestors):
 
 def sql_disagreements(texts):
     """For each field: how many statements PostgreSQL's parser could judge, and those that differ."""
-    results = {field: [0, []] for field in ("verb", "tables", "filtered")}
+    results = {field: [0, []] for field in ("verb", "tables", "filtered", *TERMS)}
 
     def note(field, agrees, text):
         results[field][0] += 1
@@ -93,7 +101,9 @@ def sql_disagreements(texts):
         if verbs := VERBS.get(kind) or by_prefix:
             note("verb", ours["verb"] in verbs, text)
         if kind in ("UpdateStmt", "DeleteStmt"):
-            note("filtered", ours["filtered"] == (statement.whereClause is not None), text)
+            where = statement.whereClause
+            is_constant = isinstance(where, pglast.ast.A_Const) and getattr(where.val, "boolval", 0)
+            note("filtered", ours["filtered"] == (where is not None and not is_constant), text)
         if kind in ROW_STATEMENTS:
             relations = _Relations()
             relations(statement)
@@ -102,4 +112,6 @@ def sql_disagreements(texts):
                 relations.named - relations.defined <= set(ours["tables"]) <= relations.named,
                 text,
             )
+            for field in TERMS:
+                note(field, getattr(relations, field) <= set(ours[field]), text)
     return results

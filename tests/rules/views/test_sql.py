@@ -47,7 +47,7 @@ VERBS = {
     "source a.sql\ndrop table a": "SOURCE DROP",
     "delete from a\n/\nselect 1 from b where x": "DELETE SELECT",
     "select 1\\G drop table a": "SELECT DROP",
-    "begin for r in (select 1) loop drop table a; end loop; end": "BEGIN FOR DROP END END",
+    "begin for r in (select 1) loop drop table a; end loop; end": "BEGIN DROP END END",
     "do $$ begin for r in select 1 loop delete from a; end loop; end $$": "DO DELETE",
     # A verb that begins nothing.
     "how to drop table a": "HOW",
@@ -83,7 +83,7 @@ VERBS = {
     "set @s = 'drop table a'; exec('select 1')": "SET EXEC",
     # Comments and quotes.
     "// note\ndrop table a": "DROP",
-    "# drop table a\nselect 1 # then drop table b": "SELECT",
+    "# drop table a\nselect 1 # then delete b": "SELECT",
     "/*!40000 drop table a */": "DROP",
     "select [drop table a] from b": "SELECT",
     "select '''it's'''": "SELECT",

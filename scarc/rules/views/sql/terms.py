@@ -10,7 +10,8 @@ from scarc.rules.views.sql.tokens import Token, is_number, name_of, word_at
 
 _BEFORE_AN_OPERAND = frozenset(
     "SELECT WHERE AND OR NOT ON HAVING WHEN THEN ELSE CASE DISTINCT ALL IN LIKE ILIKE RETURNING "
-    "QUALIFY LIMIT OFFSET DEFAULT VARIADIC SYMMETRIC BOTH LEADING TRAILING PLACING".split()
+    "QUALIFY LIMIT OFFSET DEFAULT VARIADIC SYMMETRIC BOTH LEADING TRAILING PLACING "
+    "SQL_NO_CACHE SQL_CALC_FOUND_ROWS DISTINCTROW".split()
 )
 # These may also be the name of a column.
 _BETWEEN_OPERANDS = frozenset(
@@ -23,10 +24,11 @@ _NO_COLUMN = frozenset(
     "USING UNBOUNDED".split()
 )
 _NO_FUNCTION = frozenset(
-    "EXISTS ANY SOME CAST ROW VALUES CONFLICT ROLLUP CUBE LATERAL ONLY".split()
+    "EXISTS ANY SOME CAST ROW VALUES CONFLICT ROLLUP CUBE LATERAL ONLY INSERT INTERVAL".split()
 )
 _OPENS_A_PHRASE = {
     "PARTITION": ("BY",),
+    **dict.fromkeys(("TIME", "TIMESTAMP"), ("WITH", "WITHOUT")),
     "CURRENT": ("ROW", "OF"),
     "GROUPING": ("SETS",),
     "DUPLICATE": ("KEY",),
@@ -133,7 +135,10 @@ class Terms:
                 names_no_column = (
                     (token == "ON" and not is_query)
                     or (token == "FOR" and is_query)
-                    or (token == "NOT" and (before == "IS" or after in ("BETWEEN", "EXISTS")))
+                    or (
+                        token == "NOT"
+                        and (before == "IS" or after in ("BETWEEN", "EXISTS", "MATERIALIZED"))
+                    )
                     or (token == "ZONE" and word_at(tokens, at - 3) != "AT")
                 )
                 due = "other" if names_no_column else "operand"
@@ -165,7 +170,7 @@ class Terms:
                 name == "extract" or word_at(following, 0) in _UNITS
             )
             is_count = following == ["*"]  # which reads no column
-            self._scan([] if is_count else following[1:] if has_unit else following, "operand")
+            self._scan([] if is_count else following[2:] if has_unit else following, "operand")
             return end + 1
         is_type = following[:1] == "'" or (word == "INTERVAL" and is_number(following))
         if due == "operand" and not is_type and following not in ("=>", ":="):

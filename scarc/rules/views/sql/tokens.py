@@ -16,7 +16,7 @@ Token: TypeAlias = "str | list[Token]"
 _REST_OF_LINE = re.compile(r"[^\n\r]*")
 _CLIENT_COMMAND = re.compile(r"[gG]\b|[^\n;]*")  # after the `\` of psql's `\c db`, and its like
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
-_ENDS_A_BATCH = re.compile(r"[ \t]*+\d*+[ \t]*+(?:--|[\r\n;]|\Z)")
+_ENDS_A_BATCH = re.compile(r"[ \t]*+\d*+[ \t]*+(?=--|[\r\n;]|\Z)")
 _DELIMITER = re.compile(r"^[ \t]*+delimiter[ \t]++(\S++)", re.IGNORECASE | re.MULTILINE)
 # Where `#` and `//` are operators beyond doubt: before a JSON path, or a number that ends a term.
 _OPERATOR = re.compile(
@@ -129,7 +129,7 @@ def _read(text: str, dialect: _Dialect) -> _Reading | None:
             if group and "\n" not in found[1]:
                 group.append(token)
             elif token == "GO" and not outer and _ends_a_batch(text, at, group):
-                kind = "end"
+                kind, at = "end", _end_of(_ENDS_A_BATCH, text, at)
             elif token == "DELIMITER" and not (group or outer or has_delimiters):
                 text, at, has_delimiters = _with_semicolons(text[found.start(kind) :]), 0, True
             else:
