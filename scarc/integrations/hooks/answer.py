@@ -5,13 +5,15 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
+from contextlib import suppress
 
 from scarc.errors import InputError, ScarcError, TrustError
 from scarc.gate.attempt import Attempt
 from scarc.integrations.hooks.event import Event
 from scarc.integrations.hooks.gate import gate_for
 from scarc.integrations.hooks.hosts import HOSTS, Host
-from scarc.rules.call import Call
+from scarc.rules.call import Call, Request
 from scarc.rules.limits import MAX_ARGUMENT_BYTES, LimitExceeded
 from scarc.rules.values import Json
 from scarc.trust.locations import DEFAULT_BUNDLE, trust_path
@@ -41,13 +43,17 @@ class Options:
         self.bundle, self.trust = given["--bundle"], trust_path(given["--trust"])
         self.record = given["--record"]
         self.deadline = _seconds(given["--deadline"])
+        self._writing = _thread.allocate_lock()
+        self._has_written = False
 
     def write(self, call: Call) -> None:
-        """Loads the recorder only when there is something to record."""
-        if self.record:
-            from scarc.traces.recorder import Recorder
+        """Loads the recorder only when there is something to record. The first call counts."""
+        with self._writing:
+            if self.record and not self._has_written:
+                from scarc.traces.recorder import Recorder
 
-            Recorder(self.record).write(call)
+                Recorder(self.record).write(call)
+                self._has_written = True
 
 
 def _seconds(text: str) -> float:
@@ -65,6 +71,7 @@ class Hook:
         self._host = host
         self._answering = _thread.allocate_lock()  # the deadline's thread may answer too
         self._decided: str | None = None
+        self._record_without_rules: Callable[[], None] | None = None
 
     def run(self, words: list[str]) -> None:
         try:
@@ -89,6 +96,8 @@ class Hook:
         if not event.is_about_a_tool or (event.is_after and not options.record):
             self._end(self._host.silence)
         request = event.request(options.context)
+        if event.is_after:
+            self._record_without_rules = lambda: options.write(self._ended(event, request))
         gate = gate_for(self._host.name, request.tool, options.bundle, options.trust, options.write)
         if event.is_after:
             self._finish(gate.resume(*request[:5]), event, request.tool)
@@ -107,12 +116,23 @@ class Hook:
             attempt.omit_blocking_rule()
             attempt.finish(status, error, result_in(event, self._host.name, tool))
 
+    def _ended(self, event: Event, request: Request) -> Call:
+        from scarc.integrations.hooks.results import outcome_in
+
+        ending = outcome_in(event, self._host.name, request.tool)
+        context = dict(request.context or {})
+        return Call(request.tool, request.args, *ending, request.run, context, id=request.id)
+
     def _watch(self, seconds: float) -> None:
         """A host that gives up on a hook runs the call, so the hook gives up first."""
         time.sleep(seconds)
         self._fail(f"no answer within {seconds:g} s", "try again, or raise the hook's --deadline")
 
     def _fail(self, why: str, repair: str) -> None:
+        if self._record_without_rules:  # the tool has run, whatever is wrong with the gate
+            with suppress(Exception):
+                self._record_without_rules()
+                self._end(self._host.silence, f"scarc: a call's rules were not recorded: {why}")
         if self._decided is not None:  # only the record is lost
             self._end(self._decided, f"scarc: a call was not recorded: {why}")
         message = (

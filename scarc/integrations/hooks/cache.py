@@ -3,7 +3,7 @@
 import marshal
 import os
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from scarc import __version__
 from scarc.errors import ScarcError
@@ -29,13 +29,32 @@ def matchers_for(names: tuple[str, ...], bundle: str, trust: str) -> tuple[int, 
     origin = ascii((digest_of(keys), code, names))
     folder = os.path.join(state_folder(), "cache", os.path.basename(memory_path(bundle)))
     path = os.path.join(folder, digest_of(ascii(names).encode())[:32])
-    # An older bundle that is put back must meet the memory, whatever the cache holds.
-    stored = _read(path, digest + origin) if remembered_digest(bundle) == digest else None
-    if stored is None:
-        digest, stored = _verified(names, bundle, data, trust, keys)
-        _write(path, _seal(digest + origin, stored) + stored)
+
+    def cached() -> bytes | None:
+        # An older bundle that is put back must meet the memory, whatever the cache holds.
+        return _read(path, digest + origin) if remembered_digest(bundle) == digest else None
+
+    if (stored := cached()) is None:
+        with _turn_to_fill(path):
+            if (stored := cached()) is None:
+                accepted, stored = _verified(names, bundle, data, trust, keys)
+                _write(path, _seal(accepted + origin, stored) + stored)
     generation, snapshots = marshal.loads(stored)
     return generation, {name: Matcher.restore(snapshot) for name, snapshot in snapshots.items()}
+
+
+def _turn_to_fill(path: str) -> ExitStack:
+    """Hooks that start together wait for the first, and do not each verify the bundle."""
+    import fcntl
+
+    turn = ExitStack()
+    folder, name = os.path.split(path)
+    with suppress(OSError):
+        os.makedirs(folder, exist_ok=True)
+        file = os.open(f"{folder}.lock", os.O_WRONLY | os.O_CREAT, 0o600)
+        turn.callback(os.close, file)
+        fcntl.lockf(file, fcntl.LOCK_EX, 1, int(name[:7], 16))  # a byte for each tool
+    return turn
 
 
 def _verified(

@@ -93,3 +93,15 @@ def test_codex_s_exit_code_comes_from_its_transcript(tmp_path, code, expected):
     )
     fields = {"tool_response": "no", "transcript_path": str(transcript)}
     assert outcome("codex", "PostToolUse", "Bash", **fields) == expected
+
+
+def test_a_call_that_ran_is_recorded_though_the_gate_is_too_slow(signed, hook):
+    (signed / "slow").mkdir()
+    (signed / "slow" / "nacl.py").write_text("import time; time.sleep(60)")
+    event = tool_event("PostToolUseFailure", "Bash", {"command": "make"}, error="Exit code 2")
+    options = "--record", "calls.jsonl", "--deadline", "2"
+    code, _, complaint = hook("claude", event, *options, PYTHONPATH="slow")
+    assert code == 0 and "rules were not recorded" in complaint
+    assert [(one["args"], one["status"]) for one in records(signed)] == [
+        ({"command": "make"}, "failure")
+    ]
