@@ -200,16 +200,41 @@ def url_of(process: Any) -> str:
     return str(process.stderr.readline().split()[-1].decode())
 
 
+def client_of(proxy: Any) -> Callable[[bytes], bytes]:
+    return by_http(url_of(proxy)) if "--listen" in proxy.args else by_stdio(proxy)
+
+
+def call_line(number: int) -> bytes:
+    params = {"name": "run_sql", "arguments": ARGS}
+    return (
+        json.dumps(
+            {"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params}
+        ).encode()
+        + b"\n"
+    )
+
+
 def round_trip(call: Callable[[bytes], bytes]) -> float:
-    params, times = {"name": "run_sql", "arguments": ARGS}, []
+    times = []
     for number in range(sizes(2_000, 300)):
-        request = {"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params}
-        line = json.dumps(request).encode() + b"\n"
+        line = call_line(number)
         start = time.perf_counter()
         reply = call(line)
         times.append(time.perf_counter() - start)
         assert json.loads(reply)["result"] == {"content": []}
     return median(times)
+
+
+def cpu_to_start(command: list[str]) -> float:
+    """Until the first call has its answer. The server's own time is not counted."""
+    import psutil
+
+    times = []
+    for _ in range(sizes(5, 1)):
+        with started(command) as process:
+            client_of(process)(call_line(0))
+            times.append(sum(psutil.Process(process.pid).cpu_times()[:2]))
+    return float(median(times))
 
 
 def proxy(folder: Path) -> None:
@@ -225,13 +250,25 @@ def proxy(folder: Path) -> None:
             return running.enter_context(started(list(command)))
 
         url = url_of(start(*server, "http"))
+        endings = {
+            "stdio to stdio": ["--", *server, "stdio"],
+            "stdio to HTTP": ["--url", url],
+            "HTTP to HTTP": ["--url", url, "--listen", "0"],
+        }
+        table(
+            "Starting the MCP proxy",
+            "Median CPU time from the start to the first call's answer, under 1,000 signed rules, "
+            "in seconds.",
+            ["Client to server", "CPU time", "Target"],
+            [
+                [name, f"{cpu_to_start(plain + ending):.2f}", "under 0.5"]
+                for name, ending in endings.items()
+            ],
+        )
         routes = {
-            "stdio to stdio": [by_stdio(start(*server, "stdio"))]
-            + [by_stdio(start(*one, "--", *server, "stdio")) for one in proxies],
-            "stdio to HTTP": [by_http(url)]
-            + [by_stdio(start(*one, "--url", url)) for one in proxies],
-            "HTTP to HTTP": [by_http(url)]
-            + [by_http(url_of(start(*one, "--url", url, "--listen", "0"))) for one in proxies],
+            name: [by_http(url) if url in ending else by_stdio(start(*server, "stdio"))]
+            + [client_of(start(*one, *ending)) for one in proxies]
+            for name, ending in endings.items()
         }
         table(
             "The MCP proxy",

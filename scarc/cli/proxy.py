@@ -15,9 +15,11 @@ from scarc.rules.values import Json
 
 
 def _url(ctx: click.Context, option: click.Parameter, text: str | None) -> str | None:
+    if text is None:
+        return None
     from ada_url import check_url
 
-    if text is not None and not (text.startswith(("http://", "https://")) and check_url(text)):
+    if not (text.startswith(("http://", "https://")) and check_url(text)):
         raise click.BadParameter("expected an http:// or https:// URL")
     return text
 
@@ -50,7 +52,7 @@ def _headers(ctx: click.Context, option: click.Parameter, lines: tuple[str, ...]
 
 
 class _Say(logging.Handler):
-    """One line for each event, the SDK's too, and no traceback."""
+    """One line for each event, a library's too, and no traceback."""
 
     def emit(self, record: logging.LogRecord) -> None:
         say(f"scarc proxy: {record.getMessage()}")
@@ -64,6 +66,12 @@ class _Say(logging.Handler):
 @click.option(
     "--record", type=PATH, callback=record_file, help="Add each call and its result to this file."
 )
+@click.option(
+    "--history",
+    metavar="FILE|URL",
+    help="Keep runs in this file, or at this redis:// URL. Default: in memory.",
+)
+@click.option("--run", default="", metavar="NAME", help="Put every call in this run.")
 @context_option
 @click.option(
     "--header",
@@ -88,6 +96,8 @@ def command(
     bundle: Path,
     trust: Path | None,
     record: Path | None,
+    history: str | None,
+    run: str,
     context: dict[str, Json],
     headers: dict[str, str],
     listen: tuple[str, int] | None,
@@ -104,21 +114,28 @@ def command(
         raise click.UsageError("--listen and --header need --url")
     if names and not listen:
         raise click.UsageError("--allow-host needs --listen")
-    if not find_spec("mcp_types"):
-        raise InputError(
-            'the proxy needs the MCP SDK; in a clone of scarc, run: pip install ".[mcp]"'
-        )
-    gate = Gate.load(bundle, trust, record=record, remember=True)
+    if run and listen:
+        raise click.UsageError("with --listen, each client has a run of its own: leave out --run")
+    if url and not all(map(find_spec, ["httpx2", "starlette", "uvicorn"])):
+        raise InputError('--url needs an extra; in a clone of scarc, run: pip install ".[mcp]"')
+    gate = Gate.load(bundle, trust, record=record, remember=True, history=history)
 
-    from scarc.integrations.proxy import listener, stdio, upstream
     from scarc.integrations.proxy.screen import Screen
+    from scarc.integrations.proxy.stdio import serve_stdio
 
     logging.basicConfig(handlers=[_Say()])
     logging.getLogger("scarc").setLevel(logging.INFO)
     screen = Screen(gate, bundle, context)
-    if url and listen:
-        listener.serve_http(screen, url, headers, listen, names)
+    # A client starts a proxy for each server, so each route loads only what it needs.
+    if not url:
+        from scarc.integrations.proxy.program import program
+
+        serve_stdio(screen, lambda _: program(server), run)
+    elif not listen:
+        from scarc.integrations.proxy.remote import remote
+
+        serve_stdio(screen, lambda catalogue: remote(url, headers, catalogue), run)
     else:
-        stdio.serve_stdio(
-            screen, upstream.remote(url, headers) if url else upstream.program(server)
-        )
+        from scarc.integrations.proxy.listener import serve_http
+
+        serve_http(screen, url, headers, listen, names)

@@ -11,7 +11,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from mcp import Client
 from mcp.server import MCPServer
-from mcp.types import ElicitResult, JSONRPCResponse
+from mcp.types import ElicitResult
 
 from scarc import Blocked, Gate, keygen, sign
 from scarc.gate.attempt import Attempt
@@ -21,7 +21,8 @@ from scarc.integrations.hooks.event import Event
 from scarc.integrations.hooks.hosts import HOSTS as HOOK_HOSTS
 from scarc.integrations.langchain import ScarcMiddleware
 from scarc.integrations.mcp.catalogue import Catalogue
-from scarc.integrations.proxy.screen import Screen, finish
+from scarc.integrations.proxy.messages import written
+from scarc.integrations.proxy.screen import Screen
 from scarc.integrations.pydantic_ai import ScarcCapability
 from scarc.rules.call import NO_RESULT, Call
 from scarc.traces.flat import flat_form
@@ -82,7 +83,7 @@ def test_frameworks(host, env, begun):
     [[id, ending]], [record] = begun, records
     result = {"result": "done"} if host is hosts.mcp_host else "done"
     assert ending == (("ok", result) if env == "dev" else BLOCKED)
-    assert id in ("c1", "deploy0") or id.isdecimal()
+    assert id in ("c1", "deploy0") or id.partition("-")[0].isdecimal()
     assert record["id"] == id
     assert "result" not in record
 
@@ -158,9 +159,9 @@ def test_proxy(bundle, begun, result, ending):
         return {"tools": [{"name": "deploy", "inputSchema": {}}]}
 
     screen, call = Screen(Gate.load(bundle), bundle), {"name": "deploy"}
-    attempt = asyncio.run(screen.begin(call, Catalogue(), list_tools, "r", 7))
-    finish(attempt, JSONRPCResponse(jsonrpc="2.0", id=7, result=result))
-    assert begun == [["7", ending]]
+    request = written(id=7, method="tools/call", params=call)
+    asyncio.run(screen.begin(request, Catalogue(), list_tools, "r")).finish(written(result=result))
+    assert [(id[:2], end) for id, end in begun] == [("7-", ending)]
 
 
 @pytest.mark.parametrize(

@@ -5,16 +5,13 @@ import json
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeAlias
 
-from mcp import MCPError
-from mcp.types import CLIENT_CAPABILITIES_META_KEY, PROTOCOL_VERSION_META_KEY
-
 from scarc.gate.attempt import Attempt
 from scarc.integrations.checkpoint import question, turn_away
-from scarc.integrations.mcp.catalogue import Params, envelope
+from scarc.integrations.mcp.protocol import CAPABILITIES_KEY, Params, RpcError, envelope, is_modern
 from scarc.integrations.mcp.results import blocked_result
 from scarc.rules.values import Json
 
-# Sends `elicitation/create` with these params, and gives its result or raises MCPError.
+# Sends `elicitation/create` with these params, and gives its result or raises RpcError.
 Elicit: TypeAlias = Callable[[dict[str, Json]], Awaitable[Params]]
 
 _KEY = "scarc_approval_"
@@ -26,18 +23,18 @@ class Approvals:
         self._approved: dict[str, None] = {}  # for a tool that goes on to ask questions of its own
 
     async def appeal(
-        self, attempt: Attempt, call: Params, elicit: Elicit | None
+        self, attempt: Attempt, call: Params, run: str, elicit: Elicit | None
     ) -> dict[str, Json] | None:
         """The result to give for a blocked call, or None if a person has let it through.
 
         `elicit` serves sessions that began with a handshake, if their client can ask.
         """
-        modern = PROTOCOL_VERSION_META_KEY in envelope(call)
-        can_ask = takes_forms(envelope(call).get(CLIENT_CAPABILITIES_META_KEY))
+        modern = is_modern(call)
+        can_ask = takes_forms(envelope(call).get(CAPABILITIES_KEY))
         if not attempt.verdict.ask or not (can_ask if modern else elicit):
             return blocked_result(turn_away(attempt), modern)
         form = _form(attempt, call)
-        key = _KEY + hashlib.sha256(form["message"].encode()).hexdigest()[:32]
+        key = _KEY + hashlib.sha256(ascii((run, form["message"])).encode()).hexdigest()[:32]
         try:
             answer = (
                 self._answer_in(call, key) if modern or not elicit else await _ask(elicit, form)
@@ -50,7 +47,10 @@ class Approvals:
             request = {"method": "elicitation/create", "params": form}
             return {"resultType": "input_required", "inputRequests": {key: request}}
         if answer != "accept":
-            attempt.finish("refused", "A person declined the call.")
+            if answer == "decline":
+                attempt.finish("refused", "A person declined the call.", by="person")
+            else:
+                turn_away(attempt)  # dismissed, or never shown: nobody has judged the call
             return blocked_result(f"{attempt.verdict.message} It was not approved.", modern)
         self._approved[key] = None
         if len(self._approved) > _MAX_REMEMBERED:
@@ -90,5 +90,5 @@ def _form(attempt: Attempt, call: Params) -> dict[str, Json]:
 async def _ask(elicit: Elicit, form: dict[str, Json]) -> Json:
     try:
         return (await elicit(form)).get("action", "cancel")
-    except MCPError:
+    except RpcError:
         return "cancel"

@@ -1,61 +1,92 @@
-"""The input schemas of a server's tools."""
+"""The definitions of a server's tools, kept for as long as the server allows."""
 
-from collections.abc import Awaitable, Callable, Mapping
+import math
+import time
+from collections.abc import Awaitable, Callable
 from typing import TypeAlias
 
-from mcp import MCPError
-from mcp.types import INTERNAL_ERROR, METHOD_NOT_FOUND
-
+from scarc.integrations.mcp.protocol import (
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    METHOD_NOT_FOUND,
+    Params,
+    RpcError,
+    envelope,
+    is_modern,
+    members,
+)
 from scarc.rules.values import Json
 
-Params: TypeAlias = Mapping[str, Json]
-# Sends `tools/list` with these params, and gives its result or raises MCPError.
+# Sends `tools/list` with these params, and gives its result or raises RpcError.
 ListTools: TypeAlias = Callable[[dict[str, Json]], Awaitable[Params]]
 
 _MAX_PAGES = 1_000
-_ENVELOPE = "io.modelcontextprotocol/"
+_MAX_TTL_MS = 24 * 3_600_000
+# The handshake protocols have no `ttlMs`, and their notice of a change may never arrive.
+_HANDSHAKE_TTL_MS = 60_000
+_UNKNOWN: tuple[Params, float] = ({}, -math.inf)
 
 
 class Catalogue:
     """Filled from the lists that pass by. A client need not ask for one, so this can ask too."""
 
     def __init__(self) -> None:
-        self._schemas: dict[str, Json] = {}
+        self._tools: dict[str, tuple[Params, float]] = {}  # each with the time that it goes stale
+        self._changes = 0
 
-    def learn(self, page: Params) -> None:
-        tools = page.get("tools")
-        for tool in tools if isinstance(tools, list) else []:
-            if isinstance(tool, dict) and isinstance(tool.get("name"), str):
-                self._schemas[tool["name"]] = tool.get("inputSchema")
+    def learner(self, request: Params) -> Callable[[Params], None]:
+        """Takes the answer to a `tools/list` sent now. A change meanwhile makes it stale."""
+        changes = self._changes
 
-    def forget(self) -> None:
-        self._schemas.clear()
+        def learn(page: Params) -> None:
+            ttl = page.get("ttlMs")
+            if not isinstance(ttl, int | float):
+                ttl = 0 if is_modern(request) else _HANDSHAKE_TTL_MS
+            stale_at = time.monotonic() + max(0, min(ttl, _MAX_TTL_MS)) / 1000
+            if changes != self._changes:
+                stale_at = -math.inf
+            self._tools.update({name: (tool, stale_at) for name, tool in _named(page).items()})
 
-    def known(self, name: str) -> Json:
-        return self._schemas.get(name)
+        return learn
 
-    async def schema_for(self, call: Params, list_tools: ListTools) -> Json:
-        """None for a tool that is not listed. Raises MCPError where the list cannot be had."""
-        name = call["name"]
-        if name in self._schemas:
-            return self._schemas[name]
+    def expire(self) -> None:
+        self._tools = {name: (tool, -math.inf) for name, (tool, _) in self._tools.items()}
+        self._changes += 1
+
+    def known(self, name: str) -> Params:
+        """The last definition seen, however old."""
+        return self._tools.get(name, _UNKNOWN)[0]
+
+    async def tool_for(self, call: Params, list_tools: ListTools, grace: float = 0) -> Params:
+        """Empty for a tool that is not listed. Raises RpcError where the list cannot be had.
+
+        A definition that went stale less than `grace` seconds ago will do.
+        """
+        tool, stale_at = self._tools.get(name := call["name"], _UNKNOWN)
+        if time.monotonic() < stale_at + grace:
+            return tool
         request: dict[str, Json] = {"_meta": kept} if (kept := envelope(call)) else {}
-        for _ in range(_MAX_PAGES):
+        cursors: list[Json] = []
+        while len(cursors) < _MAX_PAGES:
+            learn = self.learner(request)
             try:
                 page = await list_tools(request)
-            except MCPError as error:
-                if error.code == METHOD_NOT_FOUND:
-                    return None
+            except RpcError as error:
+                # An empty cursor is a cursor, but some servers mean the end by it.
+                past_the_end = error.code == INVALID_PARAMS and request.get("cursor") == ""
+                if past_the_end or error.code == METHOD_NOT_FOUND:
+                    return {}
                 raise
-            self.learn(page)
-            if name in self._schemas or not page.get("nextCursor"):
-                return self.known(name)
-            request = request | {"cursor": page["nextCursor"]}
-        raise MCPError(INTERNAL_ERROR, f"The tool list is past the limit of {_MAX_PAGES} pages.")
+            learn(page)
+            tool, cursor = _named(page).get(name, {}), page.get("nextCursor")
+            if tool or cursor is None or (cursor == "" and "" in cursors):
+                return tool
+            cursors.append(cursor)
+            request = request | {"cursor": cursor}
+        raise RpcError(INTERNAL_ERROR, f"The tool list is past the limit of {_MAX_PAGES} pages.")
 
 
-def envelope(params: Params | None) -> dict[str, Json]:
-    """Since protocol 2026-07-28, each request says for itself who sends it."""
-    meta = (params or {}).get("_meta")
-    entries = meta.items() if isinstance(meta, Mapping) else ()
-    return {key: value for key, value in entries if key.startswith(_ENVELOPE)}
+def _named(page: Params) -> dict[str, Params]:
+    listed = page.get("tools")
+    tools = map(members, listed if isinstance(listed, list) else [])
+    return {tool["name"]: tool for tool in tools if isinstance(tool.get("name"), str)}

@@ -1,20 +1,27 @@
 """A gate inside a server that is written with the official SDK."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
+from mcp import MCPError
 from mcp.server import MCPServer, Server
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from pydantic import BaseModel
 
-from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Gate
 from scarc.integrations.checkpoint import Checkpoint, ContextOption
 from scarc.integrations.defaults import with_defaults
 from scarc.integrations.mcp.approval import Approvals, Elicit, takes_forms, without_approval
-from scarc.integrations.mcp.catalogue import Catalogue, Params
-from scarc.integrations.mcp.results import call_id, finish_with, run_name
+from scarc.integrations.mcp.catalogue import Catalogue
+from scarc.integrations.mcp.protocol import Params, RpcError
+from scarc.integrations.mcp.results import call_id, finish_with, warning_parts
+from scarc.integrations.mcp.runs import named_run, new_name, run_over_http
+from scarc.integrations.mcp.tasks import Tasks
 from scarc.integrations.validated import as_json, validated
+from scarc.rules.call import Call
 from scarc.rules.values import Json
 
 AnyServer = TypeVar("AnyServer", bound=MCPServer[Any] | Server[Any])
@@ -36,31 +43,46 @@ class _Middleware:
     def __init__(self, server: MCPServer[Any] | Server[Any], checkpoint: Checkpoint) -> None:
         self._server = server
         self._checkpoint = checkpoint
-        self._catalogue = Catalogue()
         self._approvals = Approvals()
+        self._tasks = Tasks(checkpoint.gate)
+        self._runs: WeakKeyDictionary[object, str] = WeakKeyDictionary()
 
     async def __call__(self, ctx: Request, call_next: CallNext) -> HandlerResult:
-        if ctx.method == "tools/list":
-            self._catalogue.learn(page := _on_the_wire(await call_next(ctx)))
-            return page
         call = ctx.params or {}
+        if ctx.method.startswith("tasks/"):
+            self._tasks.follow(ctx.method, call, result := _on_the_wire(await call_next(ctx)))
+            return result
         if ctx.method != "tools/call" or not isinstance(call.get("name"), str):
             return await call_next(ctx)
-        args = await self._arguments(ctx, call, call_next)
-        run = ctx.request.headers.get("mcp-session-id", "") if ctx.request else ""
-        attempt = self._checkpoint.begin(
-            call["name"], args, ctx, run_name(run), call_id(ctx.request_id)
-        )
+        args, output_schema = await self._read(ctx, call, call_next)
+        run, id = self._run_of(ctx, call), call_id(ctx.request_id)
+        attempt = self._checkpoint.begin(call["name"], args, ctx, run, id)
         if attempt.verdict.blocked:
-            answer = await self._approvals.appeal(attempt, call, _elicitor(ctx))
+            answer = await self._approvals.appeal(attempt, call, run, _elicitor(ctx))
             if answer is not None:
                 return answer
             ctx = replace(ctx, params=without_approval(call))
-        return await _run(attempt, ctx, call_next)
+        try:
+            result = _on_the_wire(await call_next(ctx))
+        except BaseException as error:
+            attempt.fail(error)
+            raise
+        finish_with(attempt, result)
+        self._tasks.note(Call(call["name"], args, run=run, id=id), result)
+        if warning := attempt.verdict.warning:
+            for key, part in warning_parts(result, warning, output_schema).items():
+                joined = result[key] + part if isinstance(part, list) else result[key] | part
+                result = result | {key: joined}
+        return result
 
-    async def _arguments(self, ctx: Request, call: Params, call_next: CallNext) -> Json:
+    async def _read(self, ctx: Request, call: Params, call_next: CallNext) -> tuple[Json, Json]:
+        """The arguments that the tool will get, and its output schema."""
+
         async def list_tools(params: dict[str, Json]) -> Params:
-            return _on_the_wire(await call_next(replace(ctx, method="tools/list", params=params)))
+            with _sdk_errors():
+                return _on_the_wire(
+                    await call_next(replace(ctx, method="tools/list", params=params))
+                )
 
         args = call.get("arguments")
         args = {} if args is None else args
@@ -70,24 +92,44 @@ class _Middleware:
                 model = validated(
                     tool.fn_metadata.pre_parse_json(args), [tool.fn_metadata.arg_model]
                 )
-                return with_defaults(args, tool.parameters) if model is None else as_json(model)
-        return with_defaults(args, await self._catalogue.schema_for(call, list_tools))
+                args = with_defaults(args, tool.parameters) if model is None else as_json(model)
+                return args, tool.output_schema
+        try:
+            # Listed anew each time: it may differ by client, and its changes do not pass by here.
+            listed = await Catalogue().tool_for(call, list_tools)
+        except RpcError as error:
+            raise MCPError(error.code, error.message, error.data) from None
+        return with_defaults(args, listed.get("inputSchema")), listed.get("outputSchema")
+
+    def _run_of(self, ctx: Request, call: Params) -> str:
+        if http := ctx.request:
+            address = http.client.host if http.client else ""
+            sse_session = http.query_params.get("session_id", "")
+            return run_over_http(call, http.headers, address, sse_session)
+        return named_run(call) or self._runs.setdefault(_connection(ctx) or self, new_name())
 
 
-async def _run(attempt: Attempt, ctx: Request, call_next: CallNext) -> HandlerResult:
+def _connection(ctx: Request) -> object:
+    """What lasts as long as a client's stream. The SDK shows handlers nothing that does."""
+    request = ctx.session._request_outbound
+    request = getattr(request, "_inner", request)
+    in_process = getattr(getattr(request, "_back_notify", None), "__self__", None)
+    return getattr(request, "_dispatcher", in_process)
+
+
+@contextmanager
+def _sdk_errors() -> Iterator[None]:
     try:
-        result = await call_next(ctx)
-    except BaseException as error:
-        attempt.fail(error)
-        raise
-    finish_with(attempt, _on_the_wire(result))
-    return result
+        yield
+    except MCPError as error:
+        raise RpcError(error.code, error.message, error.data) from None
 
 
 def _elicitor(ctx: Request) -> Elicit | None:
     async def elicit(form: dict[str, Json]) -> Params:
         message, schema = form["message"], form["requestedSchema"]
-        return _on_the_wire(await ctx.session.elicit_form(message, schema, ctx.request_id))
+        with _sdk_errors():
+            return _on_the_wire(await ctx.session.elicit_form(message, schema, ctx.request_id))
 
     can_ask = takes_forms(_on_the_wire(ctx.session.client_capabilities))
     return elicit if can_ask and ctx.session.can_send_request else None

@@ -4,42 +4,31 @@ Each request is passed on with its headers, so sessions, resumption and authoriz
 the client and the server.
 """
 
+import re
+import signal
 import socket
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import lru_cache
 
 import httpx2
 import uvicorn
-from mcp import MCPError
-from mcp.server.transport_security import (
-    RequestBodyLimitMiddleware,
-    TransportSecurityMiddleware,
-    TransportSecuritySettings,
-)
-from mcp.types import (
-    INVALID_REQUEST,
-    JSONRPCMessage,
-    JSONRPCNotification,
-    JSONRPCRequest,
-    jsonrpc_message_adapter,
-)
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from scarc.errors import InputError
-from scarc.gate.attempt import Attempt
 from scarc.integrations.checkpoint import log, turn_away
 from scarc.integrations.mcp.approval import Approvals, without_approval
 from scarc.integrations.mcp.catalogue import Catalogue
-from scarc.integrations.mcp.results import run_name
-from scarc.integrations.proxy.exchange import Exchange, Refusal, as_response
-from scarc.integrations.proxy.screen import NO_BATCHES, Screen, reply_with
-from scarc.integrations.proxy.upstream import http_client
+from scarc.integrations.mcp.protocol import SESSION_HEADER, RpcError
+from scarc.integrations.mcp.runs import credentials, run_over_http
+from scarc.integrations.proxy import issued
+from scarc.integrations.proxy.exchange import Exchange, OpenCalls, Refusal, as_response
+from scarc.integrations.proxy.http import http_client
+from scarc.integrations.proxy.messages import BadMessage, Message, from_client, reply_with
+from scarc.integrations.proxy.screen import Screen
 from scarc.rules.limits import MAX_ARGUMENT_BYTES
-
-Call = JSONRPCRequest | JSONRPCNotification
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _MAX_CATALOGUES = 1_000
@@ -64,7 +53,7 @@ def serve_http(
     shown = f"[{host}]" if ":" in host else host
     listener = _Listener(screen, httpx2.URL(url), headers, [*_LOOPBACK, shown, *names])
     config = uvicorn.Config(
-        RequestBodyLimitMiddleware(listener, MAX_ARGUMENT_BYTES),
+        listener,
         lifespan="off",
         ws="none",
         log_config=None,
@@ -76,7 +65,8 @@ def serve_http(
     log.info("Listening on http://%s:%d%s", shown, listening.getsockname()[1], listener.url.path)
     if host in ("0.0.0.0", "::") and not names:
         log.warning("Other machines are turned away until --allow-host gives the name they use.")
-    with suppress(KeyboardInterrupt):
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that open calls are recorded
+    with suppress(KeyboardInterrupt), closing(listener.open_calls):
         uvicorn.Server(config).run([listening])
 
 
@@ -87,10 +77,10 @@ class _Listener:
         self.url = url
         self._screen = screen
         self._headers = headers
-        self._client = http_client({})
+        self._client = http_client({}, tls=url.scheme == "https")
         self._approvals = Approvals()
-        self._running: dict[tuple[str, str], Attempt] = {}  # by session and request id
-        self._security = _security(names)
+        self.open_calls = OpenCalls()
+        self._host = re.compile(f"(?:{'|'.join(map(re.escape, names))})(?::[0-9]+)?", re.I)
         # A server may show each user and session other tools.
         self._catalogue_for = lru_cache(_MAX_CATALOGUES)(lambda *caller: Catalogue())
 
@@ -100,77 +90,74 @@ class _Listener:
             response = await self._answer(request)
         except Refusal as refusal:
             response = refusal.response
+        except BadMessage as bad:
+            response = as_response(bad.reply, 400)
         except ClientDisconnect:
             return
         await response(scope, receive, send)
 
     async def _answer(self, request: Request) -> ASGIApp:
-        if refusal := await self._security.validate_request(request, request.method == "POST"):
-            return refusal
+        self._turn_web_pages_away(request)
         if request.scope["path"].rstrip("/") != self.url.path.rstrip("/"):
             return PlainTextResponse(f"The MCP endpoint is {self.url.path}", 404)
         if request.method not in ("POST", "GET", "DELETE", "OPTIONS"):
             return PlainTextResponse("Method not allowed", 405)
-        session = request.headers.get("mcp-session-id", "")
-        catalogue = self._catalogue_for(session, request.headers.get("authorization"))
-        exchange = Exchange(self._client, self.url, request, self._headers, catalogue)
-        if request.method != "POST":
-            return exchange.forward(None)
-        message = _message(await request.body())
-        if isinstance(message, Call) and message.method == "tools/call":
-            return await self._screen_call(message, exchange, session)
-        if isinstance(message, Call) and message.method == "notifications/cancelled":
+        session = request.headers.get(SESSION_HEADER, "")
+        if request.method == "DELETE" and issued.is_own_session(session):
+            return Response(status_code=204)
+        message = from_client(await _body(request)) if request.method == "POST" else None
+        catalogue = self._catalogue_for(session, credentials(request.headers))
+        exchange = Exchange(
+            self._client, self.url, request, self._headers, catalogue, self.open_calls, self._screen
+        )
+        if message and message.method == "tools/call":
+            address = request.client.host if request.client else ""
+            run = run_over_http(message.params, request.headers, address, issued.cookie_in(request))
+            return await self._screen_call(message, exchange, run)
+        if message and message.method == "notifications/cancelled":
             # The server answers a cancelled call with an error, which is no fault of the call.
-            cancelled = repr((message.params or {}).get("requestId"))
-            if session and (running := self._running.get((session, cancelled))):
-                running.finish("unknown")
+            self.open_calls.abandon(session, message.cancelled_id)
         return exchange.forward(message)
 
-    async def _screen_call(self, message: Call, exchange: Exchange, session: str) -> ASGIApp:
-        call, request_id = message.params or {}, getattr(message, "id", None)
-        run = run_name(session)
+    async def _screen_call(self, request: Message, exchange: Exchange, run: str) -> ASGIApp:
         try:
-            attempt = await self._screen.begin(
-                call, exchange.catalogue, exchange.list_tools, run, request_id
-            )
-        except MCPError as error:
-            return as_response(reply_with(request_id, error), 400 if request_id is None else 200)
-        if attempt.verdict.blocked:
-            if request_id is None:
-                turn_away(attempt)
+            call = await self._screen.begin(request, exchange.catalogue, exchange.list_tools, run)
+        except RpcError as error:
+            return as_response(reply_with(request.id, error), 200 if request.is_request else 400)
+        if call.attempt.verdict.blocked:
+            if not request.is_request:
+                turn_away(call.attempt)
                 return Response(status_code=202)
-            answer = await self._approvals.appeal(attempt, call, None)
+            answer = await self._approvals.appeal(call.attempt, request.params, run, None)
             if answer is not None:
-                return as_response(reply_with(request_id, answer))
-            message.params = without_approval(call)
-        return self._tracked(
-            exchange.forward(message, attempt), (session, repr(request_id)), attempt
-        )
+                return as_response(reply_with(request.id, answer))
+            request = request.with_params(without_approval(request.params))
+        return exchange.forward(request, call)
 
-    def _tracked(self, respond: ASGIApp, key: tuple[str, str], attempt: Attempt) -> ASGIApp:
-        async def tracked(scope: Scope, receive: Receive, send: Send) -> None:
-            self._running[key] = attempt
-            try:
-                await respond(scope, receive, send)
-            finally:
-                self._running.pop(key, None)
-
-        return tracked
-
-
-def _security(names: Sequence[str]) -> TransportSecurityMiddleware:
-    """Without these checks, any web page could reach the tools through its visitor's browser."""
-    hosts = [host for name in names for host in (name, f"{name}:*")]
-    origins = [f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts]
-    return TransportSecurityMiddleware(
-        TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
-    )
+    def _turn_web_pages_away(self, request: Request) -> None:
+        """Without this, any web page could reach the tools through its visitor's browser."""
+        headers = request.headers
+        if not self._host.fullmatch(host := ",".join(headers.getlist("host"))):
+            raise _turned_away("Host", host, 421)
+        origin = ",".join(headers.getlist("origin"))
+        scheme, _, host = origin.partition("://")
+        if origin and not (scheme.lower() in ("http", "https") and self._host.fullmatch(host)):
+            raise _turned_away("Origin", origin, 403)
+        kind = headers.get("content-type", "")
+        if request.method == "POST" and not kind.lower().startswith("application/json"):
+            raise _turned_away("Content-Type", kind, 400)
 
 
-def _message(body: bytes) -> JSONRPCMessage:
-    try:
-        return jsonrpc_message_adapter.validate_json(body, by_name=False)
-    except ValueError:
-        error = MCPError(INVALID_REQUEST, "The body is not a JSON-RPC message.")
-        batch = body.lstrip().startswith(b"[")
-        raise Refusal(as_response(reply_with(None, NO_BATCHES if batch else error), 400)) from None
+def _turned_away(header: str, value: str, status: int) -> Refusal:
+    log.warning("Invalid %s header: %r", header, value[:256])
+    return Refusal(PlainTextResponse(f"Invalid {header} header", status))
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_ARGUMENT_BYTES:
+            limit = f"A request may be up to {MAX_ARGUMENT_BYTES >> 20} MiB."
+            raise Refusal(PlainTextResponse(limit, 413))
+    return bytes(body)

@@ -2,35 +2,58 @@
 
 import os
 import time
-import uuid
 from pathlib import Path
-
-from mcp import MCPError
-from mcp.types import (
-    CONNECTION_CLOSED,
-    INVALID_PARAMS,
-    INVALID_REQUEST,
-    REQUEST_TIMEOUT,
-    JSONRPCError,
-    JSONRPCRequest,
-    JSONRPCResponse,
-    RequestId,
-)
+from typing import NamedTuple
 
 from scarc.errors import ScarcError
 from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Context, Gate
 from scarc.integrations.checkpoint import Checkpoint, log
 from scarc.integrations.defaults import with_defaults
-from scarc.integrations.mcp.catalogue import Catalogue, ListTools, Params
-from scarc.integrations.mcp.results import call_id, finish_with
-from scarc.rules.values import Json
+from scarc.integrations.mcp.catalogue import Catalogue, ListTools
+from scarc.integrations.mcp.protocol import (
+    CONNECTION_CLOSED,
+    INVALID_PARAMS,
+    REQUEST_TIMEOUT,
+    Params,
+    RpcError,
+)
+from scarc.integrations.mcp.results import call_id, finish_with, warning_parts
+from scarc.integrations.mcp.tasks import Tasks
+from scarc.integrations.proxy.json_text import extended
+from scarc.integrations.proxy.messages import Delivery, Message
+from scarc.rules.call import Call
 
-Reply = JSONRPCResponse | JSONRPCError
-
-NO_BATCHES = MCPError(INVALID_REQUEST, "MCP has no batches: send each message by itself.")
 LIST_SECONDS = 60
+_GRACE_SECONDS = 60
 _RETRY_SECONDS = 2.0
+
+
+class ScreenedCall(NamedTuple):
+    """A call that has its verdict. `tool` is the definition that it was judged by."""
+
+    attempt: Attempt
+    tool: Params
+    call: Call
+    tasks: Tasks
+
+    def finish(self, reply: Message) -> Message:
+        """Gives the reply as the client is to get it."""
+        error = reply.error
+        if reply.delivery in (Delivery.REFUSED, Delivery.EXPIRED):
+            self.attempt.withdraw()  # it says nothing of the tool, and counts towards no cap
+        elif error:
+            lost = reply.delivery is Delivery.LOST  # so the tool may well have run
+            lost = lost or error.code in (CONNECTION_CLOSED, REQUEST_TIMEOUT)
+            self.attempt.finish("unknown" if lost else "failure", error.message)
+        else:
+            finish_with(self.attempt, reply.result, reply.whole)
+            self.tasks.note(self.call, reply.result)
+            if warning := self.attempt.verdict.warning:
+                parts = warning_parts(reply.result, warning, self.tool.get("outputSchema"))
+                for key, part in parts.items():
+                    reply = reply._replace(data=extended(reply.data, ["result", key], part))
+        return reply
 
 
 class Screen:
@@ -41,24 +64,28 @@ class Screen:
         self._bundle = bundle
         self._checkpoint = Checkpoint(gate, context)
         self._seen: object = object()
+        self._tasks = Tasks(gate)
         self._fault = ""
         self._retry_at = 0.0
 
     async def begin(
-        self,
-        call: Params,
-        catalogue: Catalogue,
-        list_tools: ListTools,
-        run: str,
-        request_id: RequestId | None,
-    ) -> Attempt:
-        """Raises MCPError for a call that cannot be judged, and so must not be sent."""
-        _require_one_reading(call)
-        schema = await catalogue.schema_for(call, list_tools)
+        self, request: Message, catalogue: Catalogue, list_tools: ListTools, run: str
+    ) -> ScreenedCall:
+        """Raises RpcError for a call that cannot be judged, and so must not be sent."""
+        _require_one_reading(call := request.params)
         self._refresh()
+        name, id = call["name"], call_id(request.id)
+        # The SDKs' lists are stale at once. Asking again is worth its time only for a verdict.
+        matters = self._gate.reads_runs or self._checkpoint.modes_for(name)
+        tool = await catalogue.tool_for(call, list_tools, 0 if matters else _GRACE_SECONDS)
         args = call.get("arguments")
-        args = with_defaults({} if args is None else args, schema)
-        return self._checkpoint.begin(call["name"], args, None, run, call_id(request_id))
+        args = with_defaults({} if args is None else args, tool.get("inputSchema"))
+        attempt = self._checkpoint.begin(name, args, None, run, id)
+        return ScreenedCall(attempt, tool, Call(name, args, run=run, id=id), self._tasks)
+
+    def follow_task(self, request: Message, reply: Message) -> None:
+        if reply.whole:
+            self._tasks.follow(request.method, request.params, reply.result)
 
     def _refresh(self) -> None:
         """A refused bundle is tried again now and then, since the cure may be in the trust file."""
@@ -92,36 +119,8 @@ def _require_one_reading(call: Params) -> None:
         key for key in call if key.casefold() in ("name", "arguments") and key != key.casefold()
     ]
     if twins or not isinstance(call.get("name"), str):
-        raise MCPError(INVALID_PARAMS, 'tools/call takes a string "name", and "arguments".')
+        raise RpcError(INVALID_PARAMS, 'tools/call takes a string "name", and "arguments".')
 
 
-def finish(attempt: Attempt, reply: Reply) -> None:
-    if isinstance(reply, JSONRPCError):
-        lost = reply.error.code == CONNECTION_CLOSED  # the tool may well have run
-        attempt.finish("unknown" if lost else "failure", reply.error.message)
-    else:
-        finish_with(attempt, reply.result)
-
-
-def own_request(method: str, params: dict[str, Json]) -> JSONRPCRequest:
-    """With an id that neither side will have used."""
-    return JSONRPCRequest(
-        jsonrpc="2.0", id=f"scarc-{uuid.uuid4().hex}", method=method, params=params
-    )
-
-
-def unlisted() -> MCPError:
-    return MCPError(REQUEST_TIMEOUT, "The server did not list its tools.")
-
-
-def result_of(reply: Reply) -> Params:
-    if isinstance(reply, JSONRPCError):
-        raise MCPError.from_error_data(reply.error)
-    return reply.result
-
-
-def reply_with(request_id: RequestId | None, answer: Params | MCPError) -> Reply:
-    if isinstance(answer, MCPError):
-        return JSONRPCError(jsonrpc="2.0", id=request_id, error=answer.error)
-    assert request_id is not None
-    return JSONRPCResponse(jsonrpc="2.0", id=request_id, result=dict(answer))
+def unlisted() -> RpcError:
+    return RpcError(REQUEST_TIMEOUT, "The server did not list its tools.")

@@ -60,7 +60,6 @@ def greet(name: str) -> str:
 
 
 def serve_http():
-    import uvicorn
     from starlette.responses import RedirectResponse, Response
 
     streams = server.streamable_http_app()
@@ -71,6 +70,12 @@ def serve_http():
         if scope["type"] == "http" and (b"authorization", b"Bearer sesame") not in scope["headers"]:
             return await Response("who?", 401, {"www-authenticate": "Bearer"})(scope, receive, send)
         await streams(scope, receive, send)
+
+    serve(app)
+
+
+def serve(app):
+    import uvicorn
 
     listening = socket.create_server(("127.0.0.1", 0))
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

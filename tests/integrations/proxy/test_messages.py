@@ -54,16 +54,20 @@ def test_no_form_of_a_blocked_call_reaches_the_server(signed):
             deploy("dev", id="last").replace('"env": "dev"', '"env": "dev", "env": "prod"'),
             deploy("dev", id="first").replace('"env": "dev"', '"env": "prod", "env": "dev"'),
             deploy("prod", id="cut")[:-9],
+            deploy("prod", id="case").replace('"method"', '"method": "ping", "Method"'),
+            message("ping", {"a": "A"}, id="line").replace('"A"', f"\r{deploy('prod')}\r"),
             "",
         ],
     )
-    assert [json.loads(line)["id"] for line in reached] == ["first"]
+    assert [json.loads(line)["id"] for line in reached] == ["first", "case", "line"]
+    assert "tools/call" not in reached[1]
     assert "prod" not in reached[0]
     by_id = {reply["id"]: reply for reply in replies}
     for name in ("default", "null", "text", "escaped", "last"):
         assert "no_prod" in by_id[name]["result"]["content"][0]["text"]
     assert by_id["twin"]["error"]["code"] == by_id["list"]["error"]["code"] == -32602
-    assert "no batches" in by_id[None]["error"]["message"]
+    batch, cut = (reply["error"]["message"] for reply in replies if reply["id"] is None)
+    assert "no batches" in batch and "not a JSON-RPC message" in cut
 
 
 def test_the_rest_arrives_unchanged_and_in_order(signed):

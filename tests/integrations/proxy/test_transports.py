@@ -110,6 +110,7 @@ async def test_all_but_blocked_calls_passes_through(request, route, mode):
     first = ["blocked", "ok", "failure", "blocked" if asked.is_error else "ok", "unknown"]
     assert [record["status"] for record in records] == first + ["ok"] * len(texts)
     assert "no such cluster" in records[2]["error"]
+    assert len({record["run"] for record in records}) == 1
 
 
 async def cancel_a_call(client):

@@ -1,0 +1,45 @@
+"""The ids that the proxy gives out, to tell apart the clients of a server that keeps no sessions.
+
+A client of a handshake protocol gets a session id, which it must send back. Protocol 2026-07-28
+has none, so there it is a cookie. The server sees neither, and any replica of the proxy takes both.
+"""
+
+import secrets
+
+import httpx2
+from starlette.requests import Request
+
+from scarc.integrations.mcp.protocol import SESSION_HEADER
+
+_SESSION_PREFIX = "scarc-"
+_COOKIE = "scarc_run"
+
+
+def is_own_session(session: str) -> bool:
+    return session.startswith(_SESSION_PREFIX)
+
+
+def cookie_in(request: Request) -> str:
+    return request.cookies.get(_COOKIE, "")
+
+
+def headers_for(
+    method: str, request: Request, answer: httpx2.Response
+) -> list[tuple[bytes, bytes]]:
+    """Only a conversation's first request gets an id: one given later would split its run."""
+    if method == "initialize" and SESSION_HEADER not in answer.headers:
+        name, value = SESSION_HEADER, _SESSION_PREFIX + secrets.token_hex(16)
+    elif method == "server/discover" and not cookie_in(request):
+        name, value = "set-cookie", f"{_COOKIE}={secrets.token_hex(16)}; HttpOnly; SameSite=Strict"
+    else:
+        return []
+    return [(name.encode(), value.encode())] if answer.is_success else []
+
+
+def remove_from(headers: httpx2.Headers) -> None:
+    if is_own_session(headers.get(SESSION_HEADER, "")):
+        del headers[SESSION_HEADER]
+    if _COOKIE in headers.get("cookie", ""):
+        cookies = map(str.strip, headers.pop("cookie").split(";"))
+        if others := "; ".join(one for one in cookies if not one.startswith(f"{_COOKIE}=")):
+            headers["cookie"] = others
