@@ -13,6 +13,7 @@ BENCHMARKS = [
     "gate_peers",
     "gate_hard",
     "gate_agreement",
+    "history",
     "learning",
     "learning_logs",
     "learning_speed",

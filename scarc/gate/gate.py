@@ -147,10 +147,17 @@ class Gate:
         id: str | None = None,
     ) -> Attempt:
         """The way in for a call that is about to run: checks it, and adds it to its run."""
-        request = _request(tool, args, context, run, id)
-        if run and (runs := self._runs_now()):
-            return self._attempt(request, *runs.begin(request))
-        return self._attempt(request, self._matcher.check(request), None)
+        request: RequestFields = tool, args, context, run, id, ()
+        if not (type(tool) is type(run) is str and (id is None or type(id) is str)):
+            request = _request(tool, args, context, run, id)
+        runs, open = self._runs, None
+        if run and ((runs and runs.matcher is self._matcher) or (runs := self._runs_now())):
+            verdict, open = runs.begin(request)
+        else:
+            verdict = self._matcher.check(request)
+        if self._record is None:
+            return Attempt(verdict, None, None, open)
+        return self._attempt(request, verdict, open)
 
     def resume(
         self,

@@ -31,14 +31,14 @@ class Runs:
     def __init__(self, matcher: Matching, store: Store) -> None:
         self.matcher, self._store = matcher, store
         self._keeper = Keeper.of(rule.condition for rule in matcher.history_rules)
-        self._is_judged: dict[str, bool] = {}
+        self._by_tool: dict[str, tuple[ToolKeeper | None, bool]] = {}
 
     def __reduce__(self) -> tuple[type[Runs], tuple[Matching, Store]]:
         return Runs, (self.matcher, self._store)
 
     def check(self, request: RequestFields) -> Verdict:
         tool, _, context, name, _, _ = request
-        if not self._reads_the_run(tool):
+        if not (self._by_tool.get(tool) or self._look_up(tool))[1]:
             self._store.touch(name)
             return self.matcher.check(request)
         check, now = self.matcher.check, now_in(context)
@@ -47,32 +47,30 @@ class Runs:
         except Unreachable as error:
             return check(request, RunView(Undecided(str(error)), now))
 
-    def begin(
-        self, request: RequestFields, *, adds: bool = True
-    ) -> tuple[Verdict, OpenCall | None]:
+    def begin(self, request: RequestFields, adds: bool = True) -> tuple[Verdict, OpenCall | None]:
         """Checks a call and, if it is allowed and new and `adds`, adds it in the same step."""
         tool, args, context, name, id, _ = request
-        keeper = self._keeper.for_tool(tool)
+        keeper, is_judged = self._by_tool.get(tool) or self._look_up(tool)
         if keeper is None:
             return self.check(request), None
         store, now, read = self._store, now_in(context), arguments_of(args)
         identity = None
         if id is not None:
-            identity = (
-                call_digest(tool, read) if store.is_shared or type(read) is not dict else read
-            )
+            is_kept_whole = type(read) is dict and not store.is_shared
+            identity = read if is_kept_whole else call_digest(tool, read)
         call = OpenCall(store, name, keeper, keeper.begun(id, identity, read, now))
 
         def decide(run: Run) -> tuple[Verdict, Sequence[Event]]:
             step = run.open_step(id, tool, identity) if run.open else 0
-            if id and not (step or adds):  # a host may report other arguments than it asked about
+            if not (adds or step) and id:  # a host may report other arguments than it asked about
                 step = run.open_step(id, tool)
                 call.is_over = not step and run.has_begun(id, tool)
-            call.step = step
-            verdict = self.matcher.check(request, RunView(run, now, step))
+            verdict = self.matcher.check(request, RunView(run, now, step) if is_judged else None)
             if step or verdict.blocked or not adds:
+                call.step = step
                 return verdict, ()
-            return verdict, call.opening(run)
+            call.step = run.steps + 1
+            return verdict, (call.begun,)
 
         try:
             verdict = store.update(name, decide)
@@ -81,7 +79,8 @@ class Runs:
             verdict = self.matcher.check(request, RunView(Undecided(str(error)), now))
             if adds and not verdict.blocked:
                 store.add(name, call.opening)
-        call.was_stopped = verdict.blocked and (adds or not call.step)
+        if verdict.blocked:
+            call.was_stopped = adds or not call.step
         return verdict, call
 
     def recall(self, name: str, newest_first: Iterable[Call]) -> None:
@@ -106,12 +105,12 @@ class Runs:
 
         self._store.add(name, events)
 
-    def _reads_the_run(self, tool: str) -> bool:
-        if tool not in self._is_judged:
-            if len(self._is_judged) > _MOST_TOOLS:
-                self._is_judged.clear()
-            self._is_judged[tool] = any(applies(rule, tool) for rule in self.matcher.history_rules)
-        return self._is_judged.get(tool, True)
+    def _look_up(self, tool: str) -> tuple[ToolKeeper | None, bool]:
+        """What keeps a tool's calls, and whether a rule on that tool reads the run."""
+        if len(self._by_tool) > _MOST_TOOLS:
+            self._by_tool.clear()
+        is_judged = any(applies(rule, tool) for rule in self.matcher.history_rules)
+        return self._by_tool.setdefault(tool, (self._keeper.for_tool(tool), is_judged))
 
 
 def _unknown_to(run: Run, newest_first: Iterator[Call]) -> Iterator[tuple[Call, int]]:
@@ -127,16 +126,16 @@ def _unknown_to(run: Run, newest_first: Iterator[Call]) -> Iterator[tuple[Call, 
 class OpenCall:
     """A call of a run, until its outcome is known. Its `step` is 0 while it is in no list."""
 
-    __slots__ = ("_begun", "_keeper", "_name", "_store", "is_over", "step", "was_stopped")
+    __slots__ = ("_keeper", "_name", "_store", "begun", "is_over", "step", "was_stopped")
 
     def __init__(self, store: Store, name: str, keeper: ToolKeeper, begun: Begun) -> None:
-        self._store, self._name, self._keeper, self._begun = store, name, keeper, begun
+        self._store, self._name, self._keeper, self.begun = store, name, keeper, begun
         self.step = 0
         self.is_over = self.was_stopped = False
 
     def opening(self, run: Run) -> Sequence[Event]:
         self.step = run.steps + 1
-        return (self._begun,)
+        return (self.begun,)
 
     def finish(self, status: Status, error: str, result: Json) -> None:
         """A call that was stopped counts only if it ran after all, as when a person approved it."""
@@ -147,7 +146,7 @@ class OpenCall:
             if not self.step:
                 if status == "blocked":
                     return ()
-                return self._keeper.whole(run.steps + 1, self._begun, status, error, result)
+                return self._keeper.whole(run.steps + 1, self.begun, status, error, result)
             begun = run.open.get(self.step)
             if begun is None or status == "unknown":
                 return ()

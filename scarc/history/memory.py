@@ -44,7 +44,7 @@ class MemoryStore:
 
     def add(self, name: str, events: Callable[[Run], Sequence[Event]]) -> None:
         with _lock:
-            run = self._run(name)
+            run = self._runs.get(name) or self._run(name)
             for event in events(run):
                 run.apply(event)
 

@@ -32,12 +32,11 @@ _decode = json.JSONDecoder(object_pairs_hook=_object, parse_int=integer).decode
 
 def read_arguments(args: Json) -> dict[str, Json] | Undecided:
     """Raises LimitExceeded. The caller's objects are never changed."""
+    if type(args) is dict and _is_small_json(args):
+        return args
     if isinstance(args, bytes | bytearray):
         args = args.decode(errors="surrogateescape")
-    if isinstance(args, str):
-        args = _parsed(args)
-    elif not (type(args) is dict and _is_small_json(args)):
-        args = plain_json(args)
+    args = _parsed(args) if isinstance(args, str) else plain_json(args)
     if isinstance(args, dict | Undecided):
         return args
     return {} if args is None else Undecided("the arguments are not a JSON object")
@@ -65,6 +64,14 @@ def _parsed(text: str) -> Json:
 
 def _is_small_json(args: dict[str, Json]) -> bool:
     """Whether `plain_json` would give the same again, which is much quicker to find out."""
+    size = 0
+    for part in args.values():  # most calls are a few scalars
+        if type(part) is str:
+            size += len(part)
+        elif type(part) not in NUMBERS_AND_NULL:
+            break
+    else:
+        return size < SURELY_SMALL
     level: list[Json] = [args]
     size = 0
     for _ in range(MAX_DEPTH):

@@ -41,7 +41,7 @@ from scarc.rules.model import (
     tests_in,
 )
 from scarc.rules.patterns import tool_matches
-from scarc.rules.reading import Node, Reading, Unpicked
+from scarc.rules.reading import NO_PICKS, Node, Reading, Unpicked
 from scarc.rules.runs.view import ExampleRun
 from scarc.rules.values import CONTAINERS, Json, Outcome, Undecided, Unsupplied, is_absent
 
@@ -53,7 +53,7 @@ if TYPE_CHECKING:
 class _Probe:
     """A test, ready to run."""
 
-    __slots__ = ("argument", "judge", "root", "steps", "stops_at_lists", "variable")
+    __slots__ = ("judge", "key", "root", "steps", "stops_at_lists", "variable")
 
     def __init__(self, test: Test) -> None:
         match root := test.subject.root:
@@ -65,8 +65,8 @@ class _Probe:
                 assert_never(root)
         self.steps = direct_steps(test.subject)
         self.variable = test.operand if isinstance(test.operand, Variable) else None
-        is_argument = not (self.root or self.variable) and [*map(type, self.steps)] == [str]
-        self.argument = self.steps[0] if is_argument else None
+        is_key = [*map(type, self.steps)] == [str] and not self.variable
+        self.key = self.steps[0] if is_key and not isinstance(root, Variable) else None
         self.stops_at_lists = isinstance(test, Present)
         self.judge: Judge = _is_present if self.stops_at_lists else judge_for(test)
 
@@ -98,7 +98,7 @@ _Formula: TypeAlias = "Outcome | _Probe | _Waiting | _Relation | _Negated | _Joi
 class Condition:
     """A predicate compiled for repeated use. Safe across threads."""
 
-    __slots__ = ("_branches", "_compiler", "_formula", "_predicate", "_queries")
+    __slots__ = ("_at_once", "_branches", "_compiler", "_formula", "_predicate", "_queries")
 
     def __init__(self, predicate: Predicate, compiler: Compiler | None = None) -> None:
         """`compiler` is that of the condition which this one is a part or a case of."""
@@ -106,13 +106,16 @@ class Condition:
         if compiler is None and not all(map(is_simple, tests_in(predicate))):
             compiler, self._queries = _compiler_for(predicate)
         self._formula = None if first_either(predicate) else _compiled(predicate, compiler)
+        self._at_once = _without_picks(self._formula) if self._queries else None
         self._predicate, self._compiler = predicate, compiler
         self._branches: list[tuple[_Formula, Condition]] = []
 
     def outcome(self, reading: Reading) -> Outcome:
         """True if some pick makes it true, else undecided if some does or they are too many."""
         try:
-            outcome = self.search(reading)
+            outcome = self._at_once(reading) if self._at_once else None
+            if outcome is None:
+                outcome = self.search(reading)
             if self._queries and outcome is not True and reading.past and reading.past.has_open:
                 return self._with_open_calls(self._queries, reading, outcome)
             return outcome
@@ -154,6 +157,25 @@ class Condition:
         finally:
             reading.unfinished = frozenset()
         return outcome
+
+
+def _without_picks(formula: _Formula | None) -> Callable[[Reading], Outcome | None] | None:
+    """A short cut for a condition that is one relation. It gives None if a list is met."""
+    is_negated = isinstance(formula, _Negated)
+    relation = formula.part if isinstance(formula, _Negated) else formula
+    if not isinstance(relation, _Relation):
+        return None
+    judge = relation.judge
+
+    def outcome(reading: Reading) -> Outcome | None:
+        reading.picks = NO_PICKS
+        try:
+            found = judge(reading)
+        except Unpicked:
+            return None
+        return not found if is_negated and type(found) is bool else found
+
+    return outcome
 
 
 def _compiler_for(predicate: Predicate) -> tuple[Compiler, Queries | None]:
@@ -224,9 +246,9 @@ def _compiled(predicate: Predicate, compiler: Compiler | None) -> _Formula:
 def _advance(formula: _Formula, reading: Reading, at: Node | None, pick: Node | None) -> _Formula:
     """Evaluates what it can, with `pick` as the element chosen from the list `at`."""
     if isinstance(formula, _Probe):
-        if formula.argument is not None and type(arguments := reading.arguments.value) is dict:
-            value = arguments.get(formula.argument)
-            if not isinstance(value, CONTAINERS):
+        if formula.key is not None:
+            owner = (reading.element if formula.root else reading.arguments).value
+            if type(owner) is dict and not isinstance(value := owner.get(formula.key), CONTAINERS):
                 return formula.judge(value, reading)
         if formula.variable and isinstance(
             given := reading.root(formula.variable).value, Unsupplied
@@ -258,7 +280,7 @@ def _advance(formula: _Formula, reading: Reading, at: Node | None, pick: Node | 
             picks = *picks, (at, pick)
             if node is not at:
                 return _Relation(judge, picks, node)
-        reading.picks = dict(picks)
+        reading.picks = dict(picks) if picks else NO_PICKS
         try:
             return judge(reading)
         except Unpicked as unpicked:

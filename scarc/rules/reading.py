@@ -56,6 +56,7 @@ class Unpicked(Exception):
 
 
 ABSENT = Node(None, ())
+NO_PICKS: Mapping[Node, Node] = {}
 
 
 class Sieve:
@@ -73,7 +74,7 @@ class Reading:
     """Reads each view of each value once, for all the rules that ask."""
 
     # What an evaluation in progress has settled. These defaults are replaced, never changed.
-    picks: Mapping[Node, Node] = {}  # for the relation in hand: the element taken from each list
+    picks = NO_PICKS  # for the relation in hand: the element taken from each list
     element: Node = ABSENT  # what `.` is
     held: Mapping[object, Json] = {}  # for the filter in hand: its parts that have no `.`
     unfinished: frozenset[object] = frozenset()  # the tools whose open calls count as having worked

@@ -12,7 +12,7 @@ from math import prod
 from typing import TYPE_CHECKING, Protocol, TypeAlias, assert_never
 
 from scarc.rules.alternatives import Present, branches, first_either, outer_parts
-from scarc.rules.comparison import judge_for, pair_judge_for
+from scarc.rules.comparison import ORDERS, judge_for, pair_judge_for
 from scarc.rules.limits import MAX_COMBINATIONS, TOO_MANY_COMBINATIONS, LimitExceeded
 from scarc.rules.model import (
     Arithmetic,
@@ -53,6 +53,9 @@ if TYPE_CHECKING:
 
 Getter: TypeAlias = Callable[[Reading], Json]
 Locator: TypeAlias = Callable[[Reading], Node]
+
+_NUMBERS = (int, float)
+_EVERYDAY = 10**15
 
 
 class Evaluable(Protocol):
@@ -99,10 +102,14 @@ class Compiler:
         judge, get = judge_for(test), self.value(subject)
         name = operand if isinstance(operand, Variable) else None
 
+        holds = ORDERS.get(op) if type(operand) in (int, float) else None
+
         def outcome(reading: Reading) -> Outcome:
             if name and isinstance(given := reading.root(name).value, Unsupplied):
                 return given
             found = get(reading)
+            if holds and type(found) is int:
+                return holds(found, operand)
             if type(found) is not list:
                 return judge(found, reading)
             return _some(judge(scalar, reading) for scalar in found)
@@ -180,8 +187,15 @@ class Compiler:
     def _walked(self, locate: Locator, rest: Subject) -> Getter:
         steps = self._steps(rest)
 
+        key = steps[0] if [*map(type, steps)] == [str] else None
+
         def get(reading: Reading) -> Json:
-            node, at = _reach(reading, locate(reading), steps)
+            node = locate(reading)
+            if key is not None and type(node.value) is dict:
+                value = node.value.get(key)
+                if not isinstance(value, CONTAINERS):
+                    return value
+            node, at = _reach(reading, node, steps)
             if at < len(steps):
                 return reading.scalars(node, steps, at)
             while isinstance(value := node.value, CONTAINERS):
@@ -254,7 +268,25 @@ class Compiler:
                 return [calculated(one) for one in _combinations(values)]
             return calculated(values)
 
-        return get
+        if len(getters) > 2:
+            return get
+        (first, second), operation = getters, OPERATIONS[root.signs]
+
+        def get_of_two(reading: Reading) -> Json:
+            """The same for two everyday numbers, whose result is surely within the limit."""
+            a, b = first(reading), second(reading)
+            if (
+                type(a) in _NUMBERS
+                and type(b) is int
+                and abs(b) < _EVERYDAY
+                and 1 < abs(a) < _EVERYDAY
+            ):
+                return operation(a, b)
+            if type(a) is list or type(b) is list:
+                return [calculated(one) for one in _combinations([a, b])]
+            return calculated((a, b))
+
+        return get_of_two
 
     def _term(self, term: Term) -> Getter:
         return self.value(term) if isinstance(term, Subject) else lambda reading: term
@@ -262,8 +294,6 @@ class Compiler:
     def _sum(self, part: Subject) -> Getter:
         """Its own picks are enumerated, so what the rule has picked does not count."""
         cases = list(self._cases(Test(part, "exists")))
-        is_constant = not uses_element(part)
-        is_cheap = isinstance(part.root, Past)
 
         def total(reading: Reading) -> Json:
             found: Json = 0
@@ -283,7 +313,18 @@ class Compiler:
                 reading.answers[key] = total(reading)
             return reading.answers[key]
 
-        return get if is_constant and not is_cheap else total
+        def from_table(reading: Reading) -> Json:
+            if not reading.picks:
+                try:
+                    if type(found := cases[0](reading)) is int and abs(found) < _EVERYDAY:
+                        return found
+                except Unpicked:
+                    pass
+            return total(reading)
+
+        if isinstance(part.root, Past) and len(cases) == 1:
+            return from_table
+        return total if uses_element(part) else get
 
     def _cases(self, predicate: Predicate) -> Iterator[Getter]:
         """What is summed for each choice among `a | b`. Its subject is that of the last test."""

@@ -25,6 +25,7 @@ from scarc.rules.runs.run import Begun, Event, Finished, Run
 from scarc.rules.runs.table import Row
 from scarc.rules.values import Json, Undecided
 
+_AS_BEGUN = {"args", "time"}  # the fields that need nothing added when a call finishes
 _MOST_TOOLS = 10_000
 _OBJECTS_PER_CALL = 1 << 32  # a place is the call's step, and then the object's number
 
@@ -70,6 +71,7 @@ class ToolKeeper:
         of_calls = [plan.tried for plan in plans if plan.past.name != "seen"]
         self._kept_args = _merged([_inside(kept, "args") for kept in of_calls])
         self._reads_same = any(_inside(kept, "same") != {} for kept in of_calls)
+        self._reads_outcome = any(kept is None or kept.keys() - _AS_BEGUN for kept in of_calls)
         self._reads_result = any(_inside(kept, "result") != {} for kept in of_calls)
 
     def begun(self, id: str | None, identity: Json, args: Json, now: Json) -> Begun:
@@ -77,7 +79,9 @@ class ToolKeeper:
         fields = {"args": pruned(args, self._kept_args), "time": now}
         if self._reads_same:
             fields["same"] = call_digest(self._tool, args)
-        return "begin", id, self._tool, identity, stored_call(fields)
+        if type(args) is not dict or isinstance(now, Undecided):
+            fields = stored_call(fields)
+        return "begin", id, self._tool, identity, fields
 
     def finished(
         self, step: int, begun: Begun, status: Status, error: str, result: Json
@@ -95,8 +99,10 @@ class ToolKeeper:
             result = read_result(result)
         place = step * _OBJECTS_PER_CALL
         if makers:
-            call = {**restored_call(begun[4]), "tool": self._tool, "step": step, "result": result}
-            call["error"] = str(error) if error else None
+            call = begun[4]
+            if self._reads_outcome or call.keys() != _AS_BEGUN:
+                call = {**restored_call(call), "tool": self._tool, "step": step, "result": result}
+                call["error"] = str(error) if error else None
             for maker in makers:
                 maker.add_rows(call, place, rows)
         if seen:

@@ -42,6 +42,7 @@ from scarc.rules.values import Json, Outcome, Undecided, Unsupplied, number_of
 from scarc.rules.views.path import is_under, resolve
 
 _TOO_LONG = Undecided(f"the run is past the limit of {MAX_KEPT_CALLS:,} kept calls")
+_NO_SHORT_CUT = object()
 
 
 class Queries:
@@ -113,9 +114,45 @@ class _Query:
             _equals_variable if isinstance(key.other, Variable) else are_equal for key in plan.keys
         ]
         self._bound = compiler.value(plan.window.bound) if plan.window else None
+        self._id, self._op = plan.id, plan.window.op if plan.window else ""
         self._lacking = Node(Unsupplied(not_seen(plan.past, filters)), ())
 
+    def _sole_group(self, reading: Reading) -> Json:
+        """The short cut for nearly every call: the one group that holds the whole answer.
+
+        For a window it is the total inside it. None is for no rows, and all else is no short cut.
+        """
+        past = reading.past
+        if past is None or self._plan.has_other_tests or reading.unfinished:
+            return _NO_SHORT_CUT
+        run, getters = past.run, self._keys
+        if type(run) is not Run or run.kept > MAX_KEPT_CALLS or len(getters) > 2:
+            return _NO_SHORT_CUT
+        if len(getters) == 1:
+            key = getters[0](reading)
+            types: tuple[type, ...] = (type(key),)
+        elif getters:
+            key = getters[0](reading), getters[1](reading)
+            types = type(key[0]), type(key[1])
+        else:
+            key = types = ()
+        bound = self._bound(reading) if self._bound else 0
+        table = run.tables.get(self._id)
+        if table is None:
+            return None
+        if (
+            table.ungrouped
+            or types != table.types
+            or type(bound) not in (int, float)
+            or bound != bound
+        ):
+            return _NO_SHORT_CUT
+        group = table.groups.get(key)
+        return within(group, self._op, bound) if self._op and group else group
+
     def count(self, reading: Reading) -> Json:
+        if (ready := self._sole_group(reading)) is not _NO_SHORT_CUT:
+            return ready or 0
         found = self._found(reading)
         if isinstance(found, Undecided):
             return found
@@ -127,6 +164,8 @@ class _Query:
         return count
 
     def exists(self, reading: Reading) -> Outcome:
+        if (ready := self._sole_group(reading)) is not _NO_SHORT_CUT:
+            return ready is not None
         found = self._found(reading)
         if isinstance(found, Undecided):
             return found
@@ -141,6 +180,8 @@ class _Query:
         return doubt
 
     def total(self, reading: Reading) -> Json:
+        if (ready := self._sole_group(reading)) is not _NO_SHORT_CUT:
+            return ready or 0
         found = self._found(reading)
         if isinstance(found, Undecided):
             return found
@@ -155,6 +196,8 @@ class _Query:
         return terms
 
     def locate(self, reading: Reading, name: object, position: int | None) -> Node:
+        if self._plan.layout != "rows" and (row := self._sole_group(reading)) is not _NO_SHORT_CUT:
+            return self._lacking if row is None else self._node(row, reading)
         found = self._found(reading)
         if isinstance(found, Undecided):
             return Node(found, ())
@@ -178,7 +221,7 @@ class _Query:
         self, reading: Reading
     ) -> tuple[list[Json], list[list[Packed]], Outcome] | Undecided:
         """The groups that the keys choose, the rows in no group, and True or why it is unsure."""
-        values = [get(reading) for get in self._keys]
+        values: list[Json] = [[] if (one := get(reading)) is None else one for get in self._keys]
         bound = self._bound(reading) if self._bound else 0
         if self._plan.has_other_tests:
             self._held(reading)  # a sum goes over these picks, whatever the run holds
@@ -266,14 +309,18 @@ class _Query:
                 yield element, element.value if isinstance(element.value, Undecided) else outcome
 
     def _node(self, row: Packed, reading: Reading) -> Node:
-        element = unpack(row)
-        if isinstance(element, str):
-            element = undecided_for(element)
-        elif self._plan.past.name != "seen":
-            element = restored_call(element)
-            if "same" in element:
-                element["same"] = element["same"] == _own_digest(reading)
-        return Node(element, (self, row[:8]))
+        """One node for each row, so that the tests on an element share the picks inside it."""
+        node: Node | None = reading.answers.get(row)
+        if node is None:
+            element = unpack(row)
+            if isinstance(element, str):
+                element = undecided_for(element)
+            elif self._plan.past.name != "seen":
+                element = restored_call(element)
+                if "same" in element:
+                    element["same"] = element["same"] == _own_digest(reading)
+            node = reading.answers[row] = Node(element, (row[:8], len(reading.answers)))
+        return node
 
 
 def _tools_of(past: Past) -> object:
@@ -305,7 +352,7 @@ def _wanted(key: Key, compiler: Compiler) -> Getter:
     get = compiler.value(other)
     if key.is_path:
         return lambda reading: _spellings(get(reading), reading)
-    return lambda reading: [] if (value := get(reading)) is None else value
+    return get
 
 
 def _given(variable: Variable, reading: Reading) -> Json:

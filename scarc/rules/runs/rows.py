@@ -41,9 +41,11 @@ class RowMaker:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self._fixed = [Condition(predicate) for predicate in plan.fixed]
-        self._keys = [(_values_at(_unresolved(key)), key) for key in plan.keys]
+        self._keys = [(_values_at(_unresolved(key)), key, key.is_path) for key in plan.keys]
         self._window = plan.window and str(plan.window.field.steps[0])
         self._summed = plan.summed and _values_at(Subject(plan.summed))
+        self._id, self._layout = plan.id, plan.layout
+        self._is_tallied = plan.layout in ("total", "window")
         self._is_of_calls = plan.past.name != "seen"
         # An end is the same if its row is in several groups, so a key may be a list.
         self._takes_lists = (
@@ -56,15 +58,15 @@ class RowMaker:
         try:
             if isinstance(element, Undecided):
                 raise _Ungroupable
-            keys = self._keys_of(element)
+            keys = self._keys_of(element) if self._keys else []
             if keys is None or (self._fixed and not self._passes(element)):
                 return
-            if plan.layout == "total" or plan.layout == "window":
+            if self._is_tallied:
                 value = self._sum(self._summed(element)) if self._summed else 1
                 at = element[self._window] if self._window else 0
                 if isinstance(at, Undecided):
                     raise _Ungroupable
-                rows.append((plan.id, plan.layout, keys, at, value))
+                rows.append((self._id, self._layout, keys, at, value))
                 return
             value = self._stored(element, plan.tried if plan.has_other_tests else plan.given)
             if keys and type(keys[0]) is list:
@@ -82,16 +84,18 @@ class RowMaker:
     def _keys_of(self, element: Json) -> list[Json] | None:
         """None where a key is absent, so that no call can find the element."""
         keys = []
-        for read, key in self._keys:
+        for read, key, is_path in self._keys:
             value = read(element)
-            if type(value) is list:
+            if type(value) is str and not is_path:
+                pass
+            elif type(value) is list:
                 if not self._takes_lists or isinstance(key.other, Variable):
                     raise _Ungroupable
                 value = [_filed(one, key) for one in value if one is not None]
             elif value is None:
                 if not isinstance(key.other, Variable):  # which may be undecided for any element
                     return None
-            elif type(value) not in _KEY_TYPES or key.is_path:
+            elif type(value) not in _KEY_TYPES or is_path:
                 value = _filed(value, key)
             keys.append(value)
         return keys

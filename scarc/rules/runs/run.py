@@ -34,28 +34,27 @@ class Run:
 
     def apply(self, event: Event) -> None:
         if event[0] == "begin":
-            self.steps += 1
-            if self.kept > MAX_KEPT_CALLS:
-                return
-            self.open[self.steps] = event
+            step = self.steps = self.steps + 1
+            if self.kept + len(self.open) >= MAX_KEPT_CALLS:
+                return self._give_up()
+            self.open[step] = event
             if (id := event[1]) is not None:
-                self.steps_by_id.setdefault(id, []).append(self.steps)
+                self.steps_by_id.setdefault(id, []).append(step)
                 self.ids += _line(id, event[2])
         elif begun := self.open.pop(step := event[1], None):
-            if (id := begun[1]) is not None:
-                self.steps_by_id[id].remove(step)
-                if not self.steps_by_id[id]:
-                    del self.steps_by_id[id]
+            if (id := begun[1]) is not None and (steps := self.steps_by_id.pop(id)) != [step]:
+                self.steps_by_id[id] = [other for other in steps if other != step]
             if self.open_tables:
                 self.open_tables = {
                     key: one for key, one in self.open_tables.items() if one[1] < step
                 }
-            for table_id, layout, keys, place, value in event[2]:
-                table = self.tables.get(table_id) or self.tables.setdefault(table_id, Table())
-                table.add(layout, keys, place, value)
-            self.kept += 1 if event[2] else 0
-        if self.kept + len(self.open) > MAX_KEPT_CALLS:
-            self._give_up()
+            if rows := event[2]:
+                self.kept += 1
+                tables = self.tables
+                for table_id, layout, keys, place, value in rows:
+                    if table_id not in tables:
+                        tables[table_id] = Table()
+                    tables[table_id].add(layout, keys, place, value)
 
     def open_step(self, id: str | None, tool: str, identity: Json = ...) -> int:
         """The step of the open call with this id and tool, and this identity if given; or 0."""

@@ -37,16 +37,17 @@ class Table:
         if keys is None:
             insort(self.ungrouped, _pack(place, value))
             return
-        groups, types = self.groups, tuple(map(type, keys))
+        groups = self.groups
+        types = (type(keys[0]),) if len(keys) == 1 else tuple(map(type, keys))
         if types != self.types:
             self.types = None if groups or bool in types else _TYPES.setdefault(types, types)
         # `True` is 1 to a dict, and not to a rule.
-        key = keys[0] if len(keys) == 1 and self.types else _key_of(keys)
+        key = _key_of(keys) if self.types is None else keys[0] if len(keys) == 1 else tuple(keys)
         group = groups.get(key)
         if group is None and self._classes is not None:
             self._classes.setdefault(tuple(map(equality_class, keys)), []).append(key)
         if layout == "total":
-            groups[key] = value if group is None else add(group, value)
+            groups[key] = add(group, value) if group else value
         elif layout == "window":
             if group is None:
                 groups[key] = [place], [0, value]
@@ -102,6 +103,10 @@ def _keys_in(key: Json) -> list[Json]:
 def _add_to_window(group: tuple[list[Number], list[Number]], place: Number, value: Number) -> None:
     """The places in order, and the total before each. A call that finishes late is near the end."""
     places, totals = group
+    if place >= places[-1]:
+        places.append(place)
+        totals.append(add(totals[-1], value))
+        return
     at = bisect_right(places, place)
     places.insert(at, place)
     totals.insert(at + 1, totals[at])
