@@ -109,6 +109,10 @@ def recording(folder: Path) -> None:
         changed = f"{sum(map(has_secret, texts)):,} of {len(texts):,}"
         recorded = microseconds(lambda text: write(Call("tool", {"text": text}, "ok")), texts)
         rows.append((name, changed, microseconds(has_secret, texts), recorded, "100"))
+    flights = [{"number": f"HAT{number}", "date": "2024-05-20"} for number in range(9)]
+    booking = Call("book", {"user": "u1", "flights": flights}, "ok")
+    nested = microseconds(lambda _: write(booking), [""] * 3000)
+    rows.append(("one call with nine nested objects", "", "", nested, "100"))
     table(
         "Recording",
         "Each text of a corpus as one call, scrubbed and appended to a file under a lock. The "

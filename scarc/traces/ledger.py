@@ -23,8 +23,16 @@ MAX_WAITING_CHARACTERS = 32 << 20  # or when the results of later calls have com
 _REMEMBERED = 100_000
 # Providers' ids are long and random. `call_1` says nothing about which call it is.
 _DISTINCTIVE_ID = 16
+_encode_sorted = json.JSONEncoder(sort_keys=True, default=str).encode
 _STAND_IN = "\0"
 _FOLDER_ARGUMENTS = ("workdir", "dir_path", "workingDirectory")
+
+
+def _spelling(args: Json) -> str | tuple[tuple[str, Json], ...]:
+    """The same for keys in any order. Most arguments are only texts, which need no encoding."""
+    if type(args) is dict and all(type(part) is str for part in args.values()):
+        return tuple(sorted(args.items()))
+    return _encode_sorted(args)
 
 
 def stand_in_id(tool: str) -> str:
@@ -133,8 +141,9 @@ class Ledger:
 
     def _context(self, args: Json) -> dict[str, Json] | None:
         """A command runs in the folder that its call names, as hooks also have it."""
-        folder = self.context and text_at(args, *_FOLDER_ARGUMENTS)
-        if not (self.context and folder and first(args, "command", "cmd")):
+        if not (self.context and first(args, "command", "cmd")):
+            return self.context
+        if not (folder := text_at(args, *_FOLDER_ARGUMENTS)):
             return self.context
         return {"cwd": posixpath.normpath(posixpath.join(self.context["cwd"], folder))}
 
@@ -211,7 +220,7 @@ class Ledger:
         return entry
 
     def _identity(self, call_id: str, tool: str, args: Json, unique: bool) -> int:
-        key = hash((self.session, call_id, tool, json.dumps(args, sort_keys=True, default=str)))
+        key = hash((self.session, call_id, tool, _spelling(args)))
         if unique:
             return key
         if len(self._occurrences) > _REMEMBERED:

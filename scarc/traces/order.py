@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from operator import attrgetter
 
 from scarc.rules.call import Call
 from scarc.traces.decoding import moment_of
 
 MOST_OVERTAKEN = 256
+_time_of = attrgetter("time")
 
 
 def in_order_begun(calls: Iterator[Call]) -> Iterator[Call]:
@@ -15,7 +17,7 @@ def in_order_begun(calls: Iterator[Call]) -> Iterator[Call]:
     while batch := list(islice(calls, MOST_OVERTAKEN)):
         ready = len(held)
         held += batch
-        times = [call.time for call in held]
+        times = list(map(_time_of, held))
         if times != sorted(times):
             _sort_each_run(held)
         yield from held[:ready]

@@ -135,12 +135,14 @@ class _Reading:
 
     def _calls(self) -> Iterator[Call]:
         log, queue, run = self._log, self._log.ledger.queue, self._log.ledger.source
+        is_flat = False
         for record in self._records:
             try:
                 # Most large logs are a gate's own records, which need no pairing.
                 if not queue and (call := flat.finished_call(record, run)):
-                    log.formats.add(flat.FLAT)
-                    self._has_calls = True
+                    if not is_flat:
+                        log.formats.add(flat.FLAT)
+                        self._has_calls = is_flat = True
                     yield call
                     continue
                 self._enter(record)

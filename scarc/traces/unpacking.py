@@ -1,6 +1,5 @@
 """The bytes inside gzip, zstd and Inspect's zip files, up to any damage and within a limit."""
 
-import sys
 import zlib
 from collections.abc import Callable, Iterator
 from io import BytesIO
@@ -8,14 +7,6 @@ from itertools import chain
 from typing import BinaryIO
 
 from scarc.traces.records import TooLarge
-
-if sys.version_info >= (3, 14):
-    import zipfile
-
-    from compression import zstd
-else:
-    from backports import zstd
-    from backports.zstd import zipfile
 
 MAX_PACKING = 700  # gzip's own ceiling is 1,032; one line repeated packs about 350 to 1
 CHUNK = 1 << 18
@@ -73,6 +64,8 @@ def _gzip(chunks: Iterator[bytes], damaged: Callable[[str], None]) -> Iterator[b
 
 
 def _zstd(chunks: Iterator[bytes], damaged: Callable[[str], None]) -> Iterator[bytes]:
+    from scarc.traces.zstandard import zstd
+
     frame = zstd.ZstdDecompressor()
     try:
         for data in chunks:
@@ -90,6 +83,8 @@ def _zstd(chunks: Iterator[bytes], damaged: Callable[[str], None]) -> Iterator[b
 
 def _eval_log(archive: BinaryIO, head: bytes, damaged: Callable[[str], None]) -> Iterator[bytes]:
     """Its header and samples, one after another. Any other zip is left as the binary that it is."""
+    from scarc.traces.zstandard import zipfile, zstd
+
     try:
         with zipfile.ZipFile(archive) as log:
             names = dict.fromkeys(log.namelist())  # a sample that was retried is there twice

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from scarc.traces.unpacking import zipfile
+from scarc.traces.zstandard import zipfile
 from tests.traces.logs import asks, brief, read, read_text, user
 
 ORDER = {"order": "A1"}

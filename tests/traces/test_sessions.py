@@ -6,7 +6,7 @@ import pytest
 
 from scarc.errors import InputError
 from scarc.traces.read import ReadReport, read_part, read_traces, trace_parts
-from scarc.traces.unpacking import zstd
+from scarc.traces.zstandard import zstd
 from tests.traces.logs import claude, flat, lines, read, read_text, user
 
 

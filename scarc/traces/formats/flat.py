@@ -64,13 +64,14 @@ def read(record: Record, log: Log) -> bool:
 
 
 def call_of(record: Record, default_run: str = "") -> Call:
-    if "tool" not in record or not ("args" in record or "arguments" in record):
-        raise BadRecord('a call needs "tool" and "args"')
-    tool = record["tool"]
+    try:
+        tool, sent = record["tool"], record["args" if "args" in record else "arguments"]
+    except KeyError:
+        raise BadRecord('a call needs "tool" and "args"') from None
     if type(tool) is not str or not tool:
         raise BadRecord('"tool" is not a name')
     get = record.get
-    args = arguments_of(record["args"] if "args" in record else record["arguments"])
+    args = arguments_of(sent)
     if get("status") == "ok":
         status, error, by = _OK
     else:
