@@ -1,8 +1,8 @@
 """One HTTP request, passed on to the server, and its answer, read on the way back."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import anyio
 import httpx2
@@ -39,6 +39,7 @@ _NOT_PASSED = frozenset(
     "upgrade expect host content-length content-encoding accept-encoding".split()
 )
 _MAX_OPEN_CALLS = 10_000
+_QUICK_SECONDS = 0.05
 _NO_MESSAGE = written()._replace(data=b"")  # the body of a GET, a DELETE or an OPTIONS
 
 
@@ -109,15 +110,13 @@ class Exchange:
             if call:
                 self._open_calls.add(self._session, request.id, call)
             try:
-                async with anyio.create_task_group() as tasks:
-                    tasks.start_soon(_cancel_on_disconnect, receive, tasks.cancel_scope)
+                with _until_disconnect(receive):
                     try:
                         await self._pass_back(request, call, send)
                     except Refusal as refusal:
                         if call and refusal.reply:
                             call.finish(refusal.reply)
                         await refusal.response(scope, receive, send)
-                    tasks.cancel_scope.cancel()
             finally:
                 if call and not self._resumable:
                     self._open_calls.take(self._session, request.id)
@@ -237,7 +236,23 @@ def _bad_gateway(reply: Message) -> Refusal:
     return Refusal(as_response(reply, 502), reply)
 
 
-async def _cancel_on_disconnect(receive: Receive, scope: anyio.CancelScope) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass
-    scope.cancel()
+@contextmanager
+def _until_disconnect(receive: Receive) -> Iterator[None]:
+    """Cancels its body if the client hangs up. A quick answer is spared the cost of watching."""
+    watchers: list[asyncio.Task[None]] = []
+
+    async def watch() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        scope.cancel()
+
+    timer = asyncio.get_running_loop().call_later(
+        _QUICK_SECONDS, lambda: watchers.append(asyncio.create_task(watch()))
+    )
+    try:
+        with anyio.CancelScope() as scope:
+            yield
+    finally:
+        timer.cancel()
+        for watcher in watchers:
+            watcher.cancel()
