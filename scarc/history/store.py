@@ -39,4 +39,21 @@ def store_for(target: HistoryTarget) -> Store:
         from scarc.history.memory import MemoryStore
 
         return MemoryStore()
-    raise InputError("runs can only be kept in memory")
+    from scarc.history.shared import SharedStore
+
+    place = os.fspath(target)
+    if not is_url(place):
+        from scarc.history.file import FileDatabase
+
+        return SharedStore(FileDatabase(place))
+    if not place.startswith(("redis://", "rediss://", "unix://")):
+        raise InputError("the history is a file, or a redis://, rediss:// or unix:// URL")
+    try:
+        from scarc.history.redis import RedisDatabase
+    except ImportError:
+        raise InputError("a history in Redis needs `pip install 'scarc[redis]'`") from None
+    return SharedStore(RedisDatabase(place))
+
+
+def is_url(place: str) -> bool:
+    return "://" in place

@@ -1,0 +1,144 @@
+"""A `Run` whose tables stay in a store, and are read one group at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+from typing import TYPE_CHECKING
+
+from scarc.history.fields import Fields, PagedList, name_of, restored_item, stored_item
+from scarc.rules.runs.run import Event, Run
+from scarc.rules.runs.table import Matches, Table
+from scarc.rules.values import Json, Undecided, equality_class
+
+if TYPE_CHECKING:
+    from scarc.rules.runs.plans import Layout
+
+_ROWS_IN_A_PAGE = 32
+_NUMBERS_IN_A_PAGE = 512
+
+
+class StoredRun(Run):
+    """Its `summary` is all that is not in fields: counters, open calls and the tables' sizes."""
+
+    __slots__ = ("_fields", "_tables")
+
+    def __init__(self, fields: Fields, summary: Json) -> None:
+        super().__init__()
+        self.steps, self.kept, self.open, sizes = summary or (0, 0, {}, {})
+        for step, begun in self.open.items():
+            if begun[1] is not None:
+                self.steps_by_id.setdefault(begun[1], []).append(step)
+        self._fields, self._tables = fields, _Tables(fields, sizes)
+        self.tables = self._tables  # type: ignore[assignment]
+
+    def summary(self) -> Json:
+        return self.steps, self.kept, self.open, self._tables.sizes()
+
+    def apply(self, event: Event) -> None:
+        super().apply(event)
+        if event[0] == "begin" and event[1] is not None and self.steps in self.open:
+            self._fields[name_of("id", event[1], event[2])] = True
+
+    def has_begun(self, id: str, tool: str) -> bool:
+        return bool(self._fields[name_of("id", id, tool)])
+
+
+class _Tables:
+    """Has a table for every id, so that the run never makes one in memory."""
+
+    def __init__(self, fields: Fields, sizes: dict[str, tuple[int, int]]) -> None:
+        self._fields, self._sizes = fields, sizes
+        self._used: dict[str, _StoredTable] = {}
+
+    def get(self, id: str) -> _StoredTable:
+        if id not in self._used:
+            self._used[id] = _StoredTable(self._fields, id, *self._sizes.get(id, (0, 0)))
+        return self._used[id]
+
+    __getitem__ = get
+
+    def sizes(self) -> dict[str, tuple[int, int]]:
+        return self._sizes | {id: table.sizes() for id, table in self._used.items()}
+
+
+class _StoredTable:
+    """A `Table` in buckets. A bucket is a field with the groups whose keys a test may find equal.
+
+    It lists each group's keys, layout and content. Of a list, the content is only its length.
+    """
+
+    def __init__(self, fields: Fields, id: str, buckets: int, ungrouped: int) -> None:
+        self._fields, self._id = fields, id
+        self._buckets = PagedList(fields, b"buckets " + id.encode(), _ROWS_IN_A_PAGE, buckets)
+        self.ungrouped = PagedList(fields, b"ungrouped " + id.encode(), _ROWS_IN_A_PAGE, ungrouped)
+
+    def sizes(self) -> tuple[int, int]:
+        return len(self._buckets), len(self.ungrouped)
+
+    def add(self, layout: Layout, keys: Sequence[Json] | None, place: Json, value: Json) -> None:
+        """A table of just the one group does the adding, so both kinds of table agree."""
+        table = Table()
+        if keys is None:
+            table.ungrouped = self.ungrouped  # type: ignore[assignment]
+            table.add(layout, None, place, value)
+            return
+        name = self._bucket_for(keys)
+        bucket = self._fields[name] or []
+        if not bucket:
+            self._buckets.insert(len(self._buckets), name)
+        known = [ascii(its_keys) for its_keys, _, _ in bucket]
+        keys = list(keys)
+        if ascii(keys) not in known:
+            known.append(ascii(keys))
+            bucket.append((keys, layout, None))
+        at = known.index(ascii(keys))
+        if (group := self._group(*bucket[at])) is not None:
+            table.groups[()] = group
+        table.add(layout, (), place, value)
+        group = table.groups[()]
+        if layout in ("window", "rows"):
+            bucket[at] = keys, layout, len(group[0] if layout == "window" else group)
+        else:
+            bucket[at] = keys, layout, stored_item(group)
+        self._fields[name] = bucket
+
+    def groups_for(self, values: list[Json], matches: Sequence[Matches]) -> list[Json]:
+        if not self._buckets:
+            return []
+        options = [value if type(value) is list else [value] for value in values]
+        if any(isinstance(value, Undecided) for one in options for value in one):
+            names = list(self._buckets)
+        else:
+            names = list(dict.fromkeys(map(self._bucket_for, product(*options))))
+        return [
+            self._group(keys, layout, content)
+            for name in names
+            for keys, layout, content in self._fields[name] or ()
+            if _fits(keys, options, matches)
+        ]
+
+    def _bucket_for(self, keys: Sequence[Json]) -> bytes:
+        # Equal numbers have one hash, whatever their types and in every process.
+        classes = map(equality_class, keys)
+        return name_of(self._id, *(one if isinstance(one, str) else hash(one) for one in classes))
+
+    def _group(self, keys: list[Json], layout: Layout, content: Json) -> Json:
+        """As a `Table` would hold it. The content of a group with no rows yet is None."""
+        if layout not in ("window", "rows"):
+            return restored_item(content)
+        name, length = name_of("list", self._id, keys), content or 0
+        if layout == "rows":
+            return PagedList(self._fields, name, _ROWS_IN_A_PAGE, length)
+        places = PagedList(self._fields, name, _NUMBERS_IN_A_PAGE, length)
+        totals = PagedList(self._fields, name + b"+", _NUMBERS_IN_A_PAGE, length and length + 1)
+        if not length:
+            totals.insert(0, 0)
+        return places, totals
+
+
+def _fits(keys: list[Json], options: list[list[Json]], matches: Sequence[Matches]) -> bool:
+    return all(
+        any(isinstance(one, Undecided) or fits(key, one) for one in wanted)
+        for key, wanted, fits in zip(keys, options, matches, strict=True)
+    )
