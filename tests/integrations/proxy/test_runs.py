@@ -127,6 +127,21 @@ def test_what_counts_towards_a_rule(signed, route):
             assert b"Blocked" not in ask(call("cancel_order", meta, order_id="W1"))
 
 
+@pytest.mark.asyncio
+async def test_a_named_run_outlives_its_proxy(signed, stateless, history):
+    def proxy(run):
+        command = signed.proxy("--url", stateless, "--history", str(history), "--run", run)
+        return Client(program(signed, command))
+
+    async with proxy("a") as client:
+        assert await passes(client, "get_order", order_id="W1")
+        assert await passes(client, "refund", amount=300)
+    for run in "ab":
+        async with proxy(run) as client:
+            assert await passes(client, "cancel_order", order_id="W1") == (run == "a")
+            assert await passes(client, "refund") == (run == "b")
+
+
 @signs_warnings
 @pytest.mark.parametrize("route", ["url", "listen"])
 def test_a_warning_is_added_to_any_result(tmp_path, route):

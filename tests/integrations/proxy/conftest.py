@@ -1,0 +1,3 @@
+from tests.history.conftest import history, server
+
+__all__ = ["history", "server"]
