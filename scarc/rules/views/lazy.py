@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar
 
+from scarc.rules.limits import LimitExceeded
 from scarc.rules.values import Json
 
 if TYPE_CHECKING:
@@ -23,7 +24,10 @@ class LazyRecord(dict[str, Json]):
     def __missing__(self, field: str) -> Json:
         if field not in self.FIELDS:
             raise KeyError(field)
-        value = self[field] = self.work_out(field)
+        try:
+            value = self[field] = self.work_out(field)
+        except RecursionError:
+            raise LimitExceeded("a text is nested past the limit of Python's stack") from None
         return value
 
     def __contains__(self, field: object) -> bool:

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scarc import Gate
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.views.sql import SQL
 from scarc.rules.views.sql.reader import UNREADABLE, read_sql
@@ -79,9 +80,13 @@ VERBS = {
     'execute immediate """drop table a"""': "EXECUTE DROP",
     "do $$ declare s text := 'drop table a'; begin execute s; end $$": "DO DROP",
     "do $$ begin execute format('truncate %I', n); end $$": "DO TRUNCATE",
+    "select 'drop table ' || n from a \\gexec": "SELECT EXECUTE DROP",
     "exec log_line 'drop table a'": "EXEC",
     "set @s = 'drop table a'; exec('select 1')": "SET EXEC",
+    "--command=drop table a": "DROP",
+    "-edrop table a": "DROP",
     # Comments and quotes.
+    "--note=drop table a\nselect 1": "SELECT",
     "// note\ndrop table a": "DROP",
     "# drop table a\nselect 1 # then delete b": "SELECT",
     "/*!40000 drop table a */": "DROP",
@@ -110,6 +115,7 @@ TABLES = {
     "select x into temp a from b": "a b",
     "select * from `p-1.d.a`, my-project.d.b, [Order Details], db..c": "a|b|order details|c",
     "update u set x = 1 from users u join #ids i on i.id = u.id": "users #ids",
+    "drop table identifier('s.A')": "a",
     "delete top (10) from a": "a",
     "delete a, b from a join b on x join c on y": "a b c",
 }
@@ -169,6 +175,7 @@ EVERY_ROW = [
         "1=1 returning *", "1 = 1 -- all", "true", "1", "(2 > 1) and not false", "'a' = 'a'",
         "x = 1 or 1 <> 0", "a.x = a.x", "x like '%'", "x is null or x is not null", "exists (select 1)",
     )),
+    "delete from a where 1 = 1 if @@rowcount = 0 print 'a'",
     "delete from a # where x = 1",
     "delete from a #where x = 1",
     "delete from a // where x = 1",
@@ -221,6 +228,7 @@ def test_tables(text, tables):
         ("drop temporary tables a", "TABLE"),
         ("create definer = x trigger t before insert on a", "TRIGGER"),
         ("drop iceberg table a", "TABLE"),
+        ("drop schema view", "SCHEMA"),
         ("drop table function f", "FUNCTION"),
         ("select 1", None),
     ],
@@ -265,6 +273,11 @@ def test_temporary(text, is_temporary):
 def test_a_statement_that_dialects_read_alike_is_listed_once():
     (statement,) = read_sql("select a # b\nfrom t")
     assert statement["columns"] == ["a", "b"]
+
+
+def test_a_field_that_is_nested_too_deeply_to_work_out_blocks_the_call():
+    gate = Gate.from_source('Constraint c { block (t, sql(q).tables == "a") }')
+    assert gate.check("t", {"q": "select " + "with b as (select 1) " * 2000}).blocked
 
 
 def test_text_that_doubles_at_each_step_is_refused():

@@ -35,7 +35,7 @@ def object_of(tokens: list[Token]) -> str | None:
     if not words or not words[0][0].isalpha():
         return None
     # Dialects keep adding kinds: ICEBERG TABLE, DYNAMIC TABLE, SECURE VIEW.
-    if words[1:2] in (["TABLE"], ["VIEW"]) and words[0] != "TABLE":
+    if words[1:2] in (["TABLE"], ["VIEW"]) and words[0] not in ("TABLE", *NAMESPACES):
         return words[1]
     if words[:2] == ["TABLE", "FUNCTION"] and words[2:]:
         return "FUNCTION"

@@ -9,7 +9,8 @@ from scarc.rules.views.sql.tokens import Token, is_number, name_of, split_at, wo
 
 _ENDS_A_CONDITION = frozenset(
     "RETURNING ORDER GROUP HAVING LIMIT OFFSET FETCH FOR OPTION UNION INTERSECT EXCEPT WINDOW "
-    "QUALIFY SET JOIN INNER CROSS WHERE".split()
+    "QUALIFY SET JOIN INNER CROSS WHERE "
+    "IF WHILE PRINT RETURN THROW RAISERROR ROLLBACK DECLARE".split()
 )
 _CONSTANTS = {"TRUE": 1, "FALSE": 0}
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
@@ -26,8 +27,10 @@ _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
 
 def is_filtered(main: list[Token]) -> bool:
     """`main` is the statement past any WITH."""
-    for at, token in enumerate(main):
-        if token == "WHERE" and _truth(_condition(main, at + 1)) is not True:
+    at = 0
+    for _ in range(main.count("WHERE")):  # a UNION or an upsert has several
+        at = main.index("WHERE", at) + 1
+        if _truth(_condition(main, at)) is not True:
             return True
     return word_at(main, 0) in ("UPDATE", "DELETE") and "JOIN" in main and _join_narrows(main)
 
@@ -72,8 +75,7 @@ def _truth(condition: list[Token]) -> bool | None:
             return True
         return False if truths == {False} else None
     if "AND" in condition:
-        truths = set(map(_truth, split_at(condition, "AND")))
-        return True if truths == {True} else None
+        return all(map(_truth, split_at(condition, "AND"))) or None
     negations = len(list(takewhile(lambda token: token == "NOT", condition)))
     truth = _test(condition[negations:])
     return truth if truth is None or negations % 2 == 0 else not truth

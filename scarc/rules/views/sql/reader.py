@@ -1,5 +1,6 @@
 """The `sql` view: every statement that a text would run, in any dialect's reading of it."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
@@ -15,10 +16,14 @@ from scarc.rules.views.sql.tokens import Token, readings, word_at
 UNREADABLE = Undecided("the SQL has an unclosed quote or comment")
 
 _CHANGES = CHANGES_ROWS | DEFINES | {"TRUNCATE", "GRANT", "REVOKE", "COPY", "REFRESH", "RENAME"}
+# A client's word may hold its option too: `--command=DROP …` or `-eDROP …`.
+_CLIENT_OPTION = re.compile(r"--(?:command|execute|query|sql)=|-[ceqQ]=?")
 _Found: TypeAlias = Record | Undecided
 
 
 def read_sql(text: str) -> Json:
+    if option := _CLIENT_OPTION.match(text):
+        text = text[option.end() :]
     found = _Reader(text).read(text, 0)
     return UNREADABLE if found is None else found
 

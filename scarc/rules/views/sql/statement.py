@@ -35,7 +35,6 @@ class Statement:
         self.kind = object_of(main) if self.verb in DEFINES else None
         self.created_as_temporary: frozenset[str] = frozenset()  # of its targets, by earlier ones
 
-    @cached_property
     def tables(self) -> list[Table]:
         return without_aliases(list(tables_in(self.tokens, self.kind, self._defined)), self.main)
 
@@ -65,7 +64,7 @@ class Statement:
         )
 
     def schemas(self) -> Iterator[str]:
-        yield from (table.schema for table in self.tables if table.schema)
+        yield from (table.schema for table in self.tables() if table.schema)
         yield from self.terms.schemas
         main = self.main
         if self.kind in NAMESPACES:
@@ -93,7 +92,7 @@ def _listed(tokens: list[Token], at: int) -> Iterator[str]:
 
 
 _LISTS: dict[str, Callable[[Statement], Iterable[str]]] = {
-    "tables": lambda statement: (table.name for table in statement.tables),
+    "tables": lambda statement: [table.name for table in statement.tables()],
     "targets": lambda statement: (table.name for table in statement.targets),
     "schemas": Statement.schemas,
     "columns": lambda statement: statement.terms.columns,
@@ -119,4 +118,4 @@ class Record(LazyRecord):
         if field == "temporary":
             return all(statement.is_temporary() for statement in self.readings)
         values = _LISTS[field]
-        return list(dict.fromkeys(value for one in self.readings for value in values(one)))
+        return list({value: None for one in self.readings for value in values(one)})

@@ -32,6 +32,10 @@ _TABLE_FOLLOWS_VERB = frozenset(
 _LISTS_TABLES = frozenset(
     {"DROP", "TRUNCATE", "LOCK", "VACUUM", "ANALYZE", "UPDATE", "GRANT", "REVOKE"}
 )
+_KEYWORDS = CHANGES_ROWS.union(
+    _ENDS_A_LIST,
+    "FROM TABLES JOIN STRAIGHT_JOIN USING TABLE VIEW INTO REFERENCES ON WITH ,".split(),
+)
 _BELONGS_TO_A_TABLE = frozenset({"INDEX", "TRIGGER", "POLICY"})
 _OTHER_GRANT_TARGETS = frozenset(
     "ALL SCHEMA DATABASE SEQUENCE FUNCTION PROCEDURE ROUTINE LANGUAGE TYPE DOMAIN FOREIGN LARGE "
@@ -89,13 +93,13 @@ def _scan(
         token = tokens[at]
         at += 1
         if isinstance(token, list):
-            is_join = wanted == "source" and word_at(token, 0) not in QUERIES
-            yield from (
-                _scan(token, None, defined, in_list=True)
-                if is_join
-                else tables_in(token, None, defined)
-            )
+            if wanted == "source" and word_at(token, 0) not in QUERIES:  # a join
+                yield from _scan(token, None, defined, in_list=True)
+            else:
+                yield from tables_in(token, None, defined)
             wanted = ""
+        elif not wanted and token not in _KEYWORDS and at > 1:
+            continue
         elif (wanted and token in _BEFORE_A_NAME) or (
             wanted == "target" and token in _BEFORE_A_TARGET.get(verb, ())
         ):
@@ -107,6 +111,9 @@ def _scan(
         elif wanted and token[0] == "@" and verb in CHANGES_ROWS:  # T-SQL's table variable
             yield Table(token.lower(), "", "")
             wanted = ""
+        elif wanted and token == "IDENTIFIER" and (path := _quoted_path(tokens[at : at + 1])):
+            yield Table(path[-1], "".join(path[-2:-1]), "")
+            wanted, at = "", at + 1
         elif wanted and token not in _NO_NAME and name_of(token):
             start = at
             schema, name, at = qualified_name(tokens, at - 1, dashes=True)
@@ -176,9 +183,19 @@ def _opens_with(tokens: list[Token], at: int) -> bool:
     )
 
 
+def _quoted_path(following: list[Token]) -> list[str]:
+    """The parts of the name in Snowflake's `IDENTIFIER('a.b')`."""
+    match following:
+        case [[str() as text]] if text.startswith("'"):
+            return text[1:].replace('"', "").lower().split(".")
+    return []
+
+
 def qualified_name(tokens: list[Token], at: int, *, dashes: bool = False) -> tuple[str, str, int]:
     """The last two parts of `a.b.c`, and the place after it. BigQuery's projects have dashes."""
     schema, name, end = "", name_of(tokens[at]), at + 1
+    if word_at(tokens, end) not in (".", "-"):
+        return schema, name, end
     while dashes and word_at(tokens, end) == "-":
         end += 2
     at = end if word_at(tokens, end) == "." else at + 1

@@ -79,7 +79,7 @@ class Terms:
     def _scan(self, tokens: list[Token], due: str) -> None:
         """`due` is what the first token would be: an "operand", a "table" or something "other"."""
         verb = word_at(tokens, 0)
-        is_query = verb in QUERIES or verb == "FROM"
+        is_query = verb in QUERIES or verb == "FROM" or due == "table"
         after_comma = "other" if verb in _LISTS_NAMES else "table" if due == "table" else "operand"
         at, due = (
             (1, "other") if verb in QUERIES - {"SELECT", "REPLACE"} and tokens[1:] else (0, due)

@@ -43,6 +43,9 @@ class _Dialect(NamedTuple):
     triple_quotes: bool = False
 
 
+_PLAIN = _Dialect(False, False, False)
+
+
 class _Reading(NamedTuple):
     statements: list[list[Token]]
     garbled: set[int]  # the statements that show a backslash to have been read wrongly
@@ -79,6 +82,9 @@ def split_at(tokens: list[Token], separator: str) -> list[list[Token]]:
 def readings(text: str) -> Iterator[list[list[Token]]]:
     """What lies between the semicolons, in each reading that closes its quotes and comments."""
     differences = ("\\" in text, "#" in text or "//" in text, text.count("/*") > 1 or "/*!" in text)
+    if not any(differences) and (only := _read(text, _PLAIN)):
+        yield only.statements
+        return
     choices = product(*[(False, True) if one else (False,) for one in differences])
     found = [one for choice in choices if (one := _read(text, _Dialect(*choice)))]
     if not found and "'''" in text and (one := _read(text, _Dialect(True, True, False, True))):
@@ -100,7 +106,7 @@ def _scanner(backslash: bool, triple_quotes: bool) -> re.Pattern[str]:
     enclosed = r"[qQ]'(?:\[.*?\]|\{.*?\}|\(.*?\)|<.*?>|!.*?!)'" + "|'''.*?'''" * triple_quotes
     return re.compile(
         r"([\s\ufeff]*+)(?:(?P<word>(?![eEnN]'|[qQ]'[\[{(<!])[^\W\d][\w$]*+)"
-        r"|(?P<open>\()|(?P<close>\))|(?P<end>;|\Z)"
+        r"|(?P<simple>,|=(?!>)|\*(?!/))|(?P<open>\()|(?P<close>\))|(?P<end>;|\Z)"
         r"|(?P<number>(?:\d++\.\d*+|(?<![\w\]\"`.])\.\d++|\d++)(?:[eE][-+]?\d++)?(?!\w)|\d\w*+)"
         rf"|(?P<enclosed>{enclosed})"
         rf"|(?P<string>[nN]?{quoted(single, backslash)}|[eE]{quoted(single, True)})"
@@ -134,17 +140,17 @@ def _read(text: str, dialect: _Dialect) -> _Reading | None:
                 text, at, has_delimiters = _with_semicolons(text[found.start(kind) :]), 0, True
             else:
                 group.append(LineStart(token))
+        elif kind in ("simple", "number"):
+            group.append(token)
         elif kind == "mark":
             if at == code_comment_end - 1:
                 at += 1
-            elif token[0] in ".:!" and not group and not outer:
+            elif not group and not outer and token[0] in ".:!":
                 at = _end_of(_CLIENT_COMMAND, text, at)
             elif token == "/" and "\n" in found[1] and text[at : at + 1] in "\r\n" and not outer:
                 kind = "end"  # Oracle's
             else:
                 group.append(token.upper())
-        elif kind == "number":
-            group.append(token)
         elif kind == "open":
             outer.append(group)
             group = []
@@ -173,6 +179,9 @@ def _read(text: str, dialect: _Dialect) -> _Reading | None:
             if group and not text[at : at + 1].isalpha():
                 garbled.add(len(statements))
             elif not outer and (not group or text[at] in "gG" or "\n" in found[1]):
+                if group[:1] == ["SELECT"] and text.startswith("gexec", at):  # runs what it selects
+                    statements.append(group)
+                    group = ["EXECUTE", "IMMEDIATE", *group[1:]]
                 kind, at = "end", _end_of(_CLIENT_COMMAND, text, at)
         elif kind == "dollar" and (end := text.find(token, at)) >= 0:
             group.append("'" + text[at:end])
