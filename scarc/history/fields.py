@@ -78,6 +78,9 @@ class PagedList:
         page[at : at + 1] = [stored_item(item)]
         self._fields[name] = page
 
+    def append(self, item: Json) -> None:
+        self.insert(self._length, item)
+
     def insert(self, index: int, item: Json) -> None:
         """Items are nearly always added at the end, so few have to move."""
         if self._length % self._page_size == 0:

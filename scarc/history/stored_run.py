@@ -58,6 +58,9 @@ class _Tables:
 
     __getitem__ = get
 
+    def __contains__(self, id: str) -> bool:
+        return True
+
     def sizes(self) -> dict[str, tuple[int, int]]:
         return self._sizes | {id: table.sizes() for id, table in self._used.items()}
 
@@ -86,21 +89,13 @@ class _StoredTable:
         name = self._bucket_for(keys)
         bucket = self._fields[name] or []
         if not bucket:
-            self._buckets.insert(len(self._buckets), name)
-        known = [ascii(its_keys) for its_keys, _, _ in bucket]
+            self._buckets.append(name)
         keys = list(keys)
-        if ascii(keys) not in known:
-            known.append(ascii(keys))
-            bucket.append((keys, layout, None))
-        at = known.index(ascii(keys))
-        if (group := self._group(*bucket[at])) is not None:
-            table.groups[()] = group
+        spellings = [ascii(its_keys) for its_keys, _, _ in bucket]  # `True` is not 1 here
+        if ascii(keys) in spellings:
+            table.groups[()] = self._group(*bucket.pop(spellings.index(ascii(keys))))
         table.add(layout, (), place, value)
-        group = table.groups[()]
-        if layout in ("window", "rows"):
-            bucket[at] = keys, layout, len(group[0] if layout == "window" else group)
-        else:
-            bucket[at] = keys, layout, stored_item(group)
+        bucket.append((keys, layout, self._content(keys, layout, table.groups[()])))
         self._fields[name] = bucket
 
     def groups_for(self, values: list[Json], matches: Sequence[Matches]) -> list[Json]:
@@ -124,17 +119,31 @@ class _StoredTable:
         return name_of(self._id, *(one if isinstance(one, str) else hash(one) for one in classes))
 
     def _group(self, keys: list[Json], layout: Layout, content: Json) -> Json:
-        """As a `Table` would hold it. The content of a group with no rows yet is None."""
+        """As a `Table` would hold it."""
         if layout not in ("window", "rows"):
             return restored_item(content)
-        name, length = name_of("list", self._id, keys), content or 0
-        if layout == "rows":
-            return PagedList(self._fields, name, _ROWS_IN_A_PAGE, length)
-        places = PagedList(self._fields, name, _NUMBERS_IN_A_PAGE, length)
-        totals = PagedList(self._fields, name + b"+", _NUMBERS_IN_A_PAGE, length and length + 1)
-        if not length:
-            totals.insert(0, 0)
-        return places, totals
+        lists = self._lists(keys, layout, content)
+        return lists[0] if layout == "rows" else tuple(lists)
+
+    def _content(self, keys: list[Json], layout: Layout, group: Json) -> Json:
+        """The reverse of `_group`. The plain lists of a new group are moved into pages."""
+        if layout not in ("window", "rows"):
+            return stored_item(group)
+        lists = [group] if layout == "rows" else group
+        if type(lists[0]) is list:
+            for paged, items in zip(
+                self._lists(keys, layout, [0] * len(lists)), lists, strict=True
+            ):
+                for item in items:
+                    paged.append(item)
+        return list(map(len, lists))
+
+    def _lists(self, keys: list[Json], layout: Layout, lengths: list[int]) -> list[PagedList]:
+        size = _ROWS_IN_A_PAGE if layout == "rows" else _NUMBERS_IN_A_PAGE
+        return [
+            PagedList(self._fields, name_of("list", self._id, keys, number), size, length)
+            for number, length in enumerate(lengths)
+        ]
 
 
 def _fits(keys: list[Json], options: list[list[Json]], matches: Sequence[Matches]) -> bool:
