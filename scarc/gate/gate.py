@@ -5,22 +5,24 @@ from __future__ import annotations
 import os
 from _thread import RLock
 from collections.abc import Callable, Iterable, Mapping
+from sys import modules
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
 
-from scarc.errors import TrustError
+from scarc.errors import ScarcError, TrustError
 from scarc.gate.attempt import Attempt
 from scarc.gate.matcher import Matcher, RequestFields
 from scarc.gate.verdict import Verdict
 from scarc.history.store import store_for
-from scarc.rules.call import Call
+from scarc.rules.call import Call, Status
 from scarc.rules.model import Rule
 from scarc.rules.values import Json
 
 if TYPE_CHECKING:
+    from scarc.gate.following import BundleSource
     from scarc.gate.matcher import Matching
     from scarc.gate.runs import OpenCall, Runs
     from scarc.history.store import HistoryTarget
-    from scarc.trust.admission import Follower
+    from scarc.trust.bundle import Bundle
     from scarc.trust.locations import FilePath
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,6 +30,8 @@ Context: TypeAlias = Mapping[str, Json]
 ContextSource: TypeAlias = Context | Callable[[], Context] | None
 RunSource: TypeAlias = str | Callable[[], str]
 RecordTarget: TypeAlias = str | os.PathLike[str] | Callable[[dict[str, Json]], object] | None
+
+_OPENTELEMETRY = "opentelemetry.sdk"  # a program that has not imported it exports nothing
 
 # Not on the gate, which frameworks copy. A fork waits for it, or the child would inherit a
 # reload that never ends, and its locks on files.
@@ -41,18 +45,25 @@ class Gate:
     """Checks tool calls against rules. Safe across threads."""
 
     def __init__(
-        self, rules: Iterable[Rule], record: RecordTarget = None, *, history: HistoryTarget = None
+        self,
+        rules: Iterable[Rule],
+        record: RecordTarget = None,
+        *,
+        history: HistoryTarget = None,
+        record_results: bool = False,
     ) -> None:
         self._matcher: Matching = Matcher(rules)
         self._history = store_for(history)
         self._runs: Runs | None = None
         self.generation: int | None = None
-        self._follower: Follower | None = None
+        self._source: BundleSource | None = None
         self._record: Callable[[Call], None] | None = None
+        self._timestamp: Callable[[], str] = str
         if record is not None:
-            from scarc.traces.recorder import Recorder
+            from scarc.traces.recorder import Recorder, timestamp
 
-            self._record = Recorder(record).write
+            self._record = Recorder(record, results=record_results).write
+            self._timestamp = timestamp
 
     @classmethod
     def load(
@@ -64,20 +75,22 @@ class Gate:
         *,
         remember: bool = False,
         history: HistoryTarget = None,
+        record_results: bool = False,
     ) -> Gate:
-        """Verifies a bundle, or raises TrustError.
+        """Verifies a bundle, which is a file or an HTTPS URL, or raises TrustError.
 
         The bundle must keep the L2 and L3 rules of `baseline`, an earlier bundle, and with
         `remember`, those of the last bundle that this user's gates accepted at the same path.
         `history` is where runs are kept: in memory, in a file, or at a `redis://` URL.
         """
-        from scarc.trust.admission import Follower
+        from scarc.gate.following import BundleSource
 
-        follower = Follower(bundle, trust, remember=remember)
-        verified = follower.advance(baseline)
+        source = BundleSource(bundle, trust, remember=remember)
+        verified = source.advance(baseline)
         assert verified is not None
-        gate = cls(verified.rules, record, history=history)
-        gate.generation, gate._follower = verified.generation, follower
+        gate = cls((), record, history=history, record_results=record_results)
+        gate._source = source
+        gate._enforce(verified)
         return gate
 
     @classmethod
@@ -98,26 +111,48 @@ class Gate:
 
         On any fault it keeps the last good one and raises TrustError.
         """
-        if self._follower is None:
-            raise TrustError("this gate was not loaded from a bundle, so it cannot reload")
+        source = self._bundle_source()
+        source.download()  # outside the lock, which a slow server must not hold
         with _reloading:
-            verified = self._follower.advance()
+            verified = source.advance(downloads=False)
             if verified is not None:
-                # One assignment: a check on another thread sees the old rules or the new.
-                self._matcher = Matcher(verified.rules)
-                self.generation = verified.generation
+                self._enforce(verified)
             return verified is not None
+
+    def watch(
+        self, seconds: float | None = None, on_fault: Callable[[ScarcError], object] | None = None
+    ) -> Gate:
+        """Reloads in the background for as long as the gate lives, and returns the gate.
+
+        A bundle that it cannot take is reported once, to `on_fault` or else to the log.
+        """
+        self._bundle_source().watch(self, seconds, on_fault)
+        return self
+
+    def _bundle_source(self) -> BundleSource:
+        if self._source is None:
+            raise TrustError("this gate was not loaded from a bundle, so it cannot reload")
+        return self._source
+
+    def _enforce(self, bundle: Bundle) -> None:
+        # One assignment: a check on another thread sees the old rules or the new.
+        self._matcher = Matcher(bundle.rules, bundle.generation, bundle.digest)
+        self.generation = bundle.generation
 
     @classmethod
     def from_source(
-        cls, text: str, record: RecordTarget = None, *, history: HistoryTarget = None
+        cls,
+        text: str,
+        record: RecordTarget = None,
+        *,
+        history: HistoryTarget = None,
+        record_results: bool = False,
     ) -> Gate:
         """Unsigned rules, for tests and notebooks. Raises RuleError on a syntax or type error."""
         from scarc.checker.library import library_from_text
 
-        return cls(
-            library_from_text(text, run_examples=False).sound().rules, record, history=history
-        )
+        rules = library_from_text(text, run_examples=False).sound().rules
+        return cls(rules, record, history=history, record_results=record_results)
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -127,15 +162,16 @@ class Gate:
         self, tool: str, args: Json, context: Context | None = None, run: str = ""
     ) -> Verdict:
         """Reads the run, and adds nothing to it. Never raises on any JSON value."""
-        if not run and self._record is None:
+        if not run and self._record is None and _OPENTELEMETRY not in modules:
             return self._matcher.check((tool, args, context, run, None, ()))
         request = _request(tool, args, context, run, None)
         runs = self._runs_now() if run else None
         verdict = runs.check(request) if runs else self._matcher.check(request)
+        if _OPENTELEMETRY in modules:
+            _report(request, verdict)
         if self._record is not None:
-            self._attempt(request, verdict, None).finish(
-                "blocked" if verdict.blocked else "unknown"
-            )
+            status: Status = "blocked" if verdict.blocked else "unknown"
+            self._attempt(request, verdict, None).finish(status)
         return verdict
 
     def begin(
@@ -155,6 +191,8 @@ class Gate:
             verdict, open = runs.begin(request)
         else:
             verdict = self._matcher.check(request)
+        if _OPENTELEMETRY in modules:
+            _report(request, verdict)
         if self._record is None:
             return Attempt(verdict, None, None, open)
         return self._attempt(request, verdict, open)
@@ -202,7 +240,14 @@ class Gate:
             return Attempt(verdict, None, None, open)
         tool, args, context, run, id, _ = request
         given = dict(context) if context and isinstance(context, Mapping) else None
-        call = Call(tool, args, "unknown", "", run, given, "", verdict.fired, self.generation, id)
+        began = (
+            self._timestamp()
+        )  # so that parallel calls are replayed in the order that they began
+        call = Call(
+            *(tool, args, "unknown", "", run, given, began, verdict.fired, verdict.generation, id),
+            digest=verdict.digest,
+            undecided=verdict.undecided,
+        )
         return Attempt(verdict, call, self._record, open)
 
     @overload
@@ -247,6 +292,12 @@ class Gate:
         from scarc.gate.digest import digest
 
         return digest(self.rules, tools, max_tokens)
+
+
+def _report(request: RequestFields, verdict: Verdict) -> None:
+    from scarc.gate.telemetry import report
+
+    report(request, verdict)
 
 
 def _request(tool: Json, args: Json, context: Context | None, run: Json, id: Json) -> RequestFields:

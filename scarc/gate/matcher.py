@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from scarc.gate.index import Branch, Lookup
 from scarc.gate.needs import needs_of
 from scarc.gate.plan import PendingRule, make_plan
-from scarc.gate.verdict import ALLOWED, Verdict, blocked_by, past_limit, warning_of
+from scarc.gate.verdict import Verdict, blocked_by, past_limit, warning_of
 from scarc.rules.arguments import NUMBERS_AND_NULL, SURELY_SMALL, read_arguments
 from scarc.rules.call import Request
 from scarc.rules.evaluator import Condition, applies
@@ -49,7 +49,11 @@ _REMEMBERED_TOOLS = 10_000
 class Matcher:
     """Safe across threads. A tool's index is built when a call first names that tool."""
 
-    def __init__(self, rules: Iterable[Rule]) -> None:
+    def __init__(
+        self, rules: Iterable[Rule], generation: int | None = None, digest: str = ""
+    ) -> None:
+        """`generation` and `digest` name the bundle in each verdict."""
+        self.allowed = Verdict(generation=generation, digest=digest)
         self.rules = tuple(rule for rule in rules if rule.mode != "off")
         # Candidates are tried by number, so the verdict names the strictest rule that blocks.
         ranked = sorted(self.rules, key=strictness, reverse=True)
@@ -83,7 +87,7 @@ class Matcher:
 
     def __reduce__(self) -> tuple[type[Matcher], tuple[object, ...]]:
         """A copy, or another process, builds an index of its own."""
-        return Matcher, (self.rules,)
+        return Matcher, (self.rules, self.allowed.generation, self.allowed.digest)
 
     def check(
         self, request: RequestFields, past: RunView | None = None, decide: Decide | None = None
@@ -131,14 +135,14 @@ class Matcher:
                     reading = reading or Reading(tool, args, context, past)
                     pending += branch.reached_by(reading)
             if not candidates:
-                return ALLOWED
+                return self.allowed
             return (decide or self._verdict)(
                 candidates, reading or Reading(tool, args, context, past)
             )
         except LimitExceeded as limit:
-            return past_limit(str(limit))
+            return self._named(past_limit(str(limit)))
         except RecursionError:
-            return past_limit("the call is nested past the limit of Python's stack")
+            return self._named(past_limit("the call is nested past the limit of Python's stack"))
 
     def matching(self, request: Request, past: RunView | None = None) -> list[tuple[Rule, Outcome]]:
         """Every rule whose condition is not false, shadow rules too. Raises LimitExceeded."""
@@ -149,17 +153,17 @@ class Matcher:
                 condition, _ = self._compiled.get(number) or self._compile(number)
                 if outcome := condition.outcome(reading):
                     found.append((self._ranked[number], outcome))
-            return ALLOWED
+            return self.allowed
 
         if (verdict := self.check(request, past, collect)).blocked:
             raise LimitExceeded(verdict.reason)
         return found
 
     def _verdict(self, candidates: list[int], reading: Reading) -> Verdict:
-        verdict = ALLOWED
+        verdict = allowed = self.allowed
         for number in sorted(set(candidates)) if len(candidates) > 1 else candidates:
             is_enforced = number < self._enforced
-            if is_enforced and verdict is not ALLOWED:
+            if is_enforced and verdict is not allowed:
                 continue
             condition, block = self._compiled.get(number) or self._compile(number)
             outcome = condition.outcome(reading)
@@ -179,11 +183,16 @@ class Matcher:
         """The reasons are few, apart from those that name a tool, which a model can make up."""
         if len(self._undecided) > _REMEMBERED_TOOLS:
             self._undecided.clear()
-        return self._undecided.setdefault((number, why), blocked_by(self._ranked[number], why))
+        return self._undecided.setdefault(
+            (number, why), self._named(blocked_by(self._ranked[number], why))
+        )
+
+    def _named(self, verdict: Verdict) -> Verdict:
+        return verdict._replace(generation=self.allowed.generation, digest=self.allowed.digest)
 
     def _compile(self, number: int) -> tuple[Condition, Verdict]:
         rule = self._ranked[number]
-        compiled = self._compiled[number] = Condition(rule.condition), blocked_by(rule)
+        compiled = self._compiled[number] = Condition(rule.condition), self._named(blocked_by(rule))
         return compiled
 
     def _roots_of(self, tool: str) -> tuple[Branch, ...]:
@@ -219,16 +228,20 @@ class Matcher:
             if applies(rule, tool)
             or any(applies(one, tool) for one in run_lists_in(rule.condition))
         ]
+        bundle = self.allowed.generation, self.allowed.digest
         plan = packed(make_plan(self._entries(numbers)))
-        return marshal.dumps((tool, plan, rules, self._enforced, list(map(store_rule, of_runs))))
+        return marshal.dumps(
+            (tool, plan, rules, self._enforced, list(map(store_rule, of_runs)), bundle)
+        )
 
     @classmethod
     def restore(cls, snapshot: bytes) -> Matcher:
         """A snapshot is no bundle: it is trusted as it stands, and fits one version of scarc."""
         from scarc.gate.stored import StoredRules, stored_rule
 
-        matcher = cls(())
-        tool, plan, rules, matcher._enforced, of_runs = marshal.loads(snapshot)
+        tool, plan, rules, enforced, of_runs, bundle = marshal.loads(snapshot)
+        matcher = cls((), *bundle)
+        matcher._enforced = enforced
         matcher.history_rules = list(map(stored_rule, of_runs))
         matcher._ranked = StoredRules(rules)  # type: ignore[assignment]
         root = Branch([])

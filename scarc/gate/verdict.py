@@ -18,6 +18,8 @@ class Verdict(NamedTuple):
     shadowed: tuple[str, ...] = ()
     warned: tuple[str, ...] = ()
     undecided: bool = False  # whether the block rests on what could not be read or is not known
+    generation: int | None = None  # of the bundle that gave it
+    digest: str = ""  # of that bundle, since two pipelines can each sign a generation 2
 
     @property
     def warning(self) -> str:
@@ -28,9 +30,6 @@ class Verdict(NamedTuple):
     def fired(self) -> tuple[str, ...]:
         """The names of all the rules that it tells of."""
         return *filter(None, [self.rule]), *self.warned, *self.shadowed
-
-
-ALLOWED = Verdict()
 
 
 def blocked_by(rule: Rule, unread: str = "") -> Verdict:

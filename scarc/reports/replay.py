@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from scarc.gate.matcher import Matcher
 from scarc.gate.playback import Playback
-from scarc.gate.verdict import ALLOWED
 from scarc.rules.call import Call, Request
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import Rule
@@ -135,7 +134,7 @@ class _Player:
             result.times.append(moment.timestamp() if moment else math.nan)
         request, past = self._playback.see(call)
         verdict = self._matcher.check(request, past)
-        if verdict is not ALLOWED:
+        if verdict is not self._matcher.allowed:
             noted = result.warned if verdict.warned else result.shadowed
             self._count(result.blocked if verdict.blocked else noted, kind, place)
             self._count_by_rule(call, request, past, kind, place)

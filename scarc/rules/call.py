@@ -44,6 +44,8 @@ class Call(NamedTuple):
     id: str | None = None
     result: Json = NO_RESULT
     by: str = ""  # "person", where a person refused it at a prompt
+    digest: str = ""  # of the bundle that judged it
+    undecided: bool = False  # whether its block rested on something unread or unknown
 
     @property
     def failed(self) -> bool:

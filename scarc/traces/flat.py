@@ -31,6 +31,10 @@ def flat_form(call: Call, results: bool = False) -> dict[str, Json]:
         record["rules"] = list(call.rules)
     if call.generation is not None:
         record["generation"] = call.generation
+    if call.digest:
+        record["digest"] = call.digest
+    if call.undecided:
+        record["undecided"] = True
     return record
 
 

@@ -79,7 +79,7 @@ def record_of(call: Call, results: bool = False) -> dict[str, Json]:
     record["run"] = str(call.run or _run_of(os.getpid()))
     if call.id:
         record["id"] = str(call.id)
-    record["time"] = call.time or _now()
+    record["time"] = call.time or timestamp()
     if not whole:
         record["cut"] = True
     return without_secrets(record)
@@ -179,7 +179,7 @@ def _run_of(process: int) -> str:
     return f"{process}-{os.urandom(4).hex()}"
 
 
-def _now() -> str:
+def timestamp() -> str:
     seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
     return f"{_second(seconds)}.{milliseconds:03}Z"
 

@@ -208,14 +208,14 @@ def test_a_lookup_a_count_and_a_sum_read_no_more_in_a_longer_run(condition, monk
 def test_a_child_that_is_forked_during_a_reload_can_reload(world, monkeypatch):
     world.sign(rule("a", "x == 1"))
     gate = Gate.load(world.bundle)
-    advance, is_inside = gate._follower.advance, threading.Event()
+    advance, is_inside = gate._source.advance, threading.Event()
 
-    def slowly():
+    def slowly(**given):
         is_inside.set()
         time.sleep(0.2)
-        return advance()
+        return advance(**given)
 
-    monkeypatch.setattr(gate._follower, "advance", slowly)
+    monkeypatch.setattr(gate._source, "advance", slowly)
     thread = threading.Thread(target=gate.reload)
     thread.start()
     is_inside.wait()

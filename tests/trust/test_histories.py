@@ -54,7 +54,8 @@ def enforcement(rules):
 
 def copy_of(gate):
     twin = copy.copy(gate)
-    twin._follower = copy.copy(gate._follower)
+    twin._source = copy.copy(gate._source)
+    twin._source._follower = copy.copy(gate._source._follower)
     return twin
 
 

@@ -66,11 +66,13 @@ def _verified(
     from scarc.trust.keyring import parse_keyring
 
     bundle, _ = admit(path, data, parse_keyring(keys, trust), remember=True)
-    snapshots = {names[0]: Matcher(bundle.rules).snapshot(names[0])}
+    snapshots = {
+        names[0]: Matcher(bundle.rules, bundle.generation, bundle.digest).snapshot(names[0])
+    }
     for name in names[1:]:
         rules = [r for r in bundle.rules if applies(r, name) and not applies(r, names[0])]
         if rules:
-            snapshots[name] = Matcher(rules).snapshot(name)
+            snapshots[name] = Matcher(rules, bundle.generation, bundle.digest).snapshot(name)
     return bundle.digest, marshal.dumps((bundle.generation, snapshots))
 
 

@@ -92,6 +92,8 @@ def call_of(record: Record, default_run: str = "") -> Call:
         text_at(record, "id") or None if "id" in record else None,
         get("result", NO_RESULT),
         by,
+        text_at(record, "digest") if "digest" in record else "",
+        get("undecided") is True,
     )
 
 
