@@ -44,7 +44,7 @@ def load_rows(bundle: Path, rules: int) -> list[Row]:
 
 def seconds_to_sign(source: Path, bundle: Path) -> str:
     started = time.perf_counter()
-    command = [sys.executable, "-m", "scarc", "sign", str(source), "-o", str(bundle)]
+    command = [sys.executable, "-m", "scarc", "sign", str(source), "-o", str(bundle), "--new"]
     subprocess.run(command, check=True, capture_output=True)
     return f"{time.perf_counter() - started:.2f} s"
 

@@ -26,6 +26,8 @@ def private_folders(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(folder / "state"))
     for name in [name for name in os.environ if name.startswith("SCARC_")]:
         monkeypatch.delenv(name)
+    for name in ("CI", "TF_BUILD", "TEAMCITY_VERSION", "JENKINS_URL"):  # `sign` is stricter there
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

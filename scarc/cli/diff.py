@@ -47,6 +47,10 @@ def command(old: Path, new: Path, trust: Path | None, as_json: bool) -> None:
             show(f"\n{rule.name}: no longer in shadow mode")
         for rule in comparison.new_in_shadow:
             show(f"\n{rule.name}: new in shadow mode. {describe(rule)}")
+        for rule in comparison.gone_from_warn:
+            show(f"\n{rule.name}: no longer in warn mode")
+        for rule in comparison.new_in_warn:
+            show(f"\n{rule.name}: new in warn mode. {describe(rule)}")
     raise SystemExit(0 if comparison.relation in ("equivalent", "wider") else 1)
 
 

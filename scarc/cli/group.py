@@ -31,11 +31,13 @@ COMMANDS = {
     },
     "Sign rules": {
         "keygen": "Make a signing key and trust it.",
+        "trust": "Add, list or remove trusted keys.",
         "sign": "Write the next generation of the bundle.",
         "verify": "Check that a bundle is sound and trusted.",
         "inspect": "Show a bundle's rules, signers and history.",
         "revoke": "Take a rule out of the bundle.",
         "rollback": "Issue an earlier generation's rules again.",
+        "purge": "Remove leaked text from the bundle and its history.",
     },
     "Enforce rules": {
         "hook": "Answer a coding agent's hook event, or install the hook.",

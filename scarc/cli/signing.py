@@ -41,6 +41,9 @@ def report(signed: Signed, path: Path, trust: Path | None) -> None:
         say(note)
     for warning in memory_warnings(path, bundle, read_keyring(trust)):
         say(f"warning: {warning}", fg="yellow")
+    if not signed.is_new:
+        show(f"No rule has changed: {path} stays at generation {bundle.generation}.")
+        return
     added = sum(entry.since == bundle.generation for entry in bundle.entries.values())
     rules = counted(len(bundle.entries), "rule")
     show(f"Signed {path}: generation {bundle.generation}, {rules} ({added:,} new).")

@@ -13,7 +13,7 @@ from scarc.prover.implication import Answer, Prover
 from scarc.rules.call import Request
 from scarc.rules.codec import rule_id
 from scarc.rules.evaluator import blocks
-from scarc.rules.model import Rule, is_as_strong
+from scarc.rules.model import Mode, Rule, is_as_strong
 from scarc.rules.values import Json
 
 Relation: TypeAlias = Literal["equivalent", "wider", "narrower", "incomparable", "unknown"]
@@ -41,6 +41,8 @@ class Comparison:
     unsettled_old: list[Rule]
     new_in_shadow: list[Rule]  # these block nothing, but a reviewer wants to know of them
     gone_from_shadow: list[Rule]
+    new_in_warn: list[Rule]
+    gone_from_warn: list[Rule]
 
     @property
     def unsettled(self) -> list[Rule]:
@@ -63,6 +65,8 @@ class Comparison:
             "unsettled": [rule.name for rule in self.unsettled],
             "new_in_shadow": [rule.name for rule in self.new_in_shadow],
             "gone_from_shadow": [rule.name for rule in self.gone_from_shadow],
+            "new_in_warn": [rule.name for rule in self.new_in_warn],
+            "gone_from_warn": [rule.name for rule in self.gone_from_warn],
         }
 
 
@@ -90,13 +94,14 @@ def compare(
     before, after = ([rule for rule in rules if rule.enforced] for rules in (old, new))
     gained, unsettled_new = _beyond(after, before, examples or {})
     lost, unsettled_old = _beyond(before, after, examples or {})
-    shadows = _only_in_shadow(new, old), _only_in_shadow(old, new)
-    return Comparison(gained, lost, unsettled_new, unsettled_old, *shadows)
+    shadows = _only_in("shadow", new, old), _only_in("shadow", old, new)
+    warnings = _only_in("warn", new, old), _only_in("warn", old, new)
+    return Comparison(gained, lost, unsettled_new, unsettled_old, *shadows, *warnings)
 
 
-def _only_in_shadow(rules: list[Rule], others: list[Rule]) -> list[Rule]:
-    same = {rule_id(other) for other in others if other.mode == "shadow"}
-    return [rule for rule in rules if rule.mode == "shadow" and rule_id(rule) not in same]
+def _only_in(mode: Mode, rules: list[Rule], others: list[Rule]) -> list[Rule]:
+    same = {rule_id(other) for other in others if other.mode == mode}
+    return [rule for rule in rules if rule.mode == mode and rule_id(rule) not in same]
 
 
 def uncovered(

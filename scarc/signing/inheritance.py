@@ -10,7 +10,7 @@ from scarc.rules.call import Request
 from scarc.rules.model import Rule, is_as_strong
 from scarc.trust.entry import Entry, Held
 from scarc.trust.revocation import Revoked
-from scarc.trust.standing import is_protected, standing_of
+from scarc.trust.standing import is_protected, standing_in_revocation, standing_of
 
 if TYPE_CHECKING:
     from scarc.prover.implication import Prover
@@ -108,4 +108,4 @@ class Succession:
 
 def revoked(old: Entry, heirs: Iterable[Entry] = ()) -> Revoked:
     standings = {heir.id: standing_of(heir.rule) for heir in heirs if is_protected(heir.rule)}
-    return Revoked(old.id, old.rule.name, standing_of(old.rule), standings)
+    return Revoked(old.id, old.rule.name, standing_in_revocation(old.rule), standings)

@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Any, TypeAlias
 
 from scarc.rules.notation import predicate_text, tools_text
-from scarc.trust.bundle import FORMAT, Bundle
+from scarc.trust.bundle import Bundle
 from scarc.trust.entry import Entry
 from scarc.trust.history import history_of
 from scarc.trust.keyring import Keyring, fingerprint
@@ -19,7 +19,7 @@ _Who: TypeAlias = Callable[[str], Facts]
 
 def summary(bundle: Bundle, keyring: Keyring) -> Facts:
     return {
-        "format": FORMAT,
+        "format": bundle.format,
         "lineage": bundle.lineage,
         "merged": list(bundle.merged),
         "generation": bundle.generation,

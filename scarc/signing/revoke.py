@@ -12,7 +12,7 @@ from scarc.rules.notation import predicate_text, tools_text
 from scarc.signing.inheritance import Departure, Succession, revoked
 from scarc.signing.inspect import brief
 from scarc.signing.sandbox import TRIALS, Sandbox, try_without
-from scarc.signing.sign import Signed, names
+from scarc.signing.sign import Signed, format_notes, names
 from scarc.signing.switches import Switches
 from scarc.signing.verify import source_for
 from scarc.trust.admission import open_bundle
@@ -22,7 +22,7 @@ from scarc.trust.envelope import Signer
 from scarc.trust.generation import Draft, is_admin
 from scarc.trust.history import Action, entries_at, history_of
 from scarc.trust.keyring import Keyring
-from scarc.trust.revocation import Trials
+from scarc.trust.revocation import NO_TRIALS, Trials
 from scarc.trust.standing import is_protected
 
 # Whether an admin agrees to lose these rules. Holding an admin's key is not agreeing.
@@ -44,12 +44,12 @@ class Authority(NamedTuple):
 
 def revoke(rule: str, authority: Authority, sandbox: Sandbox | None = None) -> Signed:
     """`rule` is a name, or an id or its start. Raises TrustError if the rule has to stay."""
-    seen = _opened(authority)
+    seen = opened(authority)
     targets = _named(rule, seen)
     enforced = [entry for entry in targets if entry.rule.enforced]
     on_word = [entry for entry in enforced if is_protected(entry.rule) or sandbox is None]
     if on_word:
-        _require_admin(on_word, authority)
+        require_admin(on_word, authority)
     # Trials may take minutes, so they run with no lock held.
     remaining = [entry.rule for entry in seen.entries.values() if entry not in targets]
     trials = {one.id: try_without(one.rule, remaining, sandbox) for one in enforced if sandbox}
@@ -61,7 +61,7 @@ def revoke(rule: str, authority: Authority, sandbox: Sandbox | None = None) -> S
         change.draft.revoke(map(revoked, on_word), authority.why)
         for entry in targets:
             if entry.id in trials or entry not in on_word:
-                passed = trials.get(entry.id, Trials(0, 0, 0))
+                passed = trials.get(entry.id, NO_TRIALS)
                 change.draft.revoke([revoked(entry)], authority.why, passed)
             change.switch_off(entry)
         kept = [entry for entry in change.before.values() if entry not in targets]
@@ -71,7 +71,7 @@ def revoke(rule: str, authority: Authority, sandbox: Sandbox | None = None) -> S
 
 def rollback(generation: int, authority: Authority) -> Signed:
     """Issues an earlier generation's rules as the next one."""
-    seen = _opened(authority)
+    seen = opened(authority)
     if not is_admin(authority.signer, authority.keyring):
         raise TrustError("only an admin can roll back, and this key is an operator's")
     first = min((event.generation for event in history_of(seen)), default=seen.generation)
@@ -83,7 +83,7 @@ def rollback(generation: int, authority: Authority) -> Signed:
     target = Succession(entries_at(seen, generation).values())
     dropped = [entry for entry in seen.entries.values() if not target.holds(entry)]
     enforced = [entry for entry in dropped if entry.rule.enforced]
-    _require_admin(enforced, authority)
+    require_admin(enforced, authority)
     with _changing(authority) as change:
         if change.before != seen.entries:
             raise TrustError(f"{authority.bundle} changed meanwhile, so nothing was rolled back")
@@ -116,7 +116,7 @@ def _revoked_note(entry: Entry, trials: Trials | None) -> str:
     return f"{note}\nAll {trials.safe} trials were safe ({calls})."
 
 
-def _opened(authority: Authority) -> Bundle:
+def opened(authority: Authority) -> Bundle:
     if not authority.why.strip():
         raise InputError("--why needs a reason")
     is_admin(authority.signer, authority.keyring)  # an untrusted key is refused before any trial
@@ -150,14 +150,16 @@ def _are_versions(entries: list[Entry]) -> bool:
     return len(latest) == 1 and all(implication(entry.rule, latest).proved for entry in entries)
 
 
-def _require_admin(entries: Sequence[Entry], authority: Authority) -> None:
+def require_admin(entries: Sequence[Entry], authority: Authority) -> None:
     has_key = is_admin(authority.signer, authority.keyring)
     if has_key and authority.agrees:
         if authority.agrees(entries):
             return
         raise TrustError("nothing was changed")
     how = "name an admin's key with --key" + (", or confirm at a terminal" if has_key else "")
-    if not entries or any(is_protected(entry.rule) for entry in entries):
+    if not entries:
+        raise TrustError(f"this needs an admin's signature: {how}")
+    if any(is_protected(entry.rule) for entry in entries):
         raise TrustError(f"this needs an admin's signature, as L2 and L3 rules do: {how}")
     raise TrustError(f"this needs {TRIALS} safe trials, or an admin: give --sandbox, or {how}")
 
@@ -190,11 +192,18 @@ class _Change:
         # The bundle goes last. Killed before that, the rule is still enforced, and `sign` says so.
         write_together({**texts, self._path: data})
         unseen = "No source was found, so none was edited; --rules names it."
-        return Signed(bundle, notes + (self._switches.notes if self._switches else [unseen]))
+        edits = self._switches.notes if self._switches else [unseen]
+        return Signed(bundle, [*notes, *edits, *format_notes(bundle)])
+
+
+@contextmanager
+def locked_source(authority: Authority) -> Iterator[Sequence[Path]]:
+    source = source_for(authority.bundle, authority.rules)
+    with locked(authority.bundle, *source, *(rule_files(source) if source else ())):
+        yield source
 
 
 @contextmanager
 def _changing(authority: Authority) -> Iterator[_Change]:
-    source = source_for(authority.bundle, authority.rules)
-    with locked(authority.bundle, *source, *(rule_files(source) if source else ())):
+    with locked_source(authority) as source:
         yield _Change(authority, source)

@@ -1,7 +1,7 @@
 """Signs a library as the next generation of its bundle."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -10,12 +10,15 @@ from typing import NamedTuple, TypeAlias
 from scarc.collector import collector_paused
 from scarc.errors import InputError, TrustError
 from scarc.files import locked, refuse_to_overwrite, write_atomically
+from scarc.rules.level import level_of
 from scarc.signing.inheritance import FROM_ELSEWHERE, Departure, Fate, Succession
+from scarc.signing.merging import Conflict, parent_first, record_removals, take_in
 from scarc.signing.source_entries import source_entries
 from scarc.signing.verify import memory_refusal, way_out
 from scarc.terminal import counted
 from scarc.trust.admission import open_bundle
-from scarc.trust.bundle import Bundle
+from scarc.trust.bundle import Bundle, decode_bundle
+from scarc.trust.conflict import conflict_sides
 from scarc.trust.decisions import Memory
 from scarc.trust.entry import Entry, Held
 from scarc.trust.envelope import PAYLOAD_TYPE, Signer
@@ -23,7 +26,8 @@ from scarc.trust.generation import Draft
 from scarc.trust.keyring import Keyring, Trusted, read_keyring
 from scarc.trust.keys import load_signer
 from scarc.trust.locations import DEFAULT_BUNDLE, FilePath
-from scarc.trust.standing import is_protected, standing_of
+from scarc.trust.standing import is_protected
+from scarc.trust.stored import read_bytes
 
 # An admin's answer about departures of one fate: why they are revoked, or None to keep them.
 Consent: TypeAlias = Callable[[Sequence[Departure]], str | None]
@@ -43,10 +47,19 @@ _WHY_HELD: dict[Held, str] = {
 
 
 class Signed(NamedTuple):
-    """`notes` are lines that the person who signed should see."""
+    """`notes` are lines that the person who signed should see.
+
+    `is_new` is false if nothing had changed, so that the generation is still the parent's.
+    """
 
     bundle: Bundle
     notes: list[str]
+    is_new: bool = True
+
+    @property
+    def unapplied(self) -> list[Entry]:
+        """Rules that are still enforced as they were, though the source has changed them."""
+        return [one for one in self.bundle.entries.values() if one.held in ("unproved", "kept")]
 
 
 def sign(
@@ -60,38 +73,83 @@ def sign(
     adopt: FilePath | None = None,
     consent: Consent | None = None,
     lost: Memory | None = None,
+    may_start: bool = True,
 ) -> Signed:
     """Checks `rules` (by default `scars/`) and writes the bundle.
 
     Raises RuleError, or TrustError where the source would unblock a call and no admin consents.
     `adopt` is the `.pub` of a former admin, whose bundle and revocations count this once. `lost`
     is a gate's memory of a bundle that is gone: the new one must be acceptable in its place.
+    Without `may_start`, there must be a bundle to follow. A bundle with a git merge conflict is
+    two parents.
     """
     signer = key if isinstance(key, Signer) else load_signer(key)
     keyring, output = _keyring(trust, adopt, signer), Path(bundle)
     with locked(output), collector_paused():
         refuse_to_overwrite(output, "a bundle", partial(_may_be_bundle, output))
-        existing = open_bundle(output, keyring) if os.path.lexists(output) else None
-        earlier = open_bundle(parent, keyring) if parent else existing
+        existing = _bundles_at(output, keyring)
+        parents = [open_bundle(parent, keyring)] if parent else existing
+        earlier = parents[0] if parents else None
         others = [open_bundle(path, keyring) for path in _paths(merge)]
-        draft = Draft(earlier, signer, keyring, others, lost)
+        if not (parents or others or may_start):
+            raise InputError(
+                f"there is no {output} to follow, and a new lineage would lose its revocations\n"
+                "help: check the bundle out, or name it with --parent; for a first one, add --new"
+            )
+        merged = [*parents[1:], *others]
+        draft = Draft(earlier, signer, keyring, merged, lost)
         # Read under the lock, or a revocation could switch a rule off between this and the write.
         succession = Succession(
             source_entries(_paths(rules), earlier.entries.values() if earlier else ())
         )
-        for other in others:
-            _take_in(other, succession, draft)
-        notes = _inherit(succession, draft, consent if draft.is_admin else None)
-        if parent and existing:
-            _refuse_to_overwrite(output, existing, succession, draft)
-        note = ", ".join(f"generation {one.generation} of {one.lineage}" for one in others)
-        signed, data = draft.seal(succession.entries.values(), "merge" if others else "sign", note)
+        notes = _succeed(parents, others, succession, draft, consent if draft.is_admin else None)
+        for overwritten in existing if parent else ():
+            _keep_newer_rules(output, overwritten, succession, draft)
+        note = ", ".join(f"generation {one.generation} of {one.lineage}" for one in merged)
+        signed, data = draft.seal(succession.entries.values(), "merge" if merged else "sign", note)
         if lost and (why := memory_refusal(lost, signed, keyring)):
             raise TrustError(f"hooks would refuse a new {output}: {why}\nhelp: {way_out(output)}")
-        write_atomically(output, data)
+        if [one.digest for one in existing] != [signed.digest]:
+            write_atomically(output, data)
     if earlier is None and lost is None:
         notes.append(f"There was no {output}, so this starts a new lineage.")
-    return Signed(signed, [*notes, *_held_notes(signed), *_returned_notes(signed)])
+    is_new = earlier is None or signed.generation > earlier.generation
+    notes += _held_notes(signed)
+    notes += [*_returned_notes(signed), *format_notes(signed)] if is_new else []
+    return Signed(signed, notes, is_new)
+
+
+def _bundles_at(path: Path, keyring: Keyring) -> list[Bundle]:
+    """None, one, or the two sides of a merge conflict."""
+    if not os.path.lexists(path):
+        return []
+    data = read_bytes(path, "bundle")
+    if sides := conflict_sides(data):
+        return parent_first([decode_bundle(side, f"a side of {path}", keyring) for side in sides])
+    return [decode_bundle(data, path, keyring)]
+
+
+def _succeed(
+    parents: list[Bundle],
+    others: list[Bundle],
+    succession: Succession,
+    draft: Draft,
+    consent: Consent | None,
+) -> list[str]:
+    """Settles which rules the next generation holds, and what it revokes."""
+    for other in others:
+        take_in(other, succession, draft)
+    if len(parents) > 1:
+        conflict = Conflict(parents, succession, draft)
+        notes = ["Merged both sides of the conflict; `git add` the bundle to mark it resolved."]
+        notes += _inherit(conflict.inherited, succession, draft, consent, conflict.one_sided)
+        if gone := conflict.apply_revocations():
+            notes.append(f"Left out what one side had revoked: {names(gone)}.")
+    else:
+        notes = _inherit(parents[0].entries.values() if parents else (), succession, draft, consent)
+    for other in [*parents[1:], *others]:
+        record_removals(other, succession, draft)
+    return notes
 
 
 def _may_be_bundle(path: Path, start: bytes) -> bool:
@@ -112,27 +170,22 @@ def _keyring(trust: FilePath | None, adopt: FilePath | None, signer: Signer) -> 
     return keyring._replace(keys=keyring.keys | former)
 
 
-def _take_in(other: Bundle, succession: Succession, draft: Draft) -> None:
-    """The union, less what was revoked after `other` was signed: an old copy revives nothing."""
-    withdrawn: set[str] = set()
-    for statement, by_admin in draft.statements():
-        if statement.generation > other.generation and {*other.lineages} <= {*statement.lineages}:
-            withdrawn.update(
-                revoked.id
-                for revoked in statement.rules
-                if (entry := other.entries.get(revoked.id))
-                and revoked.standing.meets(standing_of(entry.rule))
-                and (by_admin or not is_protected(entry.rule))
-            )
-    for entry in other.entries.values():
-        if entry.id not in withdrawn and not succession.holds(entry):
-            succession.keep(entry, "merged")
+def _inherit(
+    inherited: Iterable[Entry],
+    succession: Succession,
+    draft: Draft,
+    consent: Consent | None,
+    one_sided: Container[str] = (),
+) -> list[str]:
+    """A rule from one side of a conflict is carried, where another would stop the signing."""
 
+    def is_lost(departure: Departure) -> bool:
+        entry = departure.entry
+        return departure.fate == "unblocked" and not entry.held and entry.id not in one_sided
 
-def _inherit(succession: Succession, draft: Draft, consent: Consent | None) -> list[str]:
     doubtful: list[Entry] = []
     settled: list[Entry] = []
-    for old in draft.parent.entries.values() if draft.parent else ():
+    for old in inherited:
         if succession.holds(old):
             continue
         if old.held in FROM_ELSEWHERE:
@@ -145,13 +198,13 @@ def _inherit(succession: Succession, draft: Draft, consent: Consent | None) -> l
     covered: list[Departure] = []
     for departure in succession.departures(doubtful):
         by_fate.get(departure.fate, covered).append(departure)
-        if consent is None and sum(not one.entry.held for one in by_fate["unblocked"]) > _SHOWN:
+        if consent is None and len([*filter(is_lost, by_fate["unblocked"])]) > _SHOWN:
             break  # the refusal is certain, and has all that it will show
     protected = [one for one in covered if is_protected(one.entry.rule)]
     answers = [(protected, "proved to be covered by other rules" if draft.is_admin else None)]
     for departures in filter(None, by_fate.values()):
         answers.append((departures, consent(departures) if consent else None))
-        lost = [one for one in departures if one.fate == "unblocked" and not one.entry.held]
+        lost = list(filter(is_lost, departures))
         if lost and answers[-1][1] is None:
             raise TrustError(_refusal(lost, draft))
     return _settle(answers, settled, succession, draft)
@@ -170,15 +223,15 @@ def _settle(
             notes.append(f"Revoked {names(one.entry for one in departures)}: {why}")
     for departures, why in answers:
         for departure in departures if why is None else ():
-            succession.keep(departure.entry, _HELD_AS[departure.fate])
+            entry = departure.entry
+            is_carried = departure.fate == "unblocked" and not entry.held
+            succession.keep(entry, "merged" if is_carried else _HELD_AS[departure.fate])
     for entry in settled:
         succession.keep(entry, entry.held)
     return notes
 
 
-def _refuse_to_overwrite(
-    path: Path, existing: Bundle, succession: Succession, draft: Draft
-) -> None:
+def _keep_newer_rules(path: Path, existing: Bundle, succession: Succession, draft: Draft) -> None:
     inherited = draft.parent.entries if draft.parent else {}
     lost = [
         entry
@@ -237,6 +290,16 @@ def _held_notes(bundle: Bundle) -> list[str]:
         count = counted(len(carried), "rule")
         notes.append(f"Carried {count} from a merge or rollback, not the source: {names(carried)}.")
     return notes
+
+
+def format_notes(bundle: Bundle) -> list[str]:
+    if bundle.format == 1:
+        return []
+    newer = names(entry for entry in bundle.entries.values() if level_of(entry.rule) > 1)
+    return [
+        f"This bundle is in format {bundle.format}, and needs a gate newer than scarc 0.1.0, "
+        f"because of {newer}. Older gates refuse it: upgrade them first."
+    ]
 
 
 def _returned_notes(bundle: Bundle) -> list[str]:

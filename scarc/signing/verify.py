@@ -1,5 +1,7 @@
 """What there is to say of a sound bundle: its source, its revocations, and this user's gates."""
 
+import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +13,7 @@ from scarc.trust.bundle import Bundle
 from scarc.trust.decisions import Memory, accept
 from scarc.trust.history import history_of
 from scarc.trust.keyring import Keyring, fingerprint
-from scarc.trust.locations import FilePath, memory_path
+from scarc.trust.locations import FilePath, kept_path, memory_path
 from scarc.trust.memory import recall
 from scarc.trust.stored import read_bytes
 
@@ -75,7 +77,7 @@ def _orphan_warnings(bundle: Bundle, keyring: Keyring) -> list[str]:
 
 
 def memory_warnings(path: FilePath, bundle: Bundle, keyring: Keyring) -> list[str]:
-    if why := memory_refusal(recall(path), bundle, keyring):
+    if why := memory_refusal(recall(path, bundle.digest), bundle, keyring):
         return [f"this user's hooks and proxy will refuse the bundle: {why}\nhelp: {way_out(path)}"]
     return []
 
@@ -91,8 +93,9 @@ def memory_refusal(memory: Memory | None, bundle: Bundle, keyring: Keyring) -> s
 
 def way_out(path: FilePath) -> str:
     """This is told to a person, and not in the refusal that a model reads."""
+    kept = kept_path(path) if os.path.exists(kept_path(path)) else "FILE"
     return (
-        "bring back the bundle that they last accepted, as with `git checkout BRANCH -- scars "
-        f"{Path(path).name}`; or merge it, with `scarc sign --merge FILE`; or make them forget it "
-        f"by deleting {memory_path(path)}"
+        f"merge the bundle that they last accepted, with `scarc sign --merge {shlex.quote(kept)}`; "
+        f"or bring it back, as with `git checkout BRANCH -- scars {Path(path).name}`; "
+        f"or make them forget it by deleting {memory_path(path)}"
     )

@@ -1,17 +1,19 @@
 """From a bundle's file to rules that a gate may enforce: signature, then memory."""
 
 import os
-from pathlib import Path
 
 from scarc.collector import collector_paused
 from scarc.errors import InputError, TrustError
-from scarc.files import locked
 from scarc.trust.bundle import Bundle, decode_bundle
 from scarc.trust.decisions import Memory, accept, memory_of
 from scarc.trust.keyring import Keyring, parse_keyring, read_trust_file
-from scarc.trust.locations import FilePath, memory_path, trust_path
-from scarc.trust.memory import recall, store
+from scarc.trust.locations import FilePath, trust_path
+from scarc.trust.memory import is_kept, memory_locked, recall, store
 from scarc.trust.stored import digest_of, read_bytes
+
+
+class Refused(TrustError):
+    """A sound bundle is older than the remembered one, or lacks its rules."""
 
 
 @collector_paused()
@@ -35,18 +37,19 @@ def admit(
     if baseline is not None:
         # Its key may have been rotated out since. A baseline can only add demands.
         earlier = decode_bundle(read_bytes(baseline, "baseline"), baseline, keyring, bundle.keys)
-        memory = memory_of(earlier)
+        memory = memory_of(earlier)._replace(ordinary={})
     if not remember:
         return bundle, _accept(path, memory, bundle, keyring)
     try:
-        with locked(Path(memory_path(path))):
+        with memory_locked(path):
             # Another process may have accepted a newer bundle since this one was read.
             if digest_of(latest := read_bytes(path, "bundle")) != bundle.digest:
                 bundle = decode_bundle(latest, path, keyring)
             memory = _accept(path, memory, bundle, keyring)
-            stored = recall(path)
-            if (following := _accept(path, stored, bundle, keyring)) != stored:
-                store(path, following)
+            stored = recall(path, bundle.digest)
+            following = _accept(path, stored, bundle, keyring)
+            if not (stored and stored.digest == bundle.digest and is_kept(path, bundle.digest)):
+                store(path, following, latest)
     except TrustError:
         raise
     except (InputError, OSError) as error:
@@ -58,7 +61,7 @@ def _accept(path: FilePath, memory: Memory | None, bundle: Bundle, keyring: Keyr
     try:
         return accept(memory, bundle, keyring.admins)
     except TrustError as refusal:
-        raise TrustError(f"{path} is refused: {refusal}") from None
+        raise Refused(f"{path} is refused: {refusal}") from None
 
 
 class Follower:

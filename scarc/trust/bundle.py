@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from scarc.errors import TrustError
 from scarc.rules.model import Rule
 from scarc.trust import fields
+from scarc.trust.conflict import conflict_sides
 from scarc.trust.entry import Entry, decode_entries, encode_entries
-from scarc.trust.envelope import Signer, Untrusted, seal, unseal
+from scarc.trust.envelope import Signer, Untrusted, seal, unbase64, unseal
 from scarc.trust.keyring import Keyring, raw_key
 from scarc.trust.revocation import (
     Revocation,
@@ -19,7 +21,7 @@ from scarc.trust.revocation import (
 )
 from scarc.trust.stored import digest_of
 
-FORMAT = 1
+FORMAT = 2  # the highest that this release reads
 
 
 class Bundle(NamedTuple):
@@ -39,6 +41,7 @@ class Bundle(NamedTuple):
     revocations: tuple[Revocation, ...]
     history: str
     digest: str = ""
+    format: int = 1  # the highest level of any of its rules
 
     @property
     def rules(self) -> list[Rule]:
@@ -55,7 +58,7 @@ class _NewerFormat(ValueError):
 
 def encode_bundle(bundle: Bundle, signer: Signer) -> bytes:
     payload = {
-        "format": FORMAT,
+        "format": bundle.format,
         "lineage": bundle.lineage,
         "merged": bundle.merged,
         "generation": bundle.generation,
@@ -77,12 +80,35 @@ def decode_bundle(data: bytes, name: object, keyring: Keyring, also: Iterable[st
         return _decode_payload(fields.parse(payload), signers, digest_of(data))
     except Untrusted as key:
         problem = f"is signed by the key {key}, which is not in the trust file {keyring.path}"
+        if re.fullmatch("SHA256:[A-Za-z0-9+/]{43}", str(key)):  # anyone may have written it
+            problem += (
+                f"; if its owner confirms it, run `scarc trust add {key}`, "
+                "with `--role admin` if they may revoke rules"
+            )
     except _NewerFormat as version:
-        problem = f"is in format {version}, and this scarc reads format {FORMAT}; upgrade scarc"
+        problem = f"is in format {version}, and this scarc reads up to {FORMAT}; upgrade scarc"
     except ValueError as error:
         repair = "restore it from version control, or delete it and run `scarc init`"
         problem = f"is not a sound bundle: {error}; {repair}"
+        if conflict_sides(data):
+            problem = "has a merge conflict; resolve any in the rules, and run `scarc sign`"
     raise TrustError(f"{name} {problem}")
+
+
+def claimed_keys(data: bytes) -> list[str]:
+    """The keys that a bundle lists, unverified. None of them gains any trust by that."""
+    try:
+        envelope = fields.typed(fields.parse(data), dict, "envelope")
+        return _keys_in(fields.parse(unbase64(envelope.get("payload"), "payload")))
+    except ValueError:
+        return []
+
+
+def _keys_in(payload: object) -> list[str]:
+    keys = fields.typed(fields.typed(payload, dict, "payload").get("keys"), list, "keys")
+    for key in keys:
+        raw_key(fields.typed(key, str, "keys"))
+    return keys
 
 
 def _decode_payload(payload: Any, signers: set[str], digest: str) -> Bundle:
@@ -91,9 +117,7 @@ def _decode_payload(payload: Any, signers: set[str], digest: str) -> Bundle:
         raise _NewerFormat(version)
     names = "format lineage merged generation parent time keys signer rules revocations history"
     fields.record(payload, "the payload", *names.split())
-    keys = fields.typed(payload["keys"], list, "keys")
-    for key in keys:
-        raw_key(fields.typed(key, str, "keys"))
+    keys = _keys_in(payload)
     signer = fields.item(keys, payload["signer"], "signer")
     if signer not in signers:
         raise ValueError("it names a signer who did not sign it")
@@ -114,4 +138,5 @@ def _decode_payload(payload: Any, signers: set[str], digest: str) -> Bundle:
         ),
         history=fields.typed(payload["history"], str, "history"),
         digest=digest,
+        format=version,
     )

@@ -1,14 +1,15 @@
 """Whether a gate may move to a bundle. No I/O, and no prover; each check says what it prevents.
 
 The bundle is already known to be signed by a trusted key, which may be a hostile operator's. So
-nothing here rests on what the bundle says of its own past: only on the gate's memory, the rules
-that the bundle holds, and statements that an admin signed.
+no L2 or L3 rule rests on what the bundle says of its own past: only on the gate's memory, the
+rules that the bundle holds, and statements that an admin signed.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 from scarc.errors import TrustError
+from scarc.rules.model import Rule, is_as_strong
 from scarc.trust.bundle import Bundle
 from scarc.trust.revocation import Statement
 from scarc.trust.standing import Standing, is_protected, standing_of
@@ -23,13 +24,14 @@ class Memory(NamedTuple):
     """The last bundle accepted, which is also the last sight of each rule in `protected`.
 
     `protected` holds each enforced L2 and L3 rule's name and standing, by id. `lineages` are all
-    in which the gate may have seen them.
+    in which the gate may have seen them. `ordinary` are the enforced L0 and L1 rules.
     """
 
     digest: str
     generation: int
     lineages: frozenset[str]
     protected: dict[str, tuple[str, Standing]]
+    ordinary: Mapping[str, Rule]
 
 
 def memory_of(bundle: Bundle) -> Memory:
@@ -38,7 +40,13 @@ def memory_of(bundle: Bundle) -> Memory:
         for identity, entry in bundle.entries.items()
         if is_protected(entry.rule)
     }
-    return Memory(bundle.digest, bundle.generation, frozenset([bundle.lineage]), protected)
+    ordinary = {
+        identity: entry.rule
+        for identity, entry in bundle.entries.items()
+        if entry.rule.enforced and identity not in protected
+    }
+    lineages = frozenset([bundle.lineage])
+    return Memory(bundle.digest, bundle.generation, lineages, protected, ordinary)
 
 
 def accept(memory: Memory | None, bundle: Bundle, admins: Collection[str]) -> Memory:
@@ -63,15 +71,47 @@ def accept(memory: Memory | None, bundle: Bundle, admins: Collection[str]) -> Me
         if not _is_honoured(bundle, released, identity, owed, memory.generation)
     ]
     if lost:
-        more = f" and {len(lost) - 5:,} more" if len(lost) > 5 else ""
         raise TrustError(
-            f"it drops or weakens {', '.join(lost[:5])}{more} with no revocation that counts: "
+            f"it drops or weakens {_listed(lost)} with no revocation that counts: "
             f"one by a trusted admin, for this lineage, later than generation {memory.generation}"
+        )
+    # Prevents losing rules by accident to a bundle that was signed beside the remembered one.
+    if unseen := _unaccounted(bundle, memory):
+        raise TrustError(
+            f"it lacks {_listed(unseen)}, and does not descend from the generation "
+            f"{memory.generation} that was already accepted; `scarc sign --merge` joins the two"
         )
     # Prevents carrying rules into another lineage in order to use its revocations on them.
     if memory.protected:
         return following._replace(lineages=memory.lineages | following.lineages)
     return following
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
+
+
+def _unaccounted(bundle: Bundle, memory: Memory) -> list[str]:
+    """The L0 and L1 rules that the bundle neither holds nor says that it removed.
+
+    An operator may remove these, so here alone the bundle's word for its past will do.
+    """
+    lacking = {
+        identity: rule.name
+        for identity, rule in memory.ordinary.items()
+        if not ((held := bundle.entries.get(identity)) and is_as_strong(held.rule.mode, rule.mode))
+    }
+    if not lacking or bundle.parent == memory.digest:
+        return []
+    from scarc.trust.history import history_of
+
+    removed: set[str] = set()
+    for event in history_of(bundle):
+        removed.update(event.before if event.generation > memory.generation else ())
+    for statement in (revocation.statement for revocation in bundle.revocations):
+        if statement.generation > memory.generation:
+            removed.update(rule.id for rule in statement.rules)
+    return [name for identity, name in lacking.items() if identity not in removed]
 
 
 def _binding(bundle: Bundle, memory: Memory, admins: Collection[str]) -> Iterable[Statement]:

@@ -7,14 +7,16 @@ from operator import attrgetter
 
 from scarc.errors import TrustError
 from scarc.rules.decoding import LogicReader, MalformedRule
+from scarc.rules.level import level_of
 from scarc.rules.limits import MAX_RULES
+from scarc.secrets.scrub import REDACTED
 from scarc.trust import fields
 from scarc.trust.bundle import Bundle, encode_bundle
 from scarc.trust.decisions import Memory
 from scarc.trust.entry import Entry
 from scarc.trust.envelope import Signer
 from scarc.trust.history import Action, Event, history_of, pack_history
-from scarc.trust.keyring import Keyring, trust_line
+from scarc.trust.keyring import KEY_TYPE, Keyring
 from scarc.trust.revocation import Revocation, Revoked, Statement, Trials, issue
 from scarc.trust.stored import MAX_BYTES, digest_of
 
@@ -25,8 +27,8 @@ def is_admin(signer: Signer, keyring: Keyring) -> bool:
     """Raises TrustError for a key with no role: no gate would take what it signed."""
     if signer.key not in keyring.keys:
         raise TrustError(
-            f"the signing key is not in the trust file {keyring.path}; to trust it, add the line\n"
-            + trust_line("operator", signer.key)
+            f"the signing key is not in the trust file {keyring.path}\n"
+            f"help: to trust it, run `scarc trust add '{KEY_TYPE} {signer.key}'`"
         )
     return signer.key in keyring.admins
 
@@ -52,11 +54,17 @@ class Draft:
         self.generation = 1 + max((bundle.generation for bundle in earlier), default=0)
         own = parent.lineage if parent else os.urandom(16).hex()
         self._lineages = _distinct([own], *(bundle.lineages for bundle in earlier))
+        self._follows = parent.digest if parent else None
         if lost and not earlier:
             self.generation, self._lineages = lost.generation, sorted(lost.lineages)
+            self._follows = lost.digest
         self._keys = _distinct(*(bundle.keys for bundle in earlier), [signer.key])
         self._revocations: dict[str, Revocation] = {}
-        for revocation in (one for bundle in earlier for one in bundle.revocations):
+        revocations = [one for bundle in earlier for one in bundle.revocations]
+        purged = {one.statement.effect() for one in revocations if REDACTED in one.text}
+        for revocation in revocations:
+            if REDACTED not in revocation.text and revocation.statement.effect() in purged:
+                continue  # an old copy must not bring the text back
             signatures = self._revocations.get(revocation.text, revocation).signatures
             self._keep(revocation._replace(signatures=signatures | revocation.signatures))
         # An admin signs other admins' revocations too, so that they outlive their authors' keys.
@@ -84,6 +92,7 @@ class Draft:
     def seal(
         self, entries: Iterable[Entry], action: Action, note: str = ""
     ) -> tuple[Bundle, bytes]:
+        """A `sign` that changes no rule stays the parent's generation, signed by this key."""
         before = self.parent.entries if self.parent else {}
         # Of equals, a verdict names the first: the source's rules, and the oldest of those.
         places = {key: place for place, key in enumerate(before)}
@@ -92,23 +101,38 @@ class Draft:
         _check_readable(entry for key, entry in after.items() if key not in before)
         changed = {key: old for key, old in before.items() if _differs(old, after.get(key))}
         events = history_of(self.parent) if self.parent else []
-        if changed or len(after) != len(before) or action != "sign" or not self.parent:
-            event = Event(self.generation, self._time, self._signer.key, action, note, changed)
-            events.append(event)
+        if self.parent and not (changed or note or len(after) != len(before) or action != "sign"):
+            same = self.parent._replace(keys=self._keys, signer=self._signer.key)
+            return self._encoded(same._replace(revocations=self.revocations))
+        events.append(Event(self.generation, self._time, self._signer.key, action, note, changed))
         bundle = Bundle(
             lineage=self._lineages[0],
             merged=tuple(self._lineages[1:]),
             generation=self.generation,
-            parent=self.parent.digest if self.parent else None,
+            parent=self._follows,
             time=self._time,
             keys=self._keys,
             signer=self._signer.key,
             entries=after,
             revocations=self.revocations,
             history=pack_history(events, self._keys),
+            format=self._format(after),
         )
-        data = encode_bundle(bundle, self._signer)
-        if len(after) > MAX_RULES or len(data) > MAX_BYTES or self.generation > fields.LARGEST:
+        return self._encoded(bundle)
+
+    def _format(self, entries: dict[str, Entry]) -> int:
+        """The lowest that will do, so that older gates go on reading what they can enforce."""
+        known = self.parent.entries if self.parent and self.parent.format == 1 else {}
+        unknown = (
+            entry.rule
+            for key, entry in entries.items()
+            if key not in known or entry.rule.mode != known[key].rule.mode
+        )
+        return max(map(level_of, unknown), default=1)
+
+    def _encoded(self, bundle: Bundle) -> tuple[Bundle, bytes]:
+        data, count = encode_bundle(bundle, self._signer), len(bundle.entries)
+        if count > MAX_RULES or len(data) > MAX_BYTES or bundle.generation > fields.LARGEST:
             limits = f"{MAX_RULES:,} rules, {MAX_BYTES >> 20} MiB or {fields.LARGEST:,} generations"
             raise TrustError(f"the bundle would be past the limit of {limits}")
         return bundle._replace(digest=digest_of(data)), data

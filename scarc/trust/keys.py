@@ -15,8 +15,9 @@ from nacl.signing import SigningKey
 from scarc.errors import InputError, ScarcError
 from scarc.files import locked, read_text, write_together
 from scarc.trust.envelope import Signer
-from scarc.trust.keyring import KEY_TYPE, ROLES, Role, parse_keyring, public_key, trust_line
+from scarc.trust.keyring import KEY_TYPE, ROLES, Role, public_key
 from scarc.trust.locations import FilePath, default_key_path, key_path, trust_path
+from scarc.trust.trust_file import with_key
 
 AskPassphrase = Callable[[str], str]
 
@@ -43,13 +44,10 @@ def keygen(
     with locked(private, trusted):
         for file in filter(os.path.lexists, (private, public)):
             raise ScarcError(f"{file} exists, and a key is never overwritten; name another with -o")
-        lines = read_text(trusted) if trusted.exists() else ""
-        parse_keyring(lines.encode(), str(trusted))
-        lines += "\n" if lines and not lines.endswith("\n") else ""
         contents: dict[Path, str | bytes] = {
             private: pem,
             public: f"{KEY_TYPE} {key} {comment}\n",
-            trusted: f"{lines}{trust_line(role, key, comment)}\n",
+            trusted: with_key(trusted, key, role, comment),
         }
         write_together(contents, modes={private: 0o600})
     return private

@@ -39,3 +39,12 @@ def memory_path(bundle: FilePath) -> str:
     # Links are not followed: pointing the bundle's name elsewhere must not clear the memory.
     name = sha256(os.fsencode(os.path.abspath(bundle))).hexdigest()[:32]
     return os.path.join(state_folder(), "memory", name)
+
+
+def kept_path(bundle: FilePath) -> str:
+    """A copy of the last bundle that was accepted at this path."""
+    return memory_path(bundle) + ".bundle"
+
+
+def cache_folder(bundle: FilePath) -> str:
+    return os.path.join(state_folder(), "cache", os.path.basename(memory_path(bundle)))

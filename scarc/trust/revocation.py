@@ -4,7 +4,7 @@ because the operators who sign later generations must not be able to write one f
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from scarc.trust import fields
@@ -34,6 +34,10 @@ class Trials(NamedTuple):
     recorded: int
 
 
+# In a statement that only records a removal, and is nobody's word for it.
+NO_TRIALS = Trials(0, 0, 0)
+
+
 class Statement(NamedTuple):
     """`generation` is the first without the rules. `trials` is None for an admin's word."""
 
@@ -43,6 +47,11 @@ class Statement(NamedTuple):
     why: str
     rules: tuple[Revoked, ...]
     trials: Trials | None = None
+
+    def effect(self) -> Hashable:
+        """All of it but the texts, which a purge may change."""
+        rules = tuple((rule.id, rule.standing, *rule.heirs.items()) for rule in self.rules)
+        return self.lineages, self.generation, self.time, rules
 
 
 class Revocation(NamedTuple):

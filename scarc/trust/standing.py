@@ -5,7 +5,7 @@ from typing import NamedTuple
 from scarc.rules.model import RISKS, Mode, Risk, Rule, is_as_strong
 from scarc.trust import fields
 
-SIGNED_MODES: tuple[Mode, ...] = ("block", "ask", "shadow")
+SIGNED_MODES: tuple[Mode, ...] = ("block", "ask", "warn", "shadow")
 
 
 class Standing(NamedTuple):
@@ -18,6 +18,11 @@ class Standing(NamedTuple):
 
 def standing_of(rule: Rule) -> Standing:
     return Standing(rule.risk, rule.mode)
+
+
+def standing_in_revocation(rule: Rule) -> Standing:
+    """Format 1 has no `warn`, and a revocation stays in the bundle for good."""
+    return Standing(rule.risk, rule.mode if rule.enforced else "shadow")
 
 
 def is_protected(rule: Rule) -> bool:

@@ -314,3 +314,9 @@ def test_the_output_may_be_an_input_or_the_same_result_again():
     for output in (Path("fewer.scar"), Path("fewer.scar"), FILE):
         consolidate([FILE], output)
         assert shapes(output.read_text()) == ["t, x > 1"]
+
+
+def test_a_warning_covers_a_shadow_rule_and_no_enforced_one():
+    bodies = "x > 1) mode warn", "x > 2) mode shadow", "x > 3) mode ask", "x > 4) mode warn"
+    text = consolidated(numbered(*(f"block (t, {body}" for body in bodies)))
+    assert [rule.mode for rule in library_from_text(text).rules] == ["warn", "ask"]

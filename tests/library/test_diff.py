@@ -82,3 +82,13 @@ def test_a_reviewer_sees_what_changed_against_a_bundle(scarc, project):
     shown = scarc("diff", "scars.bundle", "scars").stdout
     assert 'cap (L2): now blocks, for example,\n    pay {"amount": 75}' in shown
     assert "no longer blocks" in scarc("diff", "scars", "scars.bundle", code=1).stdout
+
+
+def test_a_warning_blocks_nothing_and_is_listed():
+    asks, warns = (
+        library_from_text(f"Constraint a {{ block (t, x > 1) mode {mode} }}").rules
+        for mode in ("ask", "warn")
+    )
+    softened, dropped = compare(asks, warns).as_json(), compare(warns, []).as_json()
+    assert (softened["relation"], softened["new_in_warn"]) == ("narrower", ["a"])
+    assert (dropped["relation"], dropped["gone_from_warn"]) == ("equivalent", ["a"])

@@ -8,8 +8,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from scarc import Gate, keygen, sign
+from scarc.cli.group import scarc as program
+from scarc.prover.implication import Answer, Prover
 from tests.trust.world import blocked, rule
 
 
@@ -110,3 +113,50 @@ def test_a_revoked_rule_is_not_learned_again(world, scarc):
     world.revoke(learned.name)
     scarc("compile", "traces.json")
     assert world.sign().bundle.rules == []
+
+
+def test_an_unchanged_source_makes_no_generation(world, scarc):
+    world.sign(rule("a"))
+    before, gate = world.bundle.read_bytes(), world.gate()
+    assert "stays at generation 1" in scarc("sign", "--key", "operator").stdout
+    assert world.bundle.read_bytes() == before
+    world.sign(key=world.admin)  # as when a key is rotated
+    world.distrust(world.operator)
+    assert gate.reload() and gate.generation == 1
+
+
+def test_ci_starts_a_lineage_only_when_told_to(world, scarc, monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    assert "--new" in scarc("sign", "--key", "operator", code=2).stderr
+    assert not world.bundle.exists()
+    scarc("sign", "--key", "operator", "--new")
+    scarc("sign", "--key", "operator")
+
+
+@pytest.mark.parametrize("edit", [rule("a", "x > 5"), rule("a", "x > 1", "L1")])
+def test_an_edit_that_is_not_in_force_is_a_finding(world, monkeypatch, edit):
+    world.sign(rule("a", "x > 1"))
+    world.source.write_text(edit)
+    monkeypatch.setattr(Prover, "implication", lambda *given: Answer("unknown"))
+    for _ in range(2):
+        result = CliRunner().invoke(program, ["sign", "--key", "admin"])
+        assert result.exit_code == 1 and "scarc sign --revoke" in result.output
+        assert ("a", "L2") in [(one.name, one.risk) for one in world.open().rules]
+    assert CliRunner().invoke(program, ["sign", "--key", "admin", "--revoke"]).exit_code == 0
+    assert len(world.names()) == 1
+
+
+def test_keys_are_trusted_listed_and_removed(world, scarc):
+    def listed():
+        keys = json.loads(scarc("trust", "list", "--json", "--trust", "new").stdout)
+        return [(key["role"], key["comment"]) for key in keys]
+
+    (world.folder / "new").write_bytes(b"# the team\r\n")
+    scarc("trust", "add", "admin.pub", "--role", "admin", "--name", "desk", "--trust", "new")
+    for _ in range(2):
+        scarc("trust", "add", f"ssh-ed25519 {world.operator.key} job", "--trust", "new")
+    assert listed() == [("admin", "desk"), ("operator", "job")]
+    assert "PRIVATE" not in scarc("trust", "add", "admin", "--trust", "new", code=2).stderr
+    scarc("trust", "remove", "desk", "--trust", "new")
+    assert listed() == [("operator", "job")]
+    assert (world.folder / "new").read_bytes().startswith(b"# the team\r\noperator")

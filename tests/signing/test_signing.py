@@ -141,7 +141,7 @@ def test_another_parent_does_not_overwrite_newer_rules(world):
     world.sign(rule("a"), rule("b"))
     with pytest.raises(TrustError, match="would lose b"):
         world.sign(rule("a"), parent=old)
-    assert world.sign(parent=old, bundle="fork").bundle.generation == 2
+    assert world.sign(rule("a"), rule("c"), parent=old, bundle="fork").bundle.generation == 2
 
 
 def test_unsigned_rules_are_quarantined(world):

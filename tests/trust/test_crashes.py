@@ -117,5 +117,5 @@ def test_writers_at_once_lose_none_of_each_others_work(world):
     ]
     assert [writer.wait() for writer in writers] == [0] * 4
     assert gate.reload()
-    assert (gate.generation, world.names()) == (5, ["c", "d"])
+    assert (gate.generation, world.names()) == (4, ["c", "d"])
     assert world.source.read_text().count("mode off") == 2

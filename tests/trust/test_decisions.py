@@ -82,8 +82,13 @@ def test_a_revocation_is_not_replayed_onto_a_rule_that_came_back(world, gate):
 
 def test_another_lineages_revocation_is_not_replayed(world, gate):
     other = World(world.folder / "other", keys_of=world)
-    for _ in range(3):
-        other.sign(rule("a", risk="L3"), rule("b"))
+    for number in range(3):
+        other.sign(
+            rule("a", risk="L3"),
+            rule("b"),
+            rule("low", risk="L1"),
+            rule(f"n{number}", mode="shadow"),
+        )
     before, after = other.open(), other.revoke("a").bundle
     world.forge(without=["a"], generation=9, revocations=after.revocations)
     assert_refused(gate, "for this lineage")
@@ -120,7 +125,7 @@ def test_what_replaced_a_revoked_rule_cannot_be_dropped_unseen(world, gate, repl
 
 def test_older_and_absurd_generations_are_refused(world, gate):
     first = world.open()
-    world.sign()
+    world.sign(world.source.read_text(), rule("c"))
     gate.reload()
     world.forge(first, generation=1)
     assert_refused(gate, "older than 2")
@@ -174,7 +179,7 @@ def test_a_baseline_may_be_signed_by_a_rotated_key_but_not_by_a_stranger(world, 
     baseline = world.copy("baseline")
     world.sign(key=world.admin)
     world.distrust(world.operator)
-    assert world.gate(baseline=baseline).generation == 2
+    assert world.gate(baseline=baseline).generation == 1
     stranger = World(world.folder / "stranger")
     stranger.sign("")
     with pytest.raises(TrustError, match="not in the trust file"):
@@ -201,7 +206,7 @@ def test_a_damaged_memory_is_not_an_empty_one(world, gate, length):
 
 def test_a_hook_that_is_overtaken_takes_the_newer_bundle(world, gate):
     stale = world.bundle.read_bytes()
-    world.sign()
+    world.sign(world.source.read_text(), rule("c"))
     world.gate(remember=True)
     assert admit(world.bundle, stale, read_keyring(), remember=True)[0].generation == 2
 

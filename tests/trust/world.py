@@ -88,6 +88,7 @@ class World:
         }
         usual = {
             "generation": base.generation + 1,
+            "parent": base.digest,
             "keys": list(dict.fromkeys([*base.keys, self.admin.key, self.operator.key])),
         }
         forged = base._replace(**{"entries": entries} | usual | changes)

@@ -9,7 +9,7 @@ from scarc import __version__
 from scarc.errors import ScarcError
 from scarc.gate import matcher
 from scarc.gate.matcher import Matcher
-from scarc.trust.locations import memory_path, state_folder
+from scarc.trust.locations import cache_folder
 from scarc.trust.stored import digest_of, read_bytes, remembered_digest
 
 _MOST_TOOLS = 256
@@ -27,7 +27,7 @@ def matchers_for(names: tuple[str, ...], bundle: str, trust: str) -> tuple[int, 
     # A reinstall from a git URL changes the code and may keep the version.
     code = __version__, sys.hexversion, os.stat(matcher.__file__).st_mtime_ns
     origin = ascii((digest_of(keys), code, names))
-    folder = os.path.join(state_folder(), "cache", os.path.basename(memory_path(bundle)))
+    folder = cache_folder(bundle)
     path = os.path.join(folder, digest_of(ascii(names).encode())[:32])
 
     def cached() -> bytes | None:
