@@ -40,6 +40,15 @@ class Attempt:
         if record and self._call:
             record(self._call._replace(status=status, error=error, result=result, by=by))
 
+    def approve(self) -> bool:
+        """Says that a person has agreed to a call that a rule asks about, and whether it may run.
+
+        It may not if other calls have used up a cap in the meantime. `verdict` then says so.
+        """
+        if self.verdict.ask and self._open and (ban := self._open.approve()):
+            self.verdict = ban
+        return self.verdict.ask or not self.verdict.blocked
+
     def withdraw(self) -> None:
         """Finishes as "blocked", with no record: the call begins anew once answered or edited."""
         self._record = None

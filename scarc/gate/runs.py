@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from itertools import tee
 from typing import TYPE_CHECKING
@@ -81,6 +81,7 @@ class Runs:
                 store.add(name, call.opening)
         if verdict.blocked:
             call.was_stopped = adds or not call.step
+            call.judge = lambda run: self.matcher.check(request, RunView(run, now, call.step))
         return verdict, call
 
     def recall(self, name: str, newest_first: Iterable[Call]) -> None:
@@ -126,12 +127,33 @@ def _unknown_to(run: Run, newest_first: Iterator[Call]) -> Iterator[tuple[Call, 
 class OpenCall:
     """A call of a run, until its outcome is known. Its `step` is 0 while it is in no list."""
 
-    __slots__ = ("_keeper", "_name", "_store", "begun", "is_over", "step", "was_stopped")
+    __slots__ = ("_keeper", "_name", "_store", "begun", "is_over", "judge", "step", "was_stopped")
+
+    judge: Callable[[Run], Verdict]  # of a call that was stopped
 
     def __init__(self, store: Store, name: str, keeper: ToolKeeper, begun: Begun) -> None:
         self._store, self._name, self._keeper, self.begun = store, name, keeper, begun
         self.step = 0
         self.is_over = self.was_stopped = False
+
+    def approve(self) -> Verdict | None:
+        """Adds a stopped call that a person has let through, unless a rule now bans it outright."""
+
+        def decide(run: Run) -> tuple[Verdict | None, Sequence[Event]]:
+            self.step = step
+            verdict = self.judge(run)
+            if verdict.blocked and not verdict.ask:
+                return verdict, ()
+            return None, () if step else self.opening(run)
+
+        step = self.step
+        try:
+            ban = self._store.update(self._name, decide)
+        except Unreachable:
+            self.step = step
+            return None  # it joins the run when it finishes
+        self.was_stopped = ban is not None
+        return ban
 
     def opening(self, run: Run) -> Sequence[Event]:
         self.step = run.steps + 1

@@ -73,6 +73,16 @@ def test_an_asked_call_counts_only_if_it_ran(status, left):
     assert gate.check("refund", {"amount": 100}, {"ask": False}, "r").blocked == (left == 0)
 
 
+def test_approved_calls_cannot_pass_a_cap_together():
+    gate = Gate.from_source(CAP + "Constraint big { block (refund, amount >= 200) mode ask }")
+    attempts = [gate.begin("refund", {"amount": 200}, run="r") for _ in range(3)]
+    assert all(attempt.verdict.ask for attempt in attempts)
+    assert [attempt.approve() for attempt in attempts] == [True, True, False]
+    assert attempts[2].verdict.rule == "cap"
+    attempts[0].finish("ok")
+    assert room(gate) == 100
+
+
 def test_a_call_that_is_withdrawn_or_fails_leaves_the_cap():
     gate = Gate.from_source(CAP)
     gate.begin("refund", {"amount": 500}, run="r").withdraw()

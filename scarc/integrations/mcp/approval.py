@@ -52,6 +52,8 @@ class Approvals:
             else:
                 turn_away(attempt)  # dismissed, or never shown: nobody has judged the call
             return blocked_result(f"{attempt.verdict.message} It was not approved.", modern)
+        if not attempt.approve():
+            return blocked_result(turn_away(attempt), modern)
         self._approved[key] = None
         if len(self._approved) > _MAX_REMEMBERED:
             del self._approved[next(iter(self._approved))]
