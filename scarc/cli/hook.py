@@ -12,6 +12,12 @@ host_argument = click.argument("name", metavar="HOST", type=click.Choice(list(HO
 record_option = click.option(
     "--record", type=PATH, callback=record_file, help="Append calls and results to this file."
 )
+history_option = click.option(
+    "--history",
+    default="",
+    metavar="FILE|URL",
+    help="Keep runs in this file, or in Redis. Default: a file in your state folder.",
+)
 deadline_option = click.option(
     "--deadline",
     type=click.FloatRange(0.1, 3600),
@@ -35,6 +41,7 @@ def command() -> None:
 @bundle_option
 @trust_option
 @record_option
+@history_option
 @context_option
 @deadline_option
 @settings_option
@@ -43,6 +50,7 @@ def install(
     bundle: Path,
     trust: Path | None,
     record: Path | None,
+    history: str,
     context: dict[str, str],
     deadline: float,
     file: Path | None,
@@ -54,7 +62,14 @@ def install(
     host = HOSTS[name]
     note_project_above()
     path = settings.install(
-        host, bundle, trust=trust, record=record, context=context, deadline=deadline, settings=file
+        host,
+        bundle,
+        trust=trust,
+        record=record,
+        history=history,
+        context=context,
+        deadline=deadline,
+        settings=file,
     )
     say(f"Installed the hook in {path}. It names this machine's paths, so do not commit it.")
     if not bundle.exists():
@@ -78,7 +93,14 @@ def uninstall(name: str, file: Path | None) -> None:
 def _help_page(host: Host) -> click.Command:
     """`scarc.__main__` answers events before click is loaded. This serves help and completion."""
     page = click.Command(host.name, help=f"Answer one {host.title} event from standard input.")
-    for option in (bundle_option, trust_option, record_option, context_option, deadline_option):
+    for option in (
+        bundle_option,
+        trust_option,
+        record_option,
+        history_option,
+        context_option,
+        deadline_option,
+    ):
         option(page)
     return page
 

@@ -173,6 +173,12 @@ class SharedStore:
         """Whether calls or outcomes are waiting for the store to come back."""
         return bool(self._backlogs)
 
+    def drop_backlogs(self) -> None:
+        """For a caller that keeps what is waiting by itself."""
+        for name in list(self._backlogs):
+            with self._lock_for(name):
+                self._forget_backlog(name)
+
     def _lock_for(self, name: str) -> RLock:
         if self._process != os.getpid():  # the parent pays its own backlogs
             self._backlogs, self._waiting, self._is_retrying = {}, 0, False

@@ -1,5 +1,7 @@
 """`scarc hook HOST`: one event in, one answer out. Any fault before a tool blocks it."""
 
+from __future__ import annotations
+
 import _thread
 import json
 import os
@@ -7,17 +9,21 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from scarc.errors import InputError, ScarcError, TrustError
-from scarc.gate.attempt import Attempt
+from scarc.integrations.hooks.cache import ToolRules, rules_for
 from scarc.integrations.hooks.event import Event
-from scarc.integrations.hooks.gate import gate_for
 from scarc.integrations.hooks.hosts import HOSTS, Host
 from scarc.rules.call import Call, Request
 from scarc.rules.limits import MAX_ARGUMENT_BYTES, LimitExceeded
 from scarc.rules.values import Json
 from scarc.trust.locations import DEFAULT_BUNDLE, trust_path
 from scarc.trust.stored import Unreadable
+
+if TYPE_CHECKING:
+    from scarc.gate.attempt import Attempt
+    from scarc.gate.verdict import Verdict
 
 DEFAULT_DEADLINE = 10.0
 BLOCK = 2  # every host blocks on this exit code, and runs the call on any other
@@ -28,7 +34,7 @@ class Options:
 
     def __init__(self, words: list[str]) -> None:
         self.context: dict[str, Json] = {}
-        given = {"--bundle": DEFAULT_BUNDLE, "--trust": "", "--record": "", "--deadline": ""}
+        given = dict.fromkeys(("--bundle", "--trust", "--record", "--history", "--deadline"), "")
         remaining = iter(words)
         for word in remaining:
             option, equals, value = word.partition("=")
@@ -40,8 +46,8 @@ class Options:
                 given[option] = value
             else:
                 raise InputError(f"{option} is not an option of the hook, or lacks its value")
-        self.bundle, self.trust = given["--bundle"], trust_path(given["--trust"])
-        self.record = given["--record"]
+        self.bundle, self.trust = given["--bundle"] or DEFAULT_BUNDLE, trust_path(given["--trust"])
+        self.record, self.history = given["--record"], given["--history"]
         self.deadline = _seconds(given["--deadline"])
         self._writing = _thread.allocate_lock()
         self._has_written = False
@@ -85,6 +91,8 @@ class Hook:
             self._fail(str(error), "run `scarc verify` in the project, which says what to do")
         except LimitExceeded as limit:
             self._fail(str(limit), "a smaller call will be checked")
+        except TimeoutError as error:
+            self._fail(str(error), "try again")
         except ScarcError as error:
             self._fail(str(error), f"`scarc hook install {self._host.name}` sets the hook up anew")
         except BaseException as error:
@@ -93,28 +101,48 @@ class Hook:
     def _respond(self, event: Event, options: Options) -> None:
         if event.is_after:
             self._decided = self._host.silence
-        if not event.is_about_a_tool or (event.is_after and not options.record):
+        if not event.is_about_a_tool:
             self._end(self._host.silence)
         request = event.request(options.context)
-        if event.is_after:
+        if event.is_after and options.record:
             self._record_without_rules = lambda: options.write(self._ended(event, request))
-        gate = gate_for(self._host.name, request.tool, options.bundle, options.trust, options.write)
-        if event.is_after:
-            self._finish(gate.resume(*request[:5]), event, request.tool)
-        elif (attempt := gate.begin(*request[:5])).verdict.blocked:
-            is_asked = attempt.verdict.ask and event.name in self._host.asks_in
-            self._decided = self._refusal("ask" if is_asked else "deny", attempt.verdict.message)
-            attempt.finish("blocked")  # a call that runs is finished by the hook after the tool
+        rules = rules_for(self._host.name, request.tool, options.bundle, options.trust)
+        warns_now = event.is_after != self._host.warns_before
+        warning = ""
+        if not event.is_after:
+            attempt = self._begin(event, request, rules, options)
+            verdict, warning = attempt.verdict, attempt.verdict.warning
+            if verdict.blocked:
+                is_asked = verdict.ask and event.name in self._host.asks_in
+                self._decided = self._refusal("ask" if is_asked else "deny", verdict.message)
+                attempt.finish("blocked")  # a call that runs is finished by the hook after the tool
+        elif options.record or rules.is_kept or (warns_now and rules.may_warn):
+            warning = self._finish(event, request, rules, options).warning
+        if warning and warns_now:
+            self._decided = json.dumps(self._host.warning(event.name, warning))
         self._end(self._decided or self._host.silence)
 
-    def _finish(self, attempt: Attempt, event: Event, tool: str) -> None:
-        from scarc.integrations.hooks.results import outcome_in, result_in
+    def _begin(self, event: Event, request: Request, rules: ToolRules, options: Options) -> Attempt:
+        if rules.run_rules:
+            from scarc.integrations.hooks.session import Session
 
-        status, error = outcome_in(event, self._host.name, tool)
-        # Cursor also reports this hook's own denial, which is on record already.
-        if not (attempt.verdict.blocked and status in ("refused", "blocked")):
-            attempt.omit_blocking_rule()
-            attempt.finish(status, error, result_in(event, self._host.name, tool))
+            return Session(self._host.name, options).begin(event, request, rules)
+        from scarc.integrations.hooks.gate import gate_for
+
+        return gate_for(rules, options.write).begin(*request[:5])
+
+    def _finish(
+        self, event: Event, request: Request, rules: ToolRules, options: Options
+    ) -> Verdict:
+        if rules.run_rules:
+            from scarc.integrations.hooks.session import Session
+
+            return Session(self._host.name, options).finish(event, request, rules)
+        from scarc.integrations.hooks.gate import gate_for
+        from scarc.integrations.hooks.results import finish
+
+        gate = gate_for(rules, options.write)
+        return finish(lambda: gate.resume(*request[:5]), event, self._host.name, request.tool)
 
     def _ended(self, event: Event, request: Request) -> Call:
         from scarc.integrations.hooks.results import outcome_in

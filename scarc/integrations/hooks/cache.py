@@ -7,25 +7,36 @@ from contextlib import ExitStack, suppress
 
 from scarc import __version__
 from scarc.errors import ScarcError
-from scarc.gate import matcher
-from scarc.gate.matcher import Matcher
+from scarc.integrations.hooks.event import CODEX_SHELLS
 from scarc.trust.locations import cache_folder
 from scarc.trust.stored import digest_of, read_bytes, remembered_digest
 
 _MOST_TOOLS = 256
 _SEAL_LENGTH = 64
+_MATCHER = os.path.join(os.path.dirname(__file__), "..", "..", "gate", "matcher.py")
 
 
-def matchers_for(names: tuple[str, ...], bundle: str, trust: str) -> tuple[int, dict[str, Matcher]]:
-    """The bundle's generation, and a matcher for a tool's first name and each other that has rules.
+class ToolRules:
+    """What a hook needs for one tool. Most hooks after a tool read only `is_kept`."""
 
-    Both files are read and hashed every time, so a change to either takes effect at once.
-    """
+    def __init__(self, stored: bytes) -> None:
+        self.generation: int
+        self.snapshots: dict[str, bytes]  # for the tool's name, and each other that has rules
+        self.run_rules: list[str]  # the names of those on the run that judge or keep the tool
+        self.is_kept: bool  # whether a list of the run names the tool
+        self.may_warn: bool
+        self.reads_logged_shell: bool  # whether a rule on the run names it as Codex's logs do
+        vars(self).update(marshal.loads(stored))
+
+
+def rules_for(host: str, tool: str, bundle: str, trust: str) -> ToolRules:
+    """Both files are read and hashed every time, so a change to either takes effect at once."""
+    names = host == "codex", tool
     data = read_bytes(bundle, "bundle")
     keys = read_bytes(trust, "trust file")
     digest = digest_of(data)
     # A reinstall from a git URL changes the code and may keep the version.
-    code = __version__, sys.hexversion, os.stat(matcher.__file__).st_mtime_ns
+    code = __version__, sys.hexversion, os.stat(__file__).st_mtime_ns, os.stat(_MATCHER).st_mtime_ns
     origin = ascii((digest_of(keys), code, names))
     folder = cache_folder(bundle)
     path = os.path.join(folder, digest_of(ascii(names).encode())[:32])
@@ -37,10 +48,9 @@ def matchers_for(names: tuple[str, ...], bundle: str, trust: str) -> tuple[int, 
     if (stored := cached()) is None:
         with _turn_to_fill(path):
             if (stored := cached()) is None:
-                accepted, stored = _verified(names, bundle, data, trust, keys)
+                accepted, stored = _verified(host, tool, bundle, data, trust, keys)
                 _write(path, _seal(accepted + origin, stored) + stored)
-    generation, snapshots = marshal.loads(stored)
-    return generation, {name: Matcher.restore(snapshot) for name, snapshot in snapshots.items()}
+    return ToolRules(stored)
 
 
 def _turn_to_fill(path: str) -> ExitStack:
@@ -58,22 +68,37 @@ def _turn_to_fill(path: str) -> ExitStack:
 
 
 def _verified(
-    names: tuple[str, ...], path: str, data: bytes, trust: str, keys: bytes
+    host: str, tool: str, path: str, data: bytes, trust: str, keys: bytes
 ) -> tuple[str, bytes]:
     """The digest is of the bundle that was accepted: `sign` may have replaced `data` by then."""
+    from scarc.gate.matcher import Matcher
+    from scarc.integrations.hooks.codex_shells import with_bash
     from scarc.rules.evaluator import applies
+    from scarc.rules.model import run_lists_in
     from scarc.trust.admission import admit
     from scarc.trust.keyring import parse_keyring
 
     bundle, _ = admit(path, data, parse_keyring(keys, trust), remember=True)
-    snapshots = {
-        names[0]: Matcher(bundle.rules, bundle.generation, bundle.digest).snapshot(names[0])
-    }
-    for name in names[1:]:
-        rules = [r for r in bundle.rules if applies(r, name) and not applies(r, names[0])]
-        if rules:
+    every_rule = map(with_bash, bundle.rules) if host == "codex" else bundle.rules
+    matcher = Matcher(every_rule, bundle.generation, bundle.digest)
+    snapshots = {tool: matcher.snapshot(tool)}
+    names = CODEX_SHELLS if (host, tool) == ("codex", "Bash") else ()
+    for name in names:
+        if rules := [r for r in matcher.rules if applies(r, name) and not applies(r, tool)]:
             snapshots[name] = Matcher(rules, bundle.generation, bundle.digest).snapshot(name)
-    return bundle.digest, marshal.dumps((bundle.generation, snapshots))
+    of_runs = Matcher.restore(snapshots[tool]).history_rules
+    lists = [one for rule in of_runs for one in run_lists_in(rule.condition)]
+    warning = [rule for rule in matcher.rules if rule.mode == "warn"]
+    facts = {
+        "generation": bundle.generation,
+        "snapshots": snapshots,
+        "run_rules": [rule.name for rule in of_runs],
+        "is_kept": any(applies(one, tool) for one in lists),
+        "may_warn": any(applies(rule, name) for rule in warning for name in (tool, *names)),
+        "reads_logged_shell": bool(names)
+        and any(applies(one, "exec_command") for one in (*of_runs, *lists)),
+    }
+    return bundle.digest, marshal.dumps(facts)
 
 
 def _seal(origin: str, stored: bytes) -> bytes:

@@ -27,7 +27,7 @@ class Event:
         fields = read_arguments(data.removeprefix(b"\xef\xbb\xbf"))
         if isinstance(fields, Undecided) or not fields:
             raise InputError("the event on standard input is not a JSON object with distinct keys")
-        self.fields = fields
+        self.data, self.fields = data, fields
         self.name = self.text("hook_event_name")
         self.is_after = self.name.lower().startswith(("post", "after"))
 

@@ -1,21 +1,29 @@
 """The gate of one hook's process, made from the cache for the one tool that it is asked about."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from scarc.gate.gate import Gate
 from scarc.gate.matcher import Matcher, RequestFields
 from scarc.gate.verdict import Verdict
-from scarc.integrations.hooks.cache import matchers_for
-from scarc.integrations.hooks.event import CODEX_SHELLS, as_logged
+from scarc.integrations.hooks.cache import ToolRules
+from scarc.integrations.hooks.event import as_logged
 from scarc.rules.call import Call
 from scarc.rules.model import Rule
-from scarc.rules.runs.view import RunView
+
+if TYPE_CHECKING:
+    from scarc.history.store import Store
+    from scarc.rules.runs.view import RunView
 
 
-def gate_for(host: str, tool: str, bundle: str, trust: str, record: Callable[[Call], None]) -> Gate:
-    names = (tool, *CODEX_SHELLS) if (host, tool) == ("codex", "Bash") else (tool,)
-    generation, matchers = matchers_for(names, bundle, trust)
-    return Gate._over(_UnderEachName(matchers), generation, record)
+def gate_for(rules: ToolRules, record: Callable[[Call], None], store: Store | None = None) -> Gate:
+    matchers = {name: Matcher.restore(snapshot) for name, snapshot in rules.snapshots.items()}
+    gate = Gate._over(_UnderEachName(matchers), rules.generation, record)
+    if store:
+        gate._history = store
+    return gate
 
 
 class _UnderEachName:

@@ -14,12 +14,16 @@ class Host:
     after: tuple[str, ...] = ("PostToolUse",)
     asks_in: tuple[str, ...] = ()  # the events in which the host can put "ask" to a person
     silence = ""  # the answer that leaves the host's own permissions to decide
+    warns_before = True  # whether the event before a tool can give the model a message
     next_step: str
 
     def refusal(self, decision: str, message: str) -> Json:
         """`decision` is "deny" or "ask"."""
         answer = {"permissionDecision": decision, "permissionDecisionReason": message}
         return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}
+
+    def warning(self, event: str, message: str) -> Json:
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": message}}
 
     def entry(self, event: str, command: str, seconds: int) -> Json:
         """One item of an event's list in the settings."""
@@ -53,10 +57,14 @@ class _Cursor(Host):
     before = (*asks_in, "preToolUse")
     after = ("postToolUse", "postToolUseFailure")
     silence = "{}"  # with failClosed, no output at all is a failure
+    warns_before = False
     next_step = "Cursor runs the hook once the workspace is trusted."
 
     def refusal(self, decision: str, message: str) -> Json:
         return {"permission": decision, "user_message": message, "agent_message": message}
+
+    def warning(self, event: str, message: str) -> Json:
+        return {"additional_context": message}
 
     def entry(self, event: str, command: str, seconds: int) -> Json:
         entry: dict[str, Json] = {"command": command, "timeout": seconds}
@@ -74,6 +82,7 @@ class _Gemini(Host):
     name, title = "gemini", "Gemini CLI"
     settings = ".gemini/settings.json"
     before, after = ("BeforeTool",), ("AfterTool",)
+    warns_before = False
     next_step = "Gemini CLI runs the hook once the folder is trusted; /hooks lists it."
 
     def refusal(self, decision: str, message: str) -> Json:

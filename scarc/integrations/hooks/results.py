@@ -1,71 +1,148 @@
 """How a call ended, from the event that a host sends after it."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
+from scarc.gate.attempt import Attempt
+from scarc.gate.verdict import ALLOWED, Verdict
 from scarc.integrations.hooks.event import Event
-from scarc.integrations.returned import mcp_result
+from scarc.rules.arguments import json_or_text
 from scarc.rules.call import NO_RESULT
 from scarc.rules.values import Json
-from scarc.traces.outcome import CANCELLED, Ending, error_text, outcome_of, text_of_result
+
+# `outcome` takes long to load, and a call that plainly worked does not need it.
+if TYPE_CHECKING:
+    from scarc.traces.outcome import Ending
 
 # Gemini CLI puts this line after a command's output, and only if the command failed.
 _GEMINI_EXIT = r"(?m)^(?:Exit Code: [1-9]\d*|Signal: \w+)$"
+# For these it gives neither an error nor an exit code.
+_GEMINI_STOPPED = ("Command was automatically cancelled", "Command was cancelled by user")
+_GEMINI_RUNNING = ("Command moved to background", "Command is running in background")
+_GEMINI_WRAPPER = r"(?m)^<untrusted_context>\n|\n</untrusted_context>$"
 _TRANSCRIPT_TAIL = 4 << 20
+_WORKED: Ending = "ok", ""
+_STILL_RUNNING: Ending = "unknown", ""
+
+
+def finish(resume: Callable[[], Attempt], event: Event, host: str, tool: str) -> Verdict:
+    """Finishes the call's attempt with what the event says, and gives its verdict."""
+    status, error = outcome_in(event, host, tool)
+    if status == "blocked" and host == "cursor":  # it reports this hook's own denial too
+        return ALLOWED
+    attempt = resume()
+    if attempt.verdict.blocked and status in ("refused", "blocked"):  # on record already
+        attempt.withdraw()
+    else:
+        attempt.omit_blocking_rule()
+        attempt.finish(status, error, result_in(event, host, tool))
+    return attempt.verdict
 
 
 def outcome_in(event: Event, host: str, tool: str) -> Ending:
     if event.name.endswith("Failure"):
-        error = event.text("error", "error_message")
-        if event.fields.get("is_interrupt") is True:
-            return "failure", CANCELLED
-        if event.text("failure_type") == "permission_denied":
-            return "refused", error_text(error)
-        return outcome_of(error, failed=True)
+        return _failure(event)
     result = _response(event, None)
     if host == "gemini" and isinstance(result, dict):
         return _gemini_outcome(result, tool)
     if (host, tool) == ("codex", "Bash") and isinstance(result, str):
         return _codex_outcome(result, event)
-    if host == "claude" or (host == "cursor" and tool != "Shell"):
-        return "ok", ""  # these have an event of their own for failures
-    return outcome_of(result)
+    # Claude Code and Cursor have an event of their own for failures.
+    if host == "claude":
+        is_own = isinstance(result, dict) and not tool.startswith("mcp__")
+        return _claude_outcome(result) if is_own else _WORKED
+    if host == "cursor" and tool != "Shell":
+        return _WORKED
+    from scarc.traces.outcome import outcome_of
+
+    ending, args = outcome_of(result), event.fields.get("tool_input")
+    is_detached = host == "cursor" and isinstance(args, dict) and args.get("is_background") is True
+    return _STILL_RUNNING if is_detached and ending == _WORKED else ending
 
 
 def result_in(event: Event, host: str, tool: str) -> Json:
     """What the tool gave, without the host's or MCP's wrapping."""
     result = _response(event, NO_RESULT)
     if host == "gemini" and isinstance(result, dict) and "llmContent" in result:
-        return text_of_result(result["llmContent"])
-    if tool.startswith("mcp__") and isinstance(result, list):
-        return text_of_result(result)
-    if tool.startswith("mcp__") and isinstance(result, dict):
-        return mcp_result(result) if isinstance(result.get("content"), list) else result
-    return result
+        return _gemini_text(result)
+    if not (tool.startswith("mcp__") or event.text("tool_name").startswith("MCP:")):
+        return result
+    read = json_or_text(result) if host == "cursor" and isinstance(result, str) else result
+    if isinstance(read, dict) and isinstance(read.get("content"), list):
+        from scarc.integrations.returned import mcp_result
+
+        return mcp_result(read)
+    return _text(result) if isinstance(result, list) else result
+
+
+def _text(result: Json) -> str:
+    if isinstance(result, str):
+        return result
+    from scarc.traces.outcome import text_of_result
+
+    return text_of_result(result)
+
+
+def _failure(event: Event) -> Ending:
+    from scarc.traces.outcome import CANCELLED, outcome_of, refusal
+
+    if event.fields.get("is_interrupt") is True:
+        return "failure", CANCELLED
+    ending = outcome_of(event.text("error", "error_message"), failed=True)
+    return refusal(ending) if event.text("failure_type") == "permission_denied" else ending
+
+
+def _claude_outcome(result: dict[str, Json]) -> Ending:
+    """A command that passes its timeout is moved to the background, and goes on there."""
+    if result.get("interrupted") is True or result.get("timedOut") is True:
+        from scarc.traces.outcome import CANCELLED
+
+        return "failure", CANCELLED
+    is_launched = result.get("status") in ("async_launched", "remote_launched")
+    if is_launched or result.get("backgroundTaskId") or result.get("timedOutAfterMs"):
+        return _STILL_RUNNING
+    return _WORKED
 
 
 def _response(event: Event, default: Json) -> Json:
     return event.fields.get("tool_response", event.fields.get("tool_output", default))
 
 
+def _gemini_text(result: dict[str, Json]) -> str:
+    return re.sub(_GEMINI_WRAPPER, "", _text(result.get("llmContent")))
+
+
 def _gemini_outcome(result: dict[str, Json], tool: str) -> Ending:
-    text = text_of_result(result.get("llmContent"))
+    text = _gemini_text(result) if tool == "run_shell_command" else ""
+    ending = re.search(_GEMINI_EXIT, text[-300:])
+    if not (ending or result.get("error") or text.startswith(_GEMINI_STOPPED)):
+        return _STILL_RUNNING if text.startswith(_GEMINI_RUNNING) else _WORKED
+    from scarc.traces.outcome import error_text, outcome_of
+
     if result.get("error"):
         return outcome_of({"error": result["error"]})
-    if tool == "run_shell_command" and (ending := re.search(_GEMINI_EXIT, text[-300:])):
-        output = result.get("returnDisplay")
-        return "failure", error_text(f"{ending[0]}\n{output}" if isinstance(output, str) else text)
-    return "ok", ""
+    output = result.get("returnDisplay")
+    if ending and isinstance(output, str):
+        text = f"{ending[0]}\n{output}"
+    return "failure", error_text(text)
 
 
 def _codex_outcome(output: str, event: Event) -> Ending:
     """The event has a command's output alone. Its exit code is in the session's transcript."""
     code = _exit_code(event.text("transcript_path"), event.text("tool_use_id"))
-    if code is None:
-        return outcome_of(output) if output.startswith("Exit code: ") else ("unknown", "")
-    return ("failure", error_text(f"Exit code {code}\n{output}")) if code else ("ok", "")
+    if code == 0:
+        return _WORKED
+    if code is None and not output.startswith("Exit code: "):
+        return "unknown", ""
+    from scarc.traces.outcome import error_text, outcome_of
+
+    return ("failure", error_text(f"Exit code {code}\n{output}")) if code else outcome_of(output)
 
 
 def _exit_code(transcript: str, call_id: str) -> int | None:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from scarc.errors import InputError
 from scarc.files import as_saved, locked, read_text, write_atomically
+from scarc.history.store import is_url, store_for
 from scarc.integrations.hooks.answer import BLOCK, DEFAULT_DEADLINE, Options
 from scarc.integrations.hooks.hosts import Host
 from scarc.rules.arguments import read_arguments
@@ -38,6 +39,7 @@ def install(
     *,
     trust: Path | None = None,
     record: Path | None = None,
+    history: str = "",
     context: Mapping[str, str] | None = None,
     deadline: float = DEFAULT_DEADLINE,
     settings: Path | None = None,
@@ -50,6 +52,10 @@ def install(
         "--record": record,
     }.items():
         words += [option, os.path.abspath(path)] if path else []
+    if history:
+        store_for(history)  # refuses a wrong URL now, and not at each call
+        place = history if is_url(history) else os.path.abspath(os.path.expanduser(history))
+        words += ["--history", place]
     for key, value in (context or {}).items():
         words += ["--context", f"{key}={value}"]
     if deadline != DEFAULT_DEADLINE:
@@ -57,7 +63,7 @@ def install(
     command = shlex.join(words)
     # A host runs the call if its hook cannot even start, as when the environment was deleted.
     commands = dict.fromkeys(host.before, f"{command} || exit {BLOCK}")
-    commands |= dict.fromkeys(host.after if record else (), command)
+    commands |= dict.fromkeys(host.after, command)
     seconds = math.ceil(deadline) + _GRACE_SECONDS
 
     def add(document: dict[str, Json]) -> None:
@@ -105,7 +111,13 @@ def renew(host: Host, *, trust: Path | None = None, record: Path | None = None) 
         if record.is_relative_to(former_folder):  # the project may have moved
             record = record.relative_to(former_folder)
     return install(
-        host, bundle, trust=trust, record=record, context=old.context, deadline=old.deadline
+        host,
+        bundle,
+        trust=trust,
+        record=record,
+        history=old.history,
+        context=old.context,
+        deadline=old.deadline,
     )
 
 

@@ -41,7 +41,7 @@ def test_install_is_repeatable_and_uninstall_puts_all_back(project, host):
     assert path.read_text() == once
 
     settings.install(host, BUNDLE)
-    assert len(settings.installed_commands(host)[path]) == len(host.before)
+    assert len(settings.installed_commands(host)[path]) == len(host.before + host.after)
     assert settings.uninstall(host) == [path]
     assert path.read_text() == original
 
@@ -58,7 +58,7 @@ def test_the_installed_command_works_from_any_folder(signed, scarc, name):
 def test_a_program_that_is_gone_blocks(project, monkeypatch):
     monkeypatch.setattr(settings, "_program", lambda: [str(project / "deleted" / "scarc")])
     path = settings.install(CLAUDE, BUNDLE)
-    (command,) = settings.installed_commands(CLAUDE)[path]
+    command, *_ = settings.installed_commands(CLAUDE)[path]
     assert run(command, {}).returncode == 2
 
 
