@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.report import DATA, corpus, sizes, table
-from scarc import Gate
+from scarc import Call, Gate
 from scarc.project.init import STARTER_RULES
 from scarc.rules.context import EXAMPLE_CONTEXT
 from scarc.traces.read import read_traces
@@ -22,6 +22,20 @@ CALLS = {
     "shell, let through": ("Bash", {"command": "cd app && git status && cat a.txt | grep -n todo"}),
     "shell, blocked": ("Bash", {"command": "git push --force origin main"}),
     "file edit": ("Edit", {"file_path": "src/app.py", "old_string": "a", "new_string": "b"}),
+}
+RUN_RULES = """
+Constraint read_first {
+    block (Edit, not (earlier(Read)[path(.args.file_path) == path(file_path)] exists))
+}
+Constraint hourly_cap {
+    block (refund, amount + sum(earlier(refund)[.time > now() - 1h].args.amount) > 1000000)
+}
+Constraint no_third_try { block (Bash, len(failed(Bash)[.same == true]) >= 2) }
+"""
+RUN_CALLS = {
+    "lookup": ("Edit", {"file_path": "/app/7.py"}),
+    "windowed sum": ("refund", {"amount": 1}),
+    "count, on a shell call": CALLS["shell, let through"],
 }
 
 
@@ -65,6 +79,39 @@ def start_up_rows(count: int, target: int) -> list[list[str]]:
     return rows
 
 
+def run_rows(length: int) -> list[list[str]]:
+    """Each call is allowed, and the session has `length` earlier calls of each kept tool."""
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "scars").mkdir()
+        Path(folder, "scars", "run.scar").write_text(RUN_RULES)
+        run([SCARC, "init"], folder)
+        history = f"{folder}/runs.db"
+        earlier = [
+            Call(tool, args, status, id=f"{tool} {n}")
+            for n in range(length)
+            for tool, args, status in (
+                ("Read", {"file_path": f"/app/{n}.py"}, "ok"),
+                ("refund", {"amount": 1}, "ok"),
+                ("Bash", {"command": f"make {n}"}, "failure"),
+            )
+        ]
+        Gate.from_source(RUN_RULES, history=history).recall("session", earlier)
+        hook = [SCARC, "hook", "claude", "--history", history]
+        for name, (tool, args) in RUN_CALLS.items():
+            fields = {"session_id": "session", "tool_name": tool, "tool_input": args}
+            times = []
+            for n in range(sizes(40, 10) + 1):
+                call = {**fields, "tool_use_id": f"{name} {n}", "tool_response": {}}
+                events = ({**call, "hook_event_name": e} for e in ("PreToolUse", "PostToolUse"))
+                hooks = [run(hook, folder, json.dumps(event).encode()) for event in events]
+                times.append((*hooks, run(BARE, folder)))
+            before, after, bare = map(statistics.median, zip(*times[1:], strict=True))
+            shown = [f"{one:.0f}" for one in (before, after, bare)]
+            rows.append([f"{length:,}", name, *shown, f"{max(before, after) / bare:.1f}x", "3x"])
+    return rows
+
+
 def block_rows() -> list[list[str]]:
     gate = Gate.from_source(STARTER_RULES)
     groups = {
@@ -94,6 +141,13 @@ def main() -> None:
         "and fills the cache.",
         ["Rules", "Call", "First", "Later", "Bare Python", "Ratio", "Target"],
         start_up_rows(0, 3) + start_up_rows(10_000, 4),
+    )
+    table(
+        "Hooks with rules that see the run",
+        "Milliseconds as above, with the starter rules too, and the run in a file. The ratio is "
+        "that of the slower of a call's two hooks.",
+        ["Earlier calls of each tool", "Rule", "Before", "After", "Bare Python", "Ratio", "Target"],
+        run_rows(100) + run_rows(10_000),
     )
     table(
         "What the standard library blocks",

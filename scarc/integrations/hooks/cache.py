@@ -74,7 +74,7 @@ def _verified(
     from scarc.gate.matcher import Matcher
     from scarc.integrations.hooks.codex_shells import with_bash
     from scarc.rules.evaluator import applies
-    from scarc.rules.model import run_lists_in
+    from scarc.rules.model import Past, Rule, run_lists_in
     from scarc.trust.admission import admit
     from scarc.trust.keyring import parse_keyring
 
@@ -88,6 +88,7 @@ def _verified(
             snapshots[name] = Matcher(rules, bundle.generation, bundle.digest).snapshot(name)
     of_runs = Matcher.restore(snapshots[tool]).history_rules
     lists = [one for rule in of_runs for one in run_lists_in(rule.condition)]
+    naming: list[Rule | Past] = [*of_runs, *lists]
     warning = [rule for rule in matcher.rules if rule.mode == "warn"]
     facts = {
         "generation": bundle.generation,
@@ -95,8 +96,7 @@ def _verified(
         "run_rules": [rule.name for rule in of_runs],
         "is_kept": any(applies(one, tool) for one in lists),
         "may_warn": any(applies(rule, name) for rule in warning for name in (tool, *names)),
-        "reads_logged_shell": bool(names)
-        and any(applies(one, "exec_command") for one in (*of_runs, *lists)),
+        "reads_logged_shell": bool(names) and any(applies(one, "exec_command") for one in naming),
     }
     return bundle.digest, marshal.dumps(facts)
 

@@ -11,10 +11,8 @@ from scarc.rules.values import Json
 
 def with_bash(rule: Rule) -> Rule:
     """Any other rule is returned as it is."""
-    if not run_lists_in(rule.condition):
-        return rule
-    widened: Rule = _widened(rule)
-    return rule if widened == rule else widened
+    widened: Rule = _widened(rule) if run_lists_in(rule.condition) else rule
+    return widened
 
 
 def _widened(part: Json) -> Json:
@@ -23,7 +21,7 @@ def _widened(part: Json) -> Json:
         return part
     children = map(_widened, part)
     part = tuple(children) if type(part) is tuple else type(part)(*children)
-    if isinstance(part, Rule | Past) and not applies(part, "Bash"):
-        if any(applies(part, name) for name in CODEX_SHELLS):
-            return part._replace(tools=(*part.tools, "Bash"))
-    return part
+    if not isinstance(part, Rule | Past) or applies(part, "Bash"):
+        return part
+    is_logged = any(applies(part, name) for name in CODEX_SHELLS)
+    return part._replace(tools=(*part.tools, "Bash")) if is_logged else part

@@ -21,7 +21,6 @@ Constraint pending { block (cancel, seen(*get_order)[.id == arg(id)][-1].status 
 Constraint once { block (Shell, command == "deploy" and len(earlier(Shell)[.same == true]) > 1) }
 Constraint tested { block (push, not (earlier(exec_command)[.args.cmd == "pytest"] exists)) }
 Constraint no_retry { block (exec_command | book, len(failed(exec_command | book)[.same == true]) > 0) }
-Constraint careful { block (note) mode warn reason "Notes are public." }
 """
 DENIED = "The user doesn't want to proceed with this tool use."
 
@@ -168,6 +167,9 @@ def test_calls_that_end_while_the_store_is_away_are_added_later(agent):
 
 @pytest.mark.parametrize("host", HOSTS)
 def test_a_warning_reaches_the_model_once(agent, host):
+    rule = 'Constraint careful { block (note) mode warn reason "Notes are public." }'
+    Path("scars", "more.scar").write_text(rule)
+    sign()
     one = agent(host)
     name = {"gemini": "BeforeTool", "cursor": "preToolUse"}.get(host, "PreToolUse")
     before, after = one.send(name, "note", {}, "a"), one.after("note", {}, "a")
