@@ -15,7 +15,6 @@ from scarc.errors import InputError, ScarcError, TrustError
 from scarc.integrations.hooks.cache import ToolRules, rules_for
 from scarc.integrations.hooks.event import Event
 from scarc.integrations.hooks.hosts import HOSTS, Host
-from scarc.rules.call import Call, Request
 from scarc.rules.limits import MAX_ARGUMENT_BYTES, LimitExceeded
 from scarc.rules.values import Json
 from scarc.trust.locations import DEFAULT_BUNDLE, trust_path
@@ -24,6 +23,7 @@ from scarc.trust.stored import Unreadable
 if TYPE_CHECKING:
     from scarc.gate.attempt import Attempt
     from scarc.gate.verdict import Verdict
+    from scarc.rules.call import Call, Request
 
 DEFAULT_DEADLINE = 10.0
 BLOCK = 2  # every host blocks on this exit code, and runs the call on any other
@@ -103,21 +103,25 @@ class Hook:
             self._decided = self._host.silence
         if not event.is_about_a_tool:
             self._end(self._host.silence)
-        request = event.request(options.context)
+        tool, _ = event.tool_and_args()
+
+        def request() -> Request:
+            return event.request(options.context)
+
         if event.is_after and options.record:
-            self._record_without_rules = lambda: options.write(self._ended(event, request))
-        rules = rules_for(self._host.name, request.tool, options.bundle, options.trust)
+            self._record_without_rules = lambda: options.write(self._ended(event, request()))
+        rules = rules_for(self._host.name, tool, options.bundle, options.trust)
         warns_now = event.is_after != self._host.warns_before
         warning = ""
         if not event.is_after:
-            attempt = self._begin(event, request, rules, options)
+            attempt = self._begin(event, request(), rules, options)
             verdict, warning = attempt.verdict, attempt.verdict.warning
             if verdict.blocked:
                 is_asked = verdict.ask and event.name in self._host.asks_in
                 self._decided = self._refusal("ask" if is_asked else "deny", verdict.message)
                 attempt.finish("blocked")  # a call that runs is finished by the hook after the tool
         elif options.record or rules.is_kept or (warns_now and rules.may_warn):
-            warning = self._finish(event, request, rules, options).warning
+            warning = self._finish(event, request(), rules, options).warning
         if warning and warns_now:
             self._decided = json.dumps(self._host.warning(event.name, warning))
         self._end(self._decided or self._host.silence)
@@ -146,6 +150,7 @@ class Hook:
 
     def _ended(self, event: Event, request: Request) -> Call:
         from scarc.integrations.hooks.results import outcome_in
+        from scarc.rules.call import Call
 
         ending = outcome_in(event, self._host.name, request.tool)
         context = dict(request.context or {})

@@ -1,13 +1,18 @@
 """The call that a host's event is about."""
 
+from __future__ import annotations
+
 import os
 import re
+from typing import TYPE_CHECKING
 
 from scarc.errors import InputError
 from scarc.rules.arguments import read_arguments
-from scarc.rules.call import Request
 from scarc.rules.values import Json, Undecided
-from scarc.rules.views.shell.arguments import HOST_SCRIPT_NAMES
+
+# Most hooks after a tool need only its name, so what builds a request is imported on use.
+if TYPE_CHECKING:
+    from scarc.rules.call import Request
 
 # Codex's logs name its shell tool in these ways, and its hooks call each of them Bash.
 CODEX_SHELLS = ("exec_command", "shell_command", "shell")
@@ -43,14 +48,16 @@ class Event:
         return self.name.lower().endswith(("tooluse", "beforetool", "beforemcpexecution"))
 
     def request(self, context: dict[str, Json]) -> Request:
-        tool, args = self._tool_and_args()
+        from scarc.rules.call import Request
+
+        tool, args = self.tool_and_args()
         if tool == "apply_patch":
             args = _with_patched_files(args)
         run = self.text("session_id", "conversation_id")
         context = {"cwd": self._folder(args), **context}
         return Request(tool, args, context, run, self.text("tool_use_id") or None)
 
-    def _tool_and_args(self) -> tuple[str, Json]:
+    def tool_and_args(self) -> tuple[str, Json]:
         if self.name in _CURSOR_EVENTS:
             tool, key = _CURSOR_EVENTS[self.name]
             if not isinstance(self.fields.get(key), str):
@@ -66,6 +73,8 @@ class Event:
         return tool, args if isinstance(read, Undecided) else read
 
     def _folder(self, args: Json) -> str:
+        from scarc.rules.views.shell.arguments import HOST_SCRIPT_NAMES
+
         roots = self.fields.get("workspace_roots")
         root = roots[0] if isinstance(roots, list) and roots else ""
         folder = self.text("cwd") or str(root) or os.getcwd()

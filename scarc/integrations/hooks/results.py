@@ -10,8 +10,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from scarc.gate.attempt import Attempt
-from scarc.gate.verdict import ALLOWED, Verdict
+from scarc.gate.verdict import Verdict
 from scarc.integrations.hooks.event import Event
+from scarc.integrations.hooks.transcript import last_lines
 from scarc.rules.arguments import json_or_text
 from scarc.rules.call import NO_RESULT
 from scarc.rules.values import Json
@@ -26,7 +27,6 @@ _GEMINI_EXIT = r"(?m)^(?:Exit Code: [1-9]\d*|Signal: \w+)$"
 _GEMINI_STOPPED = ("Command was automatically cancelled", "Command was cancelled by user")
 _GEMINI_RUNNING = ("Command moved to background", "Command is running in background")
 _GEMINI_WRAPPER = r"(?m)^<untrusted_context>\n|\n</untrusted_context>$"
-_TRANSCRIPT_TAIL = 4 << 20
 _WORKED: Ending = "ok", ""
 _STILL_RUNNING: Ending = "unknown", ""
 
@@ -35,7 +35,7 @@ def finish(resume: Callable[[], Attempt], event: Event, host: str, tool: str) ->
     """Finishes the call's attempt with what the event says, and gives its verdict."""
     status, error = outcome_in(event, host, tool)
     if status == "blocked" and host == "cursor":  # it reports this hook's own denial too
-        return ALLOWED
+        return Verdict()
     attempt = resume()
     if attempt.verdict.blocked and status in ("refused", "blocked"):  # on record already
         attempt.withdraw()
@@ -148,11 +148,8 @@ def _codex_outcome(output: str, event: Event) -> Ending:
 def _exit_code(transcript: str, call_id: str) -> int | None:
     if not (call_id and os.path.isfile(transcript)):
         return None
-    with open(transcript, "rb") as stream:
-        stream.seek(max(0, os.fstat(stream.fileno()).st_size - _TRANSCRIPT_TAIL))
-        lines = stream.read().splitlines()
     quoted = json.dumps(call_id).encode()
-    for line in reversed(lines):
+    for line in reversed(last_lines(transcript)):
         if quoted in line:
             with suppress(
                 ValueError, LookupError, TypeError

@@ -62,7 +62,8 @@ class Session:
         return attempt
 
     def finish(self, event: Event, request: Request, rules: ToolRules) -> Verdict:
-        self._send_unsent()
+        with suppress(TimeoutError):
+            self._send_unsent()
         verdict = self._finish(event, request, rules, lambda call: self._record(call, request))
         if self._store.is_behind:
             self._unsent.keep(event.data)
@@ -112,22 +113,13 @@ class Session:
         """
         if not waiting or not os.path.isfile(transcript):
             return False
-        from scarc.traces.read import read_traces
+        from scarc.integrations.hooks.transcript import recent_calls
 
         by_id = {one[1]: one for one in waiting}
         unpaired = [one for one in waiting if (one[1] or "").startswith(_MADE_UP)]
-        tools = {one[2] for one in unpaired}
-        ended: list[Call] = []
-        with suppress(ScarcError):
-            ended += (
-                call
-                for call in read_traces([transcript])
-                if (call.id in by_id and self._is_final(call))
-                or (call.tool in tools and call.status == "refused")
-            )
         has_settled = False
-        for call in ended:
-            if begun := by_id.get(call.id) or self._refused_one(run, call, unpaired):
+        for call in filter(self._is_final, recent_calls(transcript)):
+            if begun := by_id.pop(call.id, None) or self._refused_one(run, call, unpaired):
                 rules = self._rules(begun[2])
                 result = call.result if begun[2].startswith("mcp__") else NO_RESULT
                 known = call._replace(tool=begun[2], id=begun[1], result=result)
@@ -141,10 +133,10 @@ class Session:
 
     def _refused_one(self, name: str, call: Call, unpaired: list[Begun]) -> Begun | None:
         """Takes the open call that a logged refusal is about. Each refusal serves only once."""
-        mark, id = _mark(call.request), call.id
-        begun = next((one for one in unpaired if (one[1] or "").startswith(mark)), None)
-        if not (begun and id):
+        if not (unpaired and (id := call.id) and call.status == "refused"):
             return None
+        mark = _mark(call.request)
+        begun = next((one for one in unpaired if (one[1] or "").startswith(mark)), None)
 
         def use(run: Run) -> tuple[bool, tuple[RunEvent, ...]]:
             if run.has_begun(id, call.tool):
@@ -152,7 +144,7 @@ class Session:
             return True, (("begin", id, call.tool, None, {}), ("finish", run.steps + 1, ()))
 
         with suppress(Unreachable):
-            if self._store.update(name, use):
+            if begun and self._store.update(name, use):
                 unpaired.remove(begun)
                 return begun
         return None

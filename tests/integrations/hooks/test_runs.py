@@ -129,7 +129,10 @@ def test_a_call_that_the_user_denied_is_settled_from_claude_s_log(agent):
     write_log(asked)
     assert "`scarc init claude`" in one.before("refund", {"amount": 8})
     result = {"type": "tool_result", "tool_use_id": "a", "is_error": True, "content": DENIED}
-    write_log(asked, {"type": "user", "sessionId": "s1", "message": {"content": [result]}})
+    long_ago = [{"type": "summary", "summary": "x" * 3_000_000}] * 3
+    write_log(
+        *long_ago, asked, {"type": "user", "sessionId": "s1", "message": {"content": [result]}}
+    )
     assert not one.before("refund", {"amount": 8})
 
 
