@@ -95,7 +95,8 @@ def record_removals(other: Bundle, succession: Succession, draft: Draft) -> None
     `other`'s history is not kept, and a gate refuses a bundle that lacks a rule with no record.
     """
     parent = draft.parent
-    recorded = dict.fromkeys(parent.entries if parent else (), draft.generation)
+    leaving = parent.entries.keys() - succession.entries.keys() if parent else ()
+    recorded = dict.fromkeys(leaving, draft.generation)
     known_as: dict[str, str] = {}  # a purge may have changed the name
     for event in history_of(parent) if parent else ():
         recorded |= {key: max(event.generation, recorded.get(key, 0)) for key in event.before}

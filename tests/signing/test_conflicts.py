@@ -1,5 +1,6 @@
 """Branches that each signed, merged by real git."""
 
+import random
 import subprocess
 
 import pytest
@@ -133,3 +134,43 @@ def test_a_hook_keeps_its_last_bundle_whatever_git_does(repo, scarc):
 def test_a_hook_that_never_accepted_a_bundle_has_none(world):
     with pytest.raises(TrustError, match="cannot read the bundle"):
         bundle_in_force(world.bundle)
+
+
+@pytest.mark.parametrize("seed", [*range(8), 62, 125])
+def test_random_branches_merge_to_the_source_and_every_earlier_gate_follows(world, seed):
+    draw, gates = random.Random(seed), []
+
+    def signed(rules):
+        text = (rule(name, f"{name} > {limit}", *rest) for name, (limit, *rest) in rules.items())
+        world.sign("".join(text), agree=True)
+        gates.append(world.gate())
+        return rules
+
+    def any_rule():
+        risk, mode = ["L1", "L2", "L3"], ["block", "block", "ask", "warn"]
+        return draw.randint(1, 3), draw.choice(risk), draw.choice(mode)
+
+    def branch(rules, ancestor):
+        world.bundle.write_bytes(ancestor)
+        rules = dict(rules)
+        for _ in range(draw.randint(1, 4)):
+            name = draw.choice("abcde")
+            if name in rules and draw.random() < 0.4:
+                del rules[name]
+            else:
+                rules[name] = any_rule()
+            signed(rules)
+        return rules, world.bundle.read_bytes()
+
+    def resolved(base, ours, theirs):
+        return theirs if ours == base else ours if theirs == base else draw.choice([ours, theirs])
+
+    base = signed({name: any_rule() for name in "abc"})
+    for _ in range(2):
+        ancestor = world.bundle.read_bytes()
+        (ours, first), (theirs, second) = branch(base, ancestor), branch(base, ancestor)
+        world.bundle.write_bytes(b"<<<<<<< a\n%b=======\n%b>>>>>>> b\n" % (first, second))
+        merged = {one: resolved(base.get(one), ours.get(one), theirs.get(one)) for one in "abcde"}
+        base = signed({name: value for name, value in merged.items() if value})
+        assert world.names() == sorted(base)
+    assert all(gate.reload() for gate in gates[:-1])
