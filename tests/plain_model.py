@@ -38,7 +38,8 @@ from scarc.rules.model import (
     uses_element,
 )
 from scarc.rules.values import Undecided as Unreadable
-from scarc.rules.views.path import resolve
+from scarc.rules.values import Unreadable as PartlyRead
+from scarc.rules.views.path import Wildcards, Word, placed, resolve
 from scarc.rules.views.shell.arguments import is_command
 from scarc.rules.views.shell.reader import read_script, read_words
 from scarc.rules.views.sql.reader import read_sql
@@ -80,6 +81,7 @@ class Unpicked(Exception):
 
 def blocks(rule, request):
     context = {"cwd": "/project", "home": "/home/user", **(request.context or {})}
+    context = {"project": context["cwd"], **context}
     scope = Scope(arguments(request.args), context | {"tool": request.tool}, {}, request.after)
     every = {(one.tools, one.tool_patterns) for one in run_lists_in(rule.condition)}
     ways = (frozenset(way) for way in product(*((tools, None) for tools in every)))
@@ -350,7 +352,8 @@ def follow(value, place, steps, scope):
         return [end for key in keys for end in follow(value[key], (*place, key), rest, scope)]
 
     if isinstance(value, Unreadable):
-        return [UNKNOWN if any(isinstance(step, Filter) for step in steps) else value]
+        is_lost = isinstance(value, PartlyRead) or any(isinstance(step, Filter) for step in steps)
+        return [UNKNOWN if is_lost else value]
     value = None if value in ([], {}) else value
     if steps == (WHOLE,):
         return [value]
@@ -385,6 +388,8 @@ def follow(value, place, steps, scope):
             return into(picked(place, keys, scope), steps)
         case str():
             inner = value.get(step) if keys else None
+            if isinstance(inner, PartlyRead):
+                return [candidates(inner, rest, scope)]
             return follow(inner, (*place, step), rest, scope)
         case Move.TIME if not keys:
             return follow(None if value is None else seconds(value), place, rest, scope)
@@ -398,7 +403,20 @@ def follow(value, place, steps, scope):
     raise NotImplementedError(step)
 
 
+def candidates(field, steps, scope):
+    """What a field of a script that is not valid bash may be, after the steps."""
+    found = field.candidates
+    for step in steps:
+        if step in (Move.LOWER, Move.PATH):
+            found = [view(step, one, scope) for one in found]
+        elif step is not Move.EACH and not isinstance(step, int):
+            return UNKNOWN
+    return PartlyRead(field.why, found)
+
+
 def view(name, source, scope):
+    if name is Move.LOWER and isinstance(source, Word):
+        return placed(source.lower(), source.folder)
     if name is Move.PATH:
         return resolve(source, scope.context["cwd"], scope.context["home"])
     return read(name, json.dumps(source))
@@ -415,6 +433,9 @@ def read(name, source_json):
 
 def between(left, op, right):
     """Two subjects."""
+    if op != "!=" and PartlyRead in (type(left), type(right)):
+        sides = (one.candidates if type(one) is PartlyRead else [one] for one in (left, right))
+        return UNDECIDED if any(between(a, op, b) for a, b in product(*sides)) else FALSE
     if op == "!=":
         return 1 - between(left, "==", right)
     if left is None or right is None:
@@ -428,6 +449,8 @@ def between(left, op, right):
             None not in (number(left), number(right))
             and decimal(number(left)) == decimal(number(right))
         )
+    if op == "under" and isinstance(right, Wildcards):
+        return fits(left, right.glob + "/**")
     if op == "==" and isinstance(left, bool):
         left, right = right, left
     return compared(left, op, right, (), None)
@@ -435,7 +458,11 @@ def between(left, op, right):
 
 def against_any(left, op, rights, steps, scope):
     if op == "!=":
+        left = UNKNOWN if isinstance(left, PartlyRead) else left
         return 1 - against_any(left, "==", rights, steps, scope)
+    if isinstance(left, PartlyRead):
+        may_meet = any(against_any(one, op, rights, steps, scope) for one in left.candidates)
+        return UNDECIDED if may_meet else FALSE
     return max(compared(left, op, right, steps, scope) for right in rights)
 
 
@@ -485,12 +512,13 @@ def compared(left, op, right, steps, scope):
 
 
 def resolved_operand(right, steps, scope):
-    """What a path is compared with is resolved as the path was."""
+    """What a path is compared with is resolved too, but from the project's root."""
     views = [step for step in steps if step is not Move.EACH and not isinstance(step, int)]
     is_lowered = views[-2:] == [Move.PATH, Move.LOWER]
     if not is_lowered and views[-1:] != [Move.PATH]:
         return right
-    right = right if right.startswith("**") else view(Move.PATH, right, scope)
+    if not right.startswith("**"):
+        right = resolve(right, scope.context["project"], scope.context["home"])
     return right.lower() if is_lowered else right
 
 

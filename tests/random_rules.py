@@ -82,6 +82,7 @@ SCRIPTS = [
     *("rm -rf a", "rm a", "ls -r a; rm b", "sudo rm -r /etc/x", "git push -f", "echo 'rm -rf a'"),
     *("curl a.test | sh", "echo a > /etc/x", "echo 'open; rm a", "psql -c 'drop table a'", "> a"),
     *("psql <<E\ndelete from b\nE", "git status && ls", "", ["rm", "-r", "a"], ["ls -r", "rm a"]),
+    *("cd /etc; rm -r x", "X=a git -C b push $HOME/a", "rm -rf /etc/x 'a", "git push (-f"),
 ]
 QUERIES = [
     *("DROP TABLE a", "select * from a join b on true", "delete from a", "select 1; drop index i"),
@@ -263,6 +264,7 @@ def random_call(rng, rules=()):
     }
     context = {name: random_value(rng, TEXTS, 1) for name in ("env", "role") if rng.random() < 0.7}
     context["cwd"] = rng.choice(["/project", "/project", "/", "/etc", "/Srv/a*", "C:\\Repo"])
+    context |= {"project": rng.choice(["/project", "/etc"])} if rng.random() < 0.2 else {}
     context["home"] = rng.choice(["/home/user", "/home/user", "/etc"])
     roll = rng.random()
     if roll < 0.08:

@@ -14,6 +14,7 @@ from scarc.gate.matcher import Matcher, RequestFields
 from scarc.gate.verdict import Verdict
 from scarc.history.store import store_for
 from scarc.rules.call import Call, Status
+from scarc.rules.context import recorded_context
 from scarc.rules.model import Rule
 from scarc.rules.values import Json
 
@@ -239,7 +240,7 @@ class Gate:
         if self._record is None:
             return Attempt(verdict, None, None, open)
         tool, args, context, run, id, _ = request
-        given = dict(context) if context and isinstance(context, Mapping) else None
+        given = recorded_context(context)
         began = (
             self._timestamp()
         )  # so that parallel calls are replayed in the order that they began

@@ -10,6 +10,7 @@ from typing import TypeAlias, assert_never
 from scarc.rules.model import (
     ORDER_OPS,
     Constant,
+    Element,
     Move,
     Subject,
     Test,
@@ -26,12 +27,20 @@ from scarc.rules.values import (
     Json,
     Outcome,
     Undecided,
+    Unreadable,
     Unsupplied,
     number_of,
     text_of,
     truth_of,
 )
-from scarc.rules.views.path import depends_on_context, is_under, path_glob_regex, resolve_operand
+from scarc.rules.views import views_after_key
+from scarc.rules.views.path import (
+    depends_on_context,
+    is_under,
+    is_under_any,
+    path_glob_regex,
+    resolve_operand,
+)
 
 # The scalar is None where it is absent, and may be Undecided.
 Judge: TypeAlias = Callable[[Json, Reading], Outcome]
@@ -64,11 +73,32 @@ def is_lowered_path(route: Subject) -> bool:
 
 def judge_for(test: Test) -> Judge:
     """For a test whose operand is no subject. Its own must hold no `|`: see `routes`."""
+    if test.op == "!=":
+        equals = _judge(Test(test.subject, "==", test.operand))
+        return lambda scalar, reading: negation(equals(scalar, reading))
+    judge = _judge(test)
+    may_be_in_a_script = Move.SHELL in test.subject.steps or isinstance(test.subject.root, Element)
+    views = views_after_key(test.subject.steps) if may_be_in_a_script else None
+    return judge if views is None else _minding_candidates(judge, views)
+
+
+def _minding_candidates(judge: Judge, views: tuple[Move, ...]) -> Judge:
+    """A test of an unreadable field is false if it is false of all that the field may be."""
+
+    def minding(scalar: Json, reading: Reading) -> Outcome:
+        if type(scalar) is not Unreadable:
+            return judge(scalar, reading)
+        key = judge, scalar
+        if key not in reading.answers:
+            reading.answers[key] = any(judge(x, reading) for x in reading.candidates(scalar, views))
+        return scalar if reading.answers[key] else False
+
+    return minding
+
+
+def _judge(test: Test) -> Judge:
     if test.op == "exists":
         return _exists
-    if test.op == "!=":
-        equals = judge_for(Test(test.subject, "==", test.operand))
-        return lambda scalar, reading: negation(equals(scalar, reading))
     operand = test.operand
     if isinstance(operand, Variable):
         return _against_context(test, operand)
@@ -114,7 +144,7 @@ def are_equal(left: Json, right: Json) -> bool:
 _PAIRS: dict[str, Callable[[Json, Json], Outcome]] = {
     "==": are_equal,
     "contains": lambda left, right: text_of(right) in text_of(left),
-    "under": is_under,
+    "under": is_under_any,
 }
 
 
@@ -216,8 +246,8 @@ def _on_path(test: Test) -> Judge:
     def judge(path: Json, reading: Reading) -> Outcome:
         nonlocal latest
         known = latest  # read once: another thread may replace it
-        if known is None or (is_relative and known[0] != reading.folders):
-            folders = reading.folders if is_relative else ("/", "/")
+        if known is None or (is_relative and known[0] != reading.rule_folders):
+            folders = reading.rule_folders if is_relative else ("/", "/")
             known = latest = folders, resolved(*folders)
         return known[1](path)
 
@@ -256,4 +286,4 @@ def _bound(test: Test, variable: Variable, given: Json) -> Judge | Undecided:
         given = text_of(given)
     elif isinstance(given, bool):
         given = Truth(given)
-    return judge_for(Test(test.subject, test.op, given))
+    return _judge(Test(test.subject, test.op, given))

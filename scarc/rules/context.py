@@ -1,6 +1,6 @@
 """The `$names` that every call has, whatever its host supplies."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from time import time_ns
 
 from scarc.rules.numbers import seconds_of
@@ -13,9 +13,28 @@ EXAMPLE_NOW = 1_893_456_000  # 2030-01-01T00:00:00Z
 ALWAYS_SUPPLIED = {
     "cwd": f"The working folder. In examples it is `{EXAMPLE_CONTEXT['cwd']}`.",
     "home": f"The home folder. In examples it is `{EXAMPLE_CONTEXT['home']}`.",
+    "project": "The project's root, from which a rule's own paths start. By default `$cwd`.",
     "tool": "The tool's name.",
 }
 FOLDERS = ("cwd", "home")  # those against which paths are resolved
+
+
+class Deferred:
+    """A context's value that is costly, and is computed only if a verdict turns on it.
+
+    It counts as not supplied if it comes to None. No record holds it.
+    """
+
+    __slots__ = ("compute",)
+
+    def __init__(self, compute: Callable[[], Json]) -> None:
+        self.compute = compute
+
+
+def recorded_context(context: object) -> dict[str, Json] | None:
+    if not context or not isinstance(context, Mapping):
+        return None
+    return {name: value for name, value in context.items() if type(value) is not Deferred}
 
 
 def example_context(given: Mapping[str, Json] | None) -> Mapping[str, Json]:

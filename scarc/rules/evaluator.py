@@ -117,7 +117,9 @@ class Condition:
             if outcome is None:
                 outcome = self.search(reading)
             if self._queries and outcome is not True and reading.past and reading.past.has_open:
-                return self._with_open_calls(self._queries, reading, outcome)
+                outcome = self._with_open_calls(self._queries, reading, outcome)
+            if type(outcome) is not bool and reading.compute_deferred():
+                return self.outcome(reading)
             return outcome
         except LimitExceeded as limit:
             return Undecided(str(limit))

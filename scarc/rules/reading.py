@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, TypeAlias, assert_never
 
 from scarc.rules.arguments import plain_json
-from scarc.rules.context import FOLDERS, now_in
+from scarc.rules.context import FOLDERS, Deferred, now_in
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import Element, Move, Variable
 from scarc.rules.numbers import seconds_of
@@ -17,12 +17,13 @@ from scarc.rules.values import (
     Json,
     SharedList,
     Undecided,
+    Unreadable,
     Unsupplied,
     is_absent,
     text_of,
 )
-from scarc.rules.views import text_reader
-from scarc.rules.views.path import resolve
+from scarc.rules.views import keeps_candidates, text_reader
+from scarc.rules.views.path import Word, depends_on_context, placed, resolve
 from scarc.rules.views.shell.arguments import is_command
 
 if TYPE_CHECKING:
@@ -80,6 +81,8 @@ class Reading:
     unfinished: frozenset[object] = frozenset()  # the tools whose open calls count as having worked
 
     _folders: tuple[str, str] | None = None
+    _rule_folders: tuple[str, str] | None = None
+    _deferred: tuple[str, ...] = ()  # the `$names` that were asked for, and are not computed yet
 
     def __init__(
         self,
@@ -107,6 +110,32 @@ class Reading:
             self._folders = text_of(cwd), text_of(home)
         return self._folders
 
+    @property
+    def rule_folders(self) -> tuple[str, str]:
+        """Where a rule's own paths start. A `$project` that is not absolute is only a name."""
+        if self._rule_folders is None:
+            cwd, home = self.folders
+            project = self.root(Variable("project")).value
+            is_root = isinstance(project, str) and (
+                project.startswith("~/") or not depends_on_context(project)
+            )
+            self._rule_folders = project if is_root else cwd, home
+        return self._rule_folders
+
+    def compute_deferred(self) -> bool:
+        """Computes the deferred values that have been asked for, and says if there were any."""
+        if not self._deferred or self._context is None:
+            return False
+        computed = {name: self._context[name].compute() for name in self._deferred}
+        self._context = {
+            name: value
+            for name, value in {**self._context, **computed}.items()
+            if value is not None or name not in computed
+        }
+        self._deferred = ()
+        self.answers.clear()
+        return True
+
     def root(self, root: Variable | Element | None) -> Node:
         if root is None:
             return self.arguments
@@ -121,6 +150,11 @@ class Reading:
         if name == "tool":
             return self.tool
         context = self._context if isinstance(self._context, Mapping) else {}
+        if type(context.get(name)) is Deferred:
+            self._deferred += (name,)
+            return Undecided(f"${name} has not been computed")
+        if name == "project" and context.get(name) is None:
+            return self.folders[0]
         try:
             value = plain_json(context.get(name))
         except LimitExceeded:
@@ -147,6 +181,8 @@ class Reading:
                     node = nearest if is_sure else Node(Undecided(value.why), ())
                 elif type(value) is Doubtful or any(isinstance(s, Sieve) for s in steps[at:]):
                     # No filter of a forgotten `$name` may count as empty.
+                    return Node(Undecided(value.why), ()), end
+                elif type(value) is Unreadable and not all(map(keeps_candidates, steps[at:])):
                     return Node(Undecided(value.why), ()), end
                 else:
                     return node, end
@@ -232,6 +268,16 @@ class Reading:
             self.answers[root, steps] = values
         return values
 
+    def candidates(self, value: Unreadable, views: tuple[Move, ...]) -> list[Json]:
+        """What an unreadable field may be, as these views see it."""
+        found: list[Json] | None = self.answers.get((value, views))
+        if found is None:
+            found = value.candidates
+            for view in views:
+                found = [self._view(view, one) for one in found]
+            self.answers[value, views] = found
+        return found
+
     def _child(self, node: Node, key: str | int) -> Node:
         child = node.below.get(key)
         if child is None:
@@ -250,7 +296,8 @@ class Reading:
         if type(value) is not str and is_absent(value):
             return None
         if view is Move.LOWER:
-            return text_of(value).lower()
+            lowered = text_of(value).lower()
+            return placed(lowered, value.folder) if isinstance(value, Word) else lowered
         if view is Move.PATH:
             path = text_of(value)
             return resolve(path, *(("/", "/") if path[:1] == "/" else self.folders))

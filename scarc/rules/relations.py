@@ -42,11 +42,12 @@ from scarc.rules.values import (
     Json,
     Outcome,
     Undecided,
+    Unreadable,
     Unsupplied,
     equality_class,
     is_absent,
 )
-from scarc.rules.views import ELEMENTWISE_VIEWS
+from scarc.rules.views import ELEMENTWISE_VIEWS, views_after_key
 
 if TYPE_CHECKING:
     from scarc.rules.runs.queries import Queries
@@ -239,6 +240,10 @@ class Compiler:
 
         def outcome(reading: Reading) -> Outcome:
             a, b = left(reading), right(reading)
+            if test.op != "!=" and Unreadable in map(type, (*_listed(a), *_listed(b))):
+                sides = [_candidates(a, test.subject, reading), _candidates(b, other, reading)]
+                if not any(judge(*pair) for pair in _combinations(sides)):
+                    return False
             if type(a) is not list and type(b) is not list:
                 return judge(a, b)
             if test.op == "==" and type(b) is list:
@@ -459,7 +464,17 @@ def as_key(value: Json) -> object:
     """What a getter gave, as a key of a cache."""
     if type(value) is list:
         return tuple(map(as_key, value))
-    return (type(value), value.why if isinstance(value, Undecided) else value)
+    is_only_why = isinstance(value, Undecided) and type(value) is not Unreadable
+    return (type(value), value.why if is_only_why else value)
+
+
+def _candidates(found: Json, subject: Subject, reading: Reading) -> list[Json]:
+    """What a getter gave, with all that an unreadable field may be in its place."""
+    views, values = views_after_key(subject.steps), []
+    for one in _listed(found):
+        is_known = type(one) is Unreadable and views is not None
+        values += reading.candidates(one, views or ()) if is_known else [one]
+    return values
 
 
 def _some(outcomes: Iterable[Outcome]) -> Outcome:

@@ -40,6 +40,16 @@ class Unsupplied(Undecided):
     __slots__ = ()
 
 
+class Unreadable(Undecided):
+    """A field of a text that could not be parsed. Its values, if any, are among `candidates`."""
+
+    __slots__ = ("candidates",)
+
+    def __init__(self, why: str, candidates: list[str]) -> None:
+        self.why = why
+        self.candidates = candidates
+
+
 class Advice(str):
     """A `why` in whole sentences that say what to do, which a message gives as they are."""
 

@@ -106,7 +106,7 @@ class Hook:
         tool, _ = event.tool_and_args()
 
         def request() -> Request:
-            return event.request(options.context)
+            return event.request(options.context, options.bundle)
 
         if event.is_after and options.record:
             self._record_without_rules = lambda: options.write(self._ended(event, request()))
@@ -151,9 +151,10 @@ class Hook:
     def _ended(self, event: Event, request: Request) -> Call:
         from scarc.integrations.hooks.results import outcome_in
         from scarc.rules.call import Call
+        from scarc.rules.context import recorded_context
 
         ending = outcome_in(event, self._host.name, request.tool)
-        context = dict(request.context or {})
+        context = recorded_context(request.context)
         return Call(request.tool, request.args, *ending, request.run, context, id=request.id)
 
     def _watch(self, seconds: float) -> None:

@@ -47,14 +47,20 @@ class Event:
             return True
         return self.name.lower().endswith(("tooluse", "beforetool", "beforemcpexecution"))
 
-    def request(self, context: dict[str, Json]) -> Request:
+    def request(self, context: dict[str, Json], bundle: str = "") -> Request:
+        from scarc.integrations.hooks.git_facts import git_facts, project_root
         from scarc.rules.call import Request
+        from scarc.rules.context import Deferred
 
         tool, args = self.tool_and_args()
         if tool == "apply_patch":
             args = _with_patched_files(args)
         run = self.text("session_id", "conversation_id")
-        context = {"cwd": self._folder(args), **context}
+        cwd = self._folder(args)
+        workspace = self._workspace() or os.environ.get("CLAUDE_PROJECT_DIR", "")  # Gemini's too
+        project = project_root(self._folder(None), workspace, bundle)
+        git = Deferred(lambda: git_facts(project, cwd))
+        context = {"cwd": cwd, "project": project, "git": git, **context}
         return Request(tool, args, context, run, self.text("tool_use_id") or None)
 
     def tool_and_args(self) -> tuple[str, Json]:
@@ -72,12 +78,17 @@ class Event:
         read = read_arguments(args)
         return tool, args if isinstance(read, Undecided) else read
 
+    def _workspace(self) -> str:
+        """Of Cursor's open folders, the one that holds the working folder, or else the first."""
+        given = self.fields.get("workspace_roots")
+        roots = list(map(str, given)) if isinstance(given, list) else []
+        holders = (root for root in roots if f"{self.text('cwd')}/".startswith(f"{root}/"))
+        return next(holders, roots[0] if roots else "")
+
     def _folder(self, args: Json) -> str:
         from scarc.rules.views.shell.arguments import HOST_SCRIPT_NAMES
 
-        roots = self.fields.get("workspace_roots")
-        root = roots[0] if isinstance(roots, list) and roots else ""
-        folder = self.text("cwd") or str(root) or os.getcwd()
+        folder = self.text("cwd") or self._workspace() or os.getcwd()
         if isinstance(args, dict) and not args.keys().isdisjoint(HOST_SCRIPT_NAMES):
             return os.path.normpath(os.path.join(folder, _first_text(args, _FOLDER_ARGUMENTS)))
         return folder

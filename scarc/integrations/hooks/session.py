@@ -168,7 +168,7 @@ class Session:
             with suppress(ScarcError):
                 event = Event(data)
                 context = {"now": ended, **self._options.context}
-                request = event.request(context)
+                request = event.request(context, self._options.bundle)
                 self._finish(event, request, self._rules(request.tool), lambda _: None)
             if is_behind := self._store.is_behind:
                 self._store.drop_backlogs()  # the event stays on disk, and must not count twice

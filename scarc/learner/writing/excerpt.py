@@ -12,7 +12,7 @@ def tested_part(rule: Rule, args: Json, context: Json) -> tuple[Json, Json]:
     subjects = [test.subject for test in tests_in(rule.condition)]
     names = {s.root.name for s in subjects if isinstance(s.root, Variable)}
     if any(Move.PATH in subject.steps for subject in subjects):
-        names |= {*FOLDERS}
+        names |= {*FOLDERS, "project"}
     routes = [subject.steps for subject in subjects if subject.root is None]
     return _pruned(args, routes), {k: v for k, v in (context or {}).items() if k in names} or None
 

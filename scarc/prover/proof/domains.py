@@ -33,7 +33,8 @@ _COUNT = Domain("count", "^(?:0|[1-9][0-9]*)$")
 def domain_of(subject: Subject) -> Domain:
     """The subject has no `|`, and does not end in `lower`."""
     steps = [s for s in subject.steps if s is not Move.EACH and not isinstance(s, int)]
-    if not subject.steps and subject.root in ALWAYS_SUPPLIED:
+    # A host may have its own meaning for `$project`, which then need not be text.
+    if not subject.steps and subject.root in ALWAYS_SUPPLIED - {Variable("project")}:
         if subject.root == Variable("tool"):
             return Domain("text", may_be_absent=False, fillers=("tool", "other"))
         return Domain("text", ".", may_be_absent=False, fillers=("/srv/app", "/opt", "/"))

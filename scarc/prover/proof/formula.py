@@ -38,9 +38,11 @@ from scarc.rules.model import (
     tests_in,
 )
 from scarc.rules.patterns import tool_regex
-from scarc.rules.views import PARSING_VIEWS, field_at
+from scarc.rules.views import PARSING_VIEWS, field_at, views_after_key
 
 TOOL = Subject((), Variable("tool"))
+
+POSSIBLE = "possible "  # begins the key of a set that stands for an unreadable field's candidates
 
 _MOST_TESTS = 20_000  # with every `a | b` written out
 
@@ -65,6 +67,8 @@ class Cell:
         self.is_set = Move.EACH in subject.steps
         self.doubts, has_other_doubts = _doubts(subject)
         self.domain = domain_of(subject)._replace(may_be_undecided=has_other_doubts)
+        # That some command it reads is unreadable, and all that its values may then be.
+        self.unreadable, self.candidates = _candidates(subject)
 
 
 class Claim(NamedTuple):
@@ -120,6 +124,18 @@ def _doubts(subject: Subject) -> tuple[tuple[Fact, ...], bool]:
         if (known := field_at((view, field))) and known.may_be_unreadable:
             facts.append(Fact("unreadable", Subject(steps[:end], root)))
     return tuple(facts), False
+
+
+def _candidates(subject: Subject) -> tuple[Fact | None, Subject | None]:
+    steps, views = subject.steps, views_after_key(subject.steps)
+    if views is None:
+        return None, None
+    at = max(at for at, step in enumerate(steps) if isinstance(step, str))
+    field = field_at(steps[: at + 1])
+    if field is None or not field.candidates:
+        return None, None
+    possible = Subject((*steps[:at], POSSIBLE + field.candidates, Move.EACH, *views), subject.root)
+    return Fact("unreadable", Subject(steps[:at], subject.root)), possible
 
 
 def conjunction(parts: Iterable[Formula]) -> Formula:
@@ -220,10 +236,10 @@ def _test(test: Test, truth: bool, or_undecided: bool) -> Formula:
     cell = cell_for(subject)
     allowed = (FALSE if op == "!=" else TRUE) | UNDECIDED * or_undecided
     lowered = is_lowered_path(subject) if is_path(subject) else subject != cell.subject
-    checks = checks_for("==" if op == "!=" else op, operand, lowered, is_path(subject))
+    checks = [*checks_for("==" if op == "!=" else op, operand, lowered, is_path(subject))]
     reach: Literal["some", "one"] = "some" if cell.is_set else "one"
     claim = disjunction(Claim(cell, Demand(check, allowed), reach) for check in checks)
-    doubts = list(cell.doubts)
+    doubts: list[Formula] = list(cell.doubts)
     if isinstance(operand, Variable):
         if operand not in ALWAYS_SUPPLIED:
             doubts.append(Fact("undecided", Subject((), operand)))
@@ -231,6 +247,13 @@ def _test(test: Test, truth: bool, or_undecided: bool) -> Formula:
         assert_never(operand)
     if not or_undecided:
         return conjunction([claim, *map(negated, doubts)])
+    if cell.unreadable and cell.candidates:
+        possible = cell_for(cell.candidates)
+        may_meet = disjunction(Claim(possible, Demand(one, allowed), "some") for one in checks)
+        doubts = [doubt for doubt in doubts if doubt != cell.unreadable]
+        # An unreadable command has one word at least.
+        is_met = op == "!=" or (op == "exists" and f"{POSSIBLE}words" in possible.subject.steps)
+        doubts.append(cell.unreadable if is_met else AllOf((cell.unreadable, may_meet)))
     if op == "exists" and subject.root is not None and subject.root not in ALWAYS_SUPPLIED:
         return conjunction([negated(doubts[0]), disjunction([claim, *doubts[1:]])])
     return disjunction([claim, *doubts])

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from scarc.prover.proof.checks import EXISTS, FALSE, TRUE, UNDECIDED, Check, Demand, check_for
 from scarc.prover.proof.formula import (
+    POSSIBLE,
     AllOf,
     AnyOf,
     Cell,
@@ -95,7 +96,8 @@ def _as_first_undashed(cell: Cell, listed: Check, other: Cell) -> Iterator[Formu
 def _implied(cell: Cell, listed: Check) -> list[Formula]:
     """Values that come with a value, as the flags `-r` and `-f` do with `-rf`."""
     steps = cell.subject.steps
-    field = field_at(steps[-3:-1]) if steps[-1:] == (Move.EACH,) else None
+    named = [step.removeprefix(POSSIBLE) if isinstance(step, str) else step for step in steps]
+    field = field_at(named[-3:-1]) if steps[-1:] == (Move.EACH,) else None
     if field is None or field.implies is None or listed.lowered:
         return []
 
@@ -110,7 +112,8 @@ def _implied(cell: Cell, listed: Check) -> list[Formula]:
 
 
 def _reading_of(text: str, steps: tuple[Step, ...], view: Cell) -> Formula | None:
-    if steps == (Move.PATH,) and not text.startswith("**"):
+    # A relative text starts from `$cwd` or a command's folder, and a rule's own from `$project`.
+    if steps == (Move.PATH,) and text.startswith(("/", "~/")):
         return Claim(view, Demand(check_for("in", (text,), on_path=True), TRUE), "one")
     if any(isinstance(step, Move) and step is not Move.EACH for step in steps[1:]):
         return None
@@ -177,7 +180,9 @@ def _between(cell: Cell, other: Cell) -> Iterator[Formula]:
     if not cell.is_set and is_among(cell, other):
         undecided = Claim(other, Demand(EXISTS, UNDECIDED), "some")
         own = (doubt for doubt in cell.doubts if doubt not in other.doubts)
-        yield from (AnyOf((negated(doubt), undecided)) for doubt in own)
+        for doubt in own:
+            wider = other.unreadable if doubt == cell.unreadable else None
+            yield AnyOf((negated(doubt), wider or undecided))
     if cell.subject.steps[-1:] == (Move.LEN,) and not cell.is_set:
         measured = Subject(cell.subject.steps[:-1], cell.subject.root)
         if steps_after(measured, other.subject) in ((), (Move.EACH,)):

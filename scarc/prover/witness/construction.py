@@ -81,12 +81,14 @@ class _Builder:
         )
         self._folders = cwd, home
         tool = self._given("tool", "tool")
-        self._context = {"cwd": cwd, "home": home, "tool": tool}
+        project = self._given("project", cwd)
+        self._folders = project, home
+        self._context = {"cwd": cwd, "home": home, "tool": tool, "project": project}
         for variable in self._variables():
             self._context[variable.name] = self._variable(variable)
         is_broken = Subject(()) in self._undecided
         args = BROKEN_ARGUMENTS if is_broken else self._object(self._needs(None))
-        usual = {"tool": tool, **EXAMPLE_CONTEXT}
+        usual = {"tool": tool, "project": self._context["cwd"], **EXAMPLE_CONTEXT}
         context = {k: v for k, v in self._context.items() if k not in usual or usual[k] != v}
         return Request(tool, _as_json(args), context=_as_json(context) or None)
 

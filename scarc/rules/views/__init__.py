@@ -44,6 +44,21 @@ def field_at(steps: Sequence[Step]) -> Field | None:
     return None
 
 
+def keeps_candidates(step: object) -> bool:
+    """Whether what an Unreadable field may be still tells what this step of it may be."""
+    return isinstance(step, int) or step in (Move.EACH, Move.LOWER, Move.PATH)
+
+
+def views_after_key(steps: Sequence[object]) -> tuple[Move, ...] | None:
+    """For steps that end at a key, or at its elements: the `lower` and `path` taken of them."""
+    at = len(steps)
+    while at and keeps_candidates(steps[at - 1]):
+        at -= 1
+    if not at or type(steps[at - 1]) is not str:
+        return None
+    return tuple(step for step in steps[at:] if step is Move.LOWER or step is Move.PATH)
+
+
 @cache
 def text_reader(view: Move) -> Callable[[str], Json]:
     """The parser of one of PARSING_VIEWS."""

@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from scarc.rules.patterns import glob_regex
+from scarc.rules.limits import MAX_PATTERN_LENGTH
+from scarc.rules.patterns import glob_regex, searcher
 
 _ROOT = re.compile(r"/|[A-Za-z]:(?:/|\Z)")
 _PLAIN = re.compile(r"/?[^/\\.~][^/\\:]*+(?:/[^/\\.][^/\\]*+)*+")  # has nothing to resolve
@@ -16,11 +17,24 @@ class Word(str):
     folder: str
 
 
-def placed(text: str, folder: str) -> str:
+class Pathspec(Word):
+    """A word for git, in which `*` matches `/` too."""
+
+    __slots__ = ()
+
+
+class Wildcards(str):
+    """The path of a Word that has a `*`. It stands for the paths that match `glob`."""
+
+    __slots__ = ("glob",)
+    glob: str
+
+
+def placed(text: str, folder: str, kind: type[Word] = Word) -> str:
     """The text as a Word, where that makes a difference. `.` is `$cwd`."""
-    if folder == "." and text[:1] != "$":
+    if folder == "." and text[:1] != "$" and "*" not in text:
         return text
-    word = Word(text)
+    word = kind(text)
     word.folder = folder
     return word
 
@@ -37,10 +51,21 @@ def in_folder(text: str, folder: str) -> str:
 
 
 def resolve(path: str, cwd: str, home: str) -> str:
+    if isinstance(path, Word):
+        return _resolve_word(path, cwd, home)
     if _PLAIN.fullmatch(path):
         return path if path[0] == "/" else _prefix(cwd, home) + path
     root, inherited, own = _segments(path, cwd, home)
     return root + "/".join(inherited + own)
+
+
+def _resolve_word(word: Word, cwd: str, home: str) -> str:
+    path = resolve(in_folder(str(word), word.folder), cwd, home)
+    if "*" not in word:
+        return path
+    paths = Wildcards(path)
+    paths.glob = re.sub(r"\*+", "**", path) if type(word) is Pathspec else path
+    return paths
 
 
 @lru_cache(maxsize=64)
@@ -53,7 +78,7 @@ def depends_on_context(operand: str) -> bool:
 
 
 def resolve_operand(operand: str, cwd: str, home: str) -> str:
-    return operand if operand.startswith("**") else resolve(operand, cwd, home)
+    return operand if operand.startswith("**") else resolve(str(operand), cwd, home)
 
 
 @lru_cache(maxsize=4096)
@@ -69,6 +94,13 @@ def path_glob_regex(glob: str, cwd: str, home: str) -> str:
 
 def is_under(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder if folder.endswith("/") else folder + "/")
+
+
+def is_under_any(path: str, folders: str) -> bool:
+    """`is_under`, where the folder may come from a shell's word with wildcards."""
+    if type(folders) is Wildcards and len(folders) <= MAX_PATTERN_LENGTH // 10:
+        return searcher(glob_regex(folders.glob + "/**"))(path)
+    return is_under(path, folders)
 
 
 def _segments(path: str, cwd: str, home: str) -> tuple[str, list[str], list[str]]:

@@ -44,6 +44,7 @@ class Field(NamedTuple):
     shape: str = ""  # a pattern that every value matches
     case: Callable[[str], str] | None = None  # changes no value
     may_be_unreadable: bool = False  # undecided in a record that was only partly read
+    candidates: str = ""  # there it is Unreadable; fields with one name here have the same ones
     only_where: tuple[str, tuple[str, ...]] | None = (
         None  # absent unless that field is one of these
     )

@@ -5,7 +5,8 @@ import random
 import pglast
 import pglast.visitors
 
-from scarc.rules.views.shell.reader import UNREADABLE, read_script
+from scarc.rules.values import Undecided
+from scarc.rules.views.shell.reader import read_script
 from scarc.rules.views.sql.reader import read_sql
 from tests.rules.views.shfmt import disagreements
 
@@ -33,7 +34,9 @@ TERMS = ("schemas", "columns", "functions", "literals")
 
 
 def unreadable_lines(lines):
-    return [line for line in lines if any(c["args"] is UNREADABLE for c in read_script(line))]
+    return [
+        line for line in lines if any(isinstance(c["args"], Undecided) for c in read_script(line))
+    ]
 
 
 def misread_scripts(lines, count, seed=0):

@@ -94,7 +94,7 @@ def test_finds_each_program_that_would_run(script, expected):
 )
 def test_what_bash_rejects_is_unreadable(script):
     assert subprocess.run(["bash", "-n"], input=script.encode(), capture_output=True).returncode
-    assert last(script)["args"] is UNREADABLE
+    assert last(script)["args"].why == UNREADABLE.why
 
 
 def test_an_unreadable_script_stands_for_each_of_its_words():
@@ -105,7 +105,7 @@ def test_an_unreadable_script_stands_for_each_of_its_words():
 
 def test_an_unreadable_inner_script_spoils_only_itself():
     first, *_, inner = read_script("""rm a; sh -c 'b "c'""")
-    assert (first["args"], inner["args"]) == (["a"], UNREADABLE)
+    assert (first["args"], inner["args"].why) == (["a"], UNREADABLE.why)
 
 
 def test_fields():
@@ -127,6 +127,7 @@ def test_fields():
         "variables": ["X"],
         "folder": ".",
         "reads": [],
+        "changes": ["o", "e", "all"],
         "overwrites": ["o", "all"],
         "downstream": [],
         "shown": False,
@@ -326,3 +327,24 @@ def test_what_runs_elsewhere_is_a_script_of_its_own(script):
 def test_a_remote_command_keeps_its_input_folder_and_environment():
     (script,) = last("echo 'a; b' | docker exec -i -e A=1 -w /app box x")["remote"]
     assert [last(script)[key] for key in ("stdin", "env", "folder")] == ["a; b\n", ["A=1"], "/app"]
+
+
+@pytest.mark.parametrize(
+    ("script", "lost", "others"),
+    [
+        ("rm -rf a b 2>/dev/null", "a b", "/dev/null"),
+        ("mv a b/c", "b/c b/c/a", "a"),
+        ("cp -r x/a b .", "./a ./b", ""),
+        ("cp -n -t d a", "", "d/a"),
+        ("sed -i.bak s/a/b/ c", "", "c"),
+        ("sed -n 1p c", "", ""),
+        ("tee -a a > b", "b", "a"),
+        ("dd if=a of=b", "b", ""),
+        ("curl -sLo a https://example.com/b", "a", ""),
+        ("git restore --staged a", "", ""),
+    ],
+)
+def test_the_files_that_a_command_changes(script, lost, others):
+    command = last(script)
+    assert command["overwrites"] == lost.split()
+    assert sorted(command["changes"]) == sorted(f"{lost} {others}".split())

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from scarc.rules.values import Json
+from scarc.rules.values import Json, Undecided
 from scarc.rules.views.view import Field, View
 
 if TYPE_CHECKING:
     from scarc.rules.views.view import Rendering
+
+
+NOT_BASH = Undecided("the shell script is not valid bash")
 
 
 def _reader() -> Callable[[str], Json]:
@@ -30,12 +33,12 @@ def _letters(flag: str) -> tuple[str, ...]:
     return tuple(f"-{letter}" for letter in flag[1:]) if is_cluster else ()
 
 
-def _field(about: str, noun: str) -> Field:
-    return Field(about, noun, may_be_unreadable=True, level=2)
+def _field(about: str, noun: str, candidates: str = "words") -> Field:
+    return Field(about, noun, may_be_unreadable=True, candidates=candidates, level=2)
 
 
-def _list(about: str, noun: str, shape: str = "") -> Field:
-    return Field(about, noun, is_list=True, shape=shape, may_be_unreadable=True, level=2)
+def _list(about: str, noun: str, candidates: str = "words", shape: str = "") -> Field:
+    return _field(about, noun, candidates)._replace(is_list=True, shape=shape)
 
 
 SHELL = View(
@@ -59,6 +62,7 @@ SHELL = View(
             "argument",
             is_list=True,
             may_be_unreadable=True,
+            candidates="words",
             in_examples="sometimes",
         ),
         "flags": Field(
@@ -67,6 +71,7 @@ SHELL = View(
             is_list=True,
             shape="^-",
             may_be_unreadable=True,
+            candidates="flags",
             implies=_letters,
             never=(
                 r"\A[^-]|\A--.*=",
@@ -81,6 +86,7 @@ SHELL = View(
             "operand",
             is_list=True,
             may_be_unreadable=True,
+            candidates="words",
             undashed_of="args",
             in_examples="sometimes",
         ),
@@ -91,6 +97,7 @@ SHELL = View(
             "The text of a here-document, or text piped to it.",
             "here-document",
             may_be_unreadable=True,
+            candidates="texts",
         ),
         "upstream": Field(
             "The programs before this one in its pipeline.",
@@ -98,6 +105,7 @@ SHELL = View(
             is_list=True,
             shape="^[^/]+$",
             may_be_unreadable=True,
+            candidates="programs",
             fillers=("cat", "ls", "echo"),
         ),
         "subcommand": _field(
@@ -108,25 +116,37 @@ SHELL = View(
             "positional argument",
         ),
         "options": _list(
-            "Each flag that has a value, as `-d=prod` or `--env=test`.", "option", shape="^-.*="
+            "Each flag that has a value, as `-d=prod` or `--env=test`.",
+            "option",
+            "options",
+            shape="^-.*=",
         ),
-        "line": _field("The program and its args, joined by spaces.", "command line"),
+        "line": _field("The program and its args, joined by spaces.", "command line", "texts"),
         "executable": _field("The program as it is written: `.venv/bin/python`.", "executable"),
-        "via": _list("The programs that start it, such as `sudo` or `uv`.", "launcher"),
+        "via": _list("The programs that start it, such as `sudo` or `uv`.", "launcher", "programs"),
         "env": _list(
             "The variables that the script gives it, as `NAME=value`.",
             "environment setting",
+            "settings",
             shape="=",
         ),
         "variables": _list(
             "The names of the variables from outside the script whose values it is given.",
             "variable",
+            "variables",
         ),
-        "folder": _field("The folder that it runs in. `.` is `$cwd`.", "folder"),
+        "folder": _field("The folder that it runs in. `.` is `$cwd`.", "folder", ""),
         "reads": _list("The files that `<` names.", "input file"),
-        "overwrites": _list("Those of `.writes` that are emptied first.", "overwritten file"),
+        "changes": _list(
+            "`.writes`, and the files that `rm`, `cp`, `sed -i` and their like change.",
+            "changed file",
+            "files",
+        ),
+        "overwrites": _list(
+            "Those of `.changes` that are deleted or written anew.", "overwritten file", "files"
+        ),
         "downstream": _list(
-            "The `.line` of each command after it in its pipeline.", "command piped to"
+            "The `.line` of each command after it in its pipeline.", "command piped to", "texts"
         ),
         "shown": Field(
             "Whether its pipeline's output is shown, and not sent to a file or a variable.",
@@ -135,8 +155,11 @@ SHELL = View(
             may_be_unreadable=True,
             level=2,
         ),
-        "remote": _list(
-            "The scripts that `ssh`, `docker exec` and their like run elsewhere.", "remote script"
+        "remote": Field(
+            "The scripts that `ssh`, `docker exec` and their like run elsewhere.",
+            "remote script",
+            is_list=True,
+            level=2,
         ),
     },
     _reader,

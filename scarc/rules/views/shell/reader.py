@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 
 from scarc.rules.limits import MAX_DEPTH, MAX_REREADING, LimitExceeded
 from scarc.rules.values import Json, text_of
-from scarc.rules.views.path import placed
+from scarc.rules.views.path import Pathspec, Word, placed
+from scarc.rules.views.shell import NOT_BASH as UNREADABLE
 from scarc.rules.views.shell.builtins import CHANGES_STATE, after_command, assigned
+from scarc.rules.views.shell.changes import CHANGERS, changed_files
 from scarc.rules.views.shell.flow import Flow
 from scarc.rules.views.shell.grammar import Stage, parse_script
 from scarc.rules.views.shell.options import FOLDER_OPTIONS, split_arguments
 from scarc.rules.views.shell.setting import NOTHING, Setting, extended, hides_output
 from scarc.rules.views.shell.state import START, Outcomes, State, States, either, folder_after
-from scarc.rules.views.shell.unreadable import UNREADABLE, possible_commands
 from scarc.rules.views.shell.words import BashSyntaxError, Template
 from scarc.rules.views.shell.wrappers import REMOTE_RUNNERS, RUNNERS, Launch, launches
 
@@ -66,7 +67,10 @@ class _Reader(Flow):
         try:
             script = parse_script(text, setting.depth)
         except BashSyntaxError:
-            self.found += possible_commands(text, setting.writes)
+            from scarc.rules.views.shell.unreadable import possible_commands
+
+            for folder in dict.fromkeys(state.folder for state in states):
+                self.found += possible_commands(text, setting.writes, folder)
             return states, states
         return self.script(script, states, setting)
 
@@ -178,8 +182,8 @@ class _Reader(Flow):
         line = " ".join([name, *args])
         if name in FOLDER_OPTIONS and args and args[0][:1] == "-":
             folder = _moved(name, args, folder)
-        if folder != "." or "$" in line:
-            args = [placed(word, folder) for word in args]
+        if folder != "." or "$" in line or "*" in line:
+            args = [placed(word, folder, Pathspec if name == "git" else Word) for word in args]
         flags, operands, options, positionals = split_arguments(name, args)
         if name == "find" and positionals == ["."]:
             positionals = [placed(".", folder)]
@@ -206,12 +210,18 @@ class _Reader(Flow):
             "variables": setting.variables,
             "folder": folder,
             "reads": setting.reads,
+            "changes": setting.writes,
             "overwrites": setting.overwrites,
             "downstream": NOTHING,
             "shown": setting.shown,
             "remote": NOTHING,
         }
         self.found.append(record)
+        if name in CHANGERS:
+            lost, others = changed_files(name, flags, options, positionals, folder)
+            if lost or others:
+                record["changes"] = [*setting.writes, *lost, *others]
+                record["overwrites"] = [*setting.overwrites, *lost]
         if name in self.functions and name == executable:
             return self.call(name, args, state, setting)
         if name in CHANGES_STATE:
@@ -253,9 +263,9 @@ class _Reader(Flow):
         start, elsewhere = len(self.found), Setting()
         elsewhere.depth = setting.depth + 1
         self.text(script, START, elsewhere)
-        further = [one["remote"] for one in self.found[start:] if isinstance(one["remote"], list)]
+        further = [text for one in self.found[start:] for text in one["remote"]]
         del self.found[start:]
-        return [script, *(text for texts in further for text in texts)]
+        return [*dict.fromkeys([script, *further])]
 
 
 def _moved(program: str, args: list[str], folder: str) -> str:

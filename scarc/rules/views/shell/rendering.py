@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from scarc.rules.limits import MAX_DEPTH
 from scarc.rules.values import Json
+from scarc.rules.views.shell import SHELL
 from scarc.rules.views.view import Coin, words_in
 
 UNREADABLE_TEXT = "eval " * (MAX_DEPTH + 2)
@@ -16,9 +17,13 @@ def render(records: list[dict[str, Json]], coin: Coin) -> str:
 
 
 def invalid_script(records: list[dict[str, Json]]) -> str:
-    """A script that is not valid bash, whose words are still programs and written files."""
+    """A script that is not valid bash, with the words that its commands may have."""
+    keys = dict.fromkeys(key for one in records for key in one if key not in SHELL.fields)
     words = [
-        word for one in records for key in ("program", "writes") for word in words_in(one, key)
+        word
+        for one in records
+        for key in ("program", *keys, "writes")
+        for word in words_in(one, key)
     ]
     return " ".join([*words, "'"])
 

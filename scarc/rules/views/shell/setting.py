@@ -38,7 +38,9 @@ class Setting:
         ]
         reads = [file for _, operator, file in redirections if "<" in operator]
         setting.writes = extended(self.writes, writes)
-        setting.overwrites = extended(self.overwrites, emptied)
+        setting.overwrites = extended(
+            self.overwrites, (one for one in emptied if one != "/dev/null")
+        )
         setting.reads = extended(self.reads, reads)
         setting.shown = self.shown and not hides_output(redirections)
         return setting
