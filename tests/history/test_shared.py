@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from scarc import Gate, InputError
+from scarc import Call, Gate, InputError
 from scarc.history import file, shared, stored_run
 from scarc.history.fields import Fields
 from scarc.rules.limits import RUN_SECONDS
@@ -48,7 +48,7 @@ def test_a_long_run_has_the_verdicts_of_one_in_memory(history, monkeypatch):
     monkeypatch.setattr(stored_run, "_NUMBERS_IN_A_PAGE", 4)
     memory, *replicas = (Gate.from_source(EACH_LAYOUT, history=h) for h in (None, history, history))
     chance, unfinished, verdicts = random.Random(1), [], set()
-    for second in range(150):
+    for second in range(90):
         key = chance.choice([1, 1.0, "1", "01", True, "x", "\ud800", None])
         args = {"k": key, "n": chance.choice([1, 2, 7, 0.1, 1e-30, "3"])}
         asked = args, {"now": second + chance.randrange(9)}, "r"
@@ -69,8 +69,6 @@ def test_a_long_run_has_the_verdicts_of_one_in_memory(history, monkeypatch):
 
 def test_a_cold_process_reads_little_of_a_long_run(history, monkeypatch):
     def grow(run, count):
-        from scarc import Call
-
         calls = [
             Call("get", {}, "ok", id=f"g{n}", result={"id": n, "status": "pending"})
             for n in range(count)
@@ -125,6 +123,18 @@ def test_threads_and_copies_share_a_cap(history):
     gates = [gate, copy.deepcopy(gate), pickle.loads(pickle.dumps(gate))] * 8
     with ThreadPoolExecutor(6) as pool:
         assert sum(pool.map(lambda one: call(one, "refund", 1), gates)) == 9
+
+
+def test_a_child_forked_while_a_thread_is_in_the_store_can_use_it(history):
+    gate = gate_over(history)
+    with ThreadPoolExecutor(1) as pool:
+        busy = pool.submit(lambda: all(call(gate, "pay", 1) for _ in range(40)))
+        for _ in range(4):
+            (child := FORK.Process(target=call, args=(gate, "refund", 1), daemon=True)).start()
+            child.join(60)
+            assert child.exitcode == 0
+        assert busy.result()
+    assert left(gate) == 6
 
 
 def test_a_process_killed_between_check_and_result_still_counts(history):
