@@ -12,7 +12,7 @@ Hints = dict[str, list[int]]  # where each hint stands in a text
 # Each hint is in lower case, with 0 for any digit.
 NAMES = frozenset(
     "pass pw secret token key auth credential creds cookie sig pat otp pin ssn cvv cvc card "
-    "mnemonic seed recovery backup security".split()
+    "mnemonic seed recovery backup security mfa jwt bearer ccn cc_n verification".split()
 )
 TOKEN_STARTS = frozenset(
     "sk- lsv0_ _pat_ xai- pplx- tvly- glpat- gocspx- xox xapp- aiza ya00. hvs. "
@@ -23,7 +23,8 @@ NUMBERS = frozenset(
     + [gap.join(["0000", middle, "0000"]) for gap in " -" for middle in ("0000", "000000")]
 )
 PLACES = frozenset(
-    "@,private key,bearer,identified,mysql,maria,curl,login,redis-cli,sshpass,/webhooks/,sudo,"
+    "@,private key,securestring,kv put,kinit,identified,mysql,maria,curl,login,redis-cli,"
+    "sshpass,/webhooks/,sudo,"
     "openssl,smbclient,sqlplus,lftp, -p, -w".split(",")
 )
 RANDOM_RUN = "16 letters and digits in a row"
@@ -44,7 +45,10 @@ _matches = BytesAhoCorasick(
 _SHOWN = [
     frozenset(() if text in _EVERYDAY else filter(text.__contains__, _HINTS)) for text in _SOUGHT
 ]
-_FOLDED = bytes.maketrans((ascii_uppercase + digits).encode(), ascii_lowercase.encode() + b"0" * 10)
+# A zero byte stands before each short text that `marshal` writes, as a space does before a word.
+_FOLDED = bytes.maketrans(
+    f"{ascii_uppercase}{digits}\0".encode(), f"{ascii_lowercase}{'0' * 10} ".encode()
+)
 _RUNS = bytes.maketrans((ascii_letters + digits).encode(), b"x" * 62)
 _RUN = b"x" * 16
 

@@ -27,13 +27,16 @@ _ENDINGS: dict[Kind, tuple[str, ...]] = {
         *(f"{kind}key{plural}" for kind in _KEYS.split() for plural in ("", "s")),
     ),
     "code": tuple(
-        "cardnumber cardnum cardno creditcard debitcard securitynumber securitycode".split()
+        "cardnumber cardnum cardno creditcard debitcard securitynumber securitycode "
+        "ccnumber ccnum mfacode verificationcode".split()
     ),
 }
 _WHOLE_WORDS: dict[str, Kind] = {
     **dict.fromkeys(("pass", "pwd", "pw"), "password"),
     **dict.fromkeys(("otp", "totp", "pin", "ssn", "cvv", "cvc"), "code"),
-    **dict.fromkeys("auth credential credentials creds sig tokens cookies".split(), "token"),
+    **dict.fromkeys(
+        "auth credential credentials creds sig tokens cookies jwt bearer".split(), "token"
+    ),
     "pat": "key",
 }
 _CURSORS = tuple(
@@ -43,7 +46,14 @@ _CURSORS = tuple(
 )
 _QUESTIONS = frozenset("no ask has is use require show enable allow skip max min num".split())
 _NOT_PASSWORDS = frozenset("proxy fastcgi uwsgi grpc first second render boarding".split())
-_SAME_THING = frozenset("value values confirm confirmation again repeat plain raw".split())
+_NOT_SECRET_KEYS = frozenset(
+    "public pub publishable sort cache idempotency dedup partition primary foreign row hash range "
+    "object file s bucket storage blob issue project item entity record message routing lock start "
+    "unique group parent resource".split()
+)
+_SAME_THING = frozenset(
+    "value values confirm confirmation again repeat plain raw old new current code".split()
+)
 _ABOUT = frozenset(
     "file files filename path dir directory folder name names id ids arn ref reference url uri "
     "endpoint host hostname port server domain region user username login email account owner "
@@ -73,10 +83,10 @@ def holds_secret(name: str, value: str) -> bool:
     if kind == "code":
         return is_opaque(value) or (len(value) >= 3 and re.sub("[ -]", "", value).isdecimal())
     if kind == "key":
-        return len(value) >= 20 and is_opaque(value)
+        return bool(re.fullmatch(r"[\w-]{20,}|[A-Za-z0-9+/]{32,}=*", value)) and is_opaque(value)
     if is_qualified:
-        is_one_word = len(value) >= 6 and " " not in value and not _is_plain(value)
-        return is_opaque(value) if kind == "token" else is_one_word
+        may_be_one = len(value) >= 6 and (" " not in value or name.isupper())
+        return is_opaque(value) if kind == "token" else may_be_one and not _is_plain(value)
     if kind == "password":
         return not (name.lower() == "pwd" and (value[0] in "/~" or " " in value))
     if kind == "token":
@@ -94,7 +104,7 @@ def naming_of(name: str) -> Naming | None:
         if kind := _kind_of(words, name):
             if is_qualified and (words[-1] in ("pass", "pw", "sig", "pin") or kind == "key"):
                 # Everyday words, which only a variable's capitals make telling.
-                return Naming("key", True) if name.isupper() else None
+                return Naming("key" if kind == "key" else "token", True) if name.isupper() else None
             is_token = is_qualified and words[-1].endswith(("token", "cookie", "authorization"))
             return Naming("token" if is_token else kind, is_qualified)
         last = words.pop()
@@ -116,8 +126,8 @@ def _kind_of(words: list[str], name: str) -> Kind | None:
         return "token" if joined == "token" else "secret"
     if joined == "xamzsignature":
         return "token"
-    if words[-1] == "key" and "_KEY" in name and "PUB" not in name:
-        return "key"
+    if words[-1] == "key" and _NOT_SECRET_KEYS.isdisjoint(words):
+        return "key" if len(words) > 1 or name.isupper() else None
     return _WHOLE_WORDS.get(words[-1])
 
 

@@ -6,6 +6,7 @@ Every pattern takes time linear in the text, and is compiled only once its hint 
 import re
 from collections.abc import Iterator
 from string import ascii_letters, digits
+from sys import maxsize
 
 from scarc.secrets.hints import NAMES, NUMBERS, RANDOM_RUN, TOKEN_STARTS, Hints
 from scarc.secrets.names import Naming, holds_secret, is_opaque, is_reference, naming_of
@@ -33,6 +34,8 @@ _NOT_A_VALUE = frozenset(
     "expired denied failed incorrect unknown undefined empty text varchar not read write".split()
 )
 
+_ARGUMENT = rf"""["'], ?(?:{_QUOTED})"""
+_TYPED = rf""": ?&?[Ss]tr(?:ing)?(?P<sign> ?= ?)(?=["']){_VALUE}"""
 _MEMBER = r"""[\s,]*+\\?["']?(?P<name>[\w.-]{1,100}+)"""
 # A name, and then its value under a label: in YAML, JSON, XML or a command's options.
 _LABELLED = (
@@ -43,10 +46,10 @@ _SURE = Naming("password", False), Naming("secret", False)
 _READS_SECRET = (
     r"(?:sudo (?:-\w++ ){0,4}?-[a-zA-Z]{0,3}S|[^\n;|&]{0,200}?(?:--(?:password|passphrase|token)-"
     r"(?:stdin|fd)|--with-(?:api-key|token)|\b(?:chpasswd|passwd --stdin)\b"
-    r"|\bsecrets? (?:set|create|put|versions add)\b))"
+    r"|\b(?:kinit|env add)\b|\bsecrets? (?:set|create|put|versions add)\b))"
 )
 _SIGN_INS = (
-    r"(?:(?:docker|podman|buildah|skopeo|nerdctl|oras|az|oc|cf|registry) login|twine"
+    r"(?:(?:npm|docker|podman|buildah|skopeo|nerdctl|oras|az|oc|cf|registry) login|twine"
     r"|mongo[a-z]{0,7}|cqlsh|cypher-shell|beeline|useradd|usermod)"
 )
 
@@ -92,6 +95,12 @@ _IN_CONTEXT = (
     ("lftp", r"""-u ["']?[^\s,]{1,100}+,([^\s'"]++)"""),
     ("secret", rf"\bgh secret set {_SAME_COMMAND} -b ?{_VALUE}"),
     ("login", r"\bvault login (?!-)([\w.-]{8,}+)(?!=)"),
+    ("@", r"https?://(?=[A-Za-z]{0,20}+\d)(?=[a-z\d]{0,20}+[A-Z])([A-Za-z\d]{12,19}+)@"),
+    ("key", r"[?&]key=(?=[A-Za-z_-]{0,60}+\d)([\w-]{20,}+)(?![./%])"),
+    ("key", rf"\bssh-keygen (?:{_SAME_COMMAND} )?-N {_VALUE}"),
+    ("auth", rf"""\b(?:auth=|BasicAuth)\([^,\n]{{1,100}}+, ?(?:{_QUOTED})"""),
+    ("securestring", rf"(?i)\bConvertTo-SecureString (?:-String )?(?!-){_VALUE}"),
+    ("secret", rf"\buser-secrets set [^\s;|&]{{1,100}}+ {_VALUE}"),
     ("cookie", r"(?i)\bcookie: ?([\w.-]{1,100}+=[^\n'\"]++)"),
     ("/webhooks/", r"discord(?:app)?\.com/api/webhooks/\d++/([\w-]++)"),
     (
@@ -102,11 +111,14 @@ _IN_CONTEXT = (
     ("pass", rf"(?i)\bpassword is:? (?=[\"']|\S{{0,40}}\d){_VALUE}"),
 )
 _BY_HINT = {hint: [p for other, p in _IN_CONTEXT if other == hint] for hint, _ in _IN_CONTEXT}
-_PIPED_HINTS = frozenset(["sudo", "pass", "token", "secret", "key"])
+_PIPED_HINTS = frozenset(["sudo", "pass", "token", "secret", "key", "kinit"])
 _PIPED = (
     rf"""\b(?:echo|printf) (?:-[ne]++ |["']%s(?:\\n)?["'] )?{_VALUE} ?\| ?{_READS_SECRET}""",
     rf"(?:\bsudo -S|--password-stdin|--with-token){_SAME_COMMAND}<<< ?{_VALUE}",
 )
+# A command that fills a store of secrets, each of whose NAME=VALUE is one.
+_STORES = r"\b(?:secrets? (?:set|create|put)|create secret|kv put) [^\n;|&]{1,2000}+"
+_PAIR = rf"(?<= )(?:--from-literal[= ])?[\"']?\w[\w.-]{{0,100}}+=(?!@|-\s){_VALUE}"
 # Any other program's `-u USER -p X`, where X may as well be a port or a folder.
 _AFTER_USER = rf" (?:-[uU]|--user(?:name)?)[ =][^\s;|&]{{1,100}}+ -[pP] {_VALUE}"
 
@@ -120,6 +132,9 @@ def secret_spans(text: str, hints: Hints) -> Iterator[Span]:
     if "|" in text or "<<<" in text:
         for pattern in () if _PIPED_HINTS.isdisjoint(hints) else _PIPED:
             yield from _in_context(pattern, text)
+    if "secret" in hints or "kv put" in hints:
+        for command in compiled(_STORES).finditer(text):
+            yield from _in_context(_PAIR, text, *command.span())
     if " -p" in hints:
         for start, end in _in_context(_AFTER_USER, text):
             if is_opaque(text[start:end]) and not text[start:end].islower():
@@ -130,9 +145,8 @@ def secret_spans(text: str, hints: Hints) -> Iterator[Span]:
         yield from personal_numbers(text)
 
 
-def _in_context(pattern: str, text: str) -> Iterator[Span]:
-    done = 0
-    while match := compiled(pattern).search(text, done):
+def _in_context(pattern: str, text: str, done: int = 0, limit: int = maxsize) -> Iterator[Span]:
+    while match := compiled(pattern).search(text, done, limit):
         start, end = _span_of(match)
         if not is_reference(text[start:end]):
             yield start, end
@@ -158,7 +172,11 @@ def _values_of(name: str, text: str, end: int, before: str) -> Iterator[Span]:
     match = compiled(_LABELLED).match(text, end)
     if match and not before.endswith("</") and _is_secret(name, match[match.lastindex or 0]):
         yield _span_of(match)
-    elif match := compiled(_ASSIGNED).match(text, end):
+    elif before.endswith(('("', "('")) and (match := compiled(_ARGUMENT).match(text, end)):
+        value = match[match.lastindex or 0]  # a list of columns looks the same
+        if _is_secret(name, value) and is_opaque(value.rpartition(" ")[2]):
+            yield _span_of(match)
+    elif match := compiled(_TYPED).match(text, end) or compiled(_ASSIGNED).match(text, end):
         if (match["bare"] or "").startswith("{") and ":" in match["sign"]:
             yield from _members(name, text, match.start("bare") + 1)
         elif _assigns_secret(name, match, before):
@@ -217,7 +235,7 @@ def _assigns_secret(name: str, match: re.Match[str], before: str) -> bool:
 
 def _follows_word(name: str, value: str, before: str, quoted: bool) -> bool:
     is_variable = name.isupper() and "_" in name
-    is_set = compiled(r"(?i)\b(?:env|arg|set(?:x|env| -\w+)?|add|put) $").search(before)
+    is_set = compiled(r"(?i)\b(?:env|arg|set(?:x|env| -\w+)?) $").search(before)
     if name.startswith("-") or (is_set and (is_variable or is_opaque(value))):
         return not value.startswith("-")
     if name.lower() == "password":  # SQL's PASSWORD 'x', and .netrc

@@ -90,8 +90,8 @@ def _scrubbed_members(members: dict[str, Json], found: set[str], outer: str) -> 
         is_plain, name = _read_key(key) if len(key) < 100 else (False, "")
         if label and key in _LABELLED:
             name = label
-        elif outer and not name and naming_of(f"{outer}.{key}"):
-            name = f"{outer}.{key}"
+        elif outer and not name:
+            name = _inner_name(outer, key)
         scrubbed[key if is_plain else _scrubbed_text(key, found)] = _scrubbed(part, found, name)
     return scrubbed
 
@@ -102,6 +102,13 @@ def _read_key(key: str) -> tuple[bool, str]:
     if not hints_in(key):
         return True, ""
     return not has_secret(key), key if naming_of(key) else ""
+
+
+def _inner_name(outer: str, key: str) -> str:
+    """Each variable under `secrets` is one, whatever it is called."""
+    if key.isupper() and outer.lower().endswith("secrets"):
+        return outer
+    return f"{outer}.{key}" if naming_of(f"{outer}.{key}") else ""
 
 
 def _label(members: dict[str, Json]) -> str:
