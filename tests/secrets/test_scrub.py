@@ -191,7 +191,7 @@ assert "detect_secrets" not in sys.modules
 CASES = (Path(__file__).parents[1] / "cases" / "secrets.jsonl").read_text().splitlines()
 
 
-@pytest.mark.parametrize("case", map(json.loads, CASES), ids=lambda case: str(case["args"])[:40])
+@pytest.mark.parametrize("case", [*map(json.loads, CASES)], ids=lambda case: str(case["args"])[:40])
 def test_no_case_keeps_its_secret(case):
     assert case["secret"] not in json.dumps(scrub(case["args"]))
 
