@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from scarc.gate.following import BundleSource
     from scarc.gate.matcher import Matching
     from scarc.gate.runs import OpenCall, Runs
-    from scarc.history.store import HistoryTarget
+    from scarc.history.store import HistoryTarget, Store
     from scarc.trust.bundle import Bundle
     from scarc.trust.locations import FilePath
 
@@ -100,10 +100,11 @@ class Gate:
         matcher: Matching,
         generation: int,
         record: Callable[[Call], None],
-        history: HistoryTarget = None,
+        store: Store | None,
     ) -> Gate:
         """A gate over rules that were verified and indexed earlier, as a hook's are."""
-        gate = cls((), history=history if matcher.history_rules else None)
+        gate = cls(())
+        gate._history = store or gate._history
         gate._matcher, gate.generation, gate._record = matcher, generation, record
         return gate
 

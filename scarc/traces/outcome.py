@@ -6,10 +6,10 @@ import re
 from scarc.rules.call import Call, Status
 from scarc.rules.values import Json
 from scarc.traces.flat import shortened
+from scarc.traces.unfinished import CANCELLED
 
 Ending = tuple[Status, str]
 
-CANCELLED = "Cancelled before it finished"
 PERSON = "person"
 MEDIA_BLOCKS = ("image", "input_image", "image_url", "audio")
 MCP_REPR_STARTS = ("meta=", "_meta=", "content=[", "CallToolResult(")

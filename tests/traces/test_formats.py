@@ -249,6 +249,18 @@ def test_codex_exec_events():
     assert calls == [expected._replace(id="item_0", result="no x")]
 
 
+def test_a_claude_code_command_that_did_not_run_to_its_end_is_not_ok():
+    endings = [{"interrupted": False}, {"interrupted": True}, {"backgroundTaskId": "b1"}]
+    calls = read(
+        *(
+            line
+            for n, one in enumerate(endings)
+            for line in claude(str(n), f"make {n}", "", toolUseResult=one)
+        )
+    )
+    assert [call.status for call in calls] == ["ok", "failure", "unknown"]
+
+
 def test_claude_code_statuses():
     calls = read(
         *claude("1", "cat log", "Error: a line of the log"),

@@ -20,10 +20,7 @@ if TYPE_CHECKING:
 
 def gate_for(rules: ToolRules, record: Callable[[Call], None], store: Store | None = None) -> Gate:
     matchers = {name: Matcher.restore(snapshot) for name, snapshot in rules.snapshots.items()}
-    gate = Gate._over(_UnderEachName(matchers), rules.generation, record)
-    if store:
-        gate._history = store
-    return gate
+    return Gate._over(_UnderEachName(matchers), rules.generation, record, store)
 
 
 class _UnderEachName:

@@ -16,6 +16,13 @@ from scarc.integrations.hooks.transcript import last_lines
 from scarc.rules.arguments import json_or_text
 from scarc.rules.call import NO_RESULT
 from scarc.rules.values import Json
+from scarc.traces.unfinished import (
+    CANCELLED,
+    GEMINI_RUNNING,
+    GEMINI_STOPPED,
+    STILL_RUNNING,
+    claude_unfinished,
+)
 
 # `outcome` takes long to load, and a call that plainly worked does not need it.
 if TYPE_CHECKING:
@@ -23,12 +30,8 @@ if TYPE_CHECKING:
 
 # Gemini CLI puts this line after a command's output, and only if the command failed.
 _GEMINI_EXIT = r"(?m)^(?:Exit Code: [1-9]\d*|Signal: \w+)$"
-# For these it gives neither an error nor an exit code.
-_GEMINI_STOPPED = ("Command was automatically cancelled", "Command was cancelled by user")
-_GEMINI_RUNNING = ("Command moved to background", "Command is running in background")
 _GEMINI_WRAPPER = r"(?m)^<untrusted_context>\n|\n</untrusted_context>$"
 _WORKED: Ending = "ok", ""
-_STILL_RUNNING: Ending = "unknown", ""
 
 
 def finish(resume: Callable[[], Attempt], event: Event, host: str, tool: str) -> Verdict:
@@ -55,15 +58,14 @@ def outcome_in(event: Event, host: str, tool: str) -> Ending:
         return _codex_outcome(result, event)
     # Claude Code and Cursor have an event of their own for failures.
     if host == "claude":
-        is_own = isinstance(result, dict) and not tool.startswith("mcp__")
-        return _claude_outcome(result) if is_own else _WORKED
+        return _WORKED if tool.startswith("mcp__") else claude_unfinished(result) or _WORKED
     if host == "cursor" and tool != "Shell":
         return _WORKED
     from scarc.traces.outcome import outcome_of
 
     ending, args = outcome_of(result), event.fields.get("tool_input")
     is_detached = host == "cursor" and isinstance(args, dict) and args.get("is_background") is True
-    return _STILL_RUNNING if is_detached and ending == _WORKED else ending
+    return STILL_RUNNING if is_detached and ending == _WORKED else ending
 
 
 def result_in(event: Event, host: str, tool: str) -> Json:
@@ -90,24 +92,12 @@ def _text(result: Json) -> str:
 
 
 def _failure(event: Event) -> Ending:
-    from scarc.traces.outcome import CANCELLED, outcome_of, refusal
+    from scarc.traces.outcome import outcome_of, refusal
 
     if event.fields.get("is_interrupt") is True:
         return "failure", CANCELLED
     ending = outcome_of(event.text("error", "error_message"), failed=True)
     return refusal(ending) if event.text("failure_type") == "permission_denied" else ending
-
-
-def _claude_outcome(result: dict[str, Json]) -> Ending:
-    """A command that passes its timeout is moved to the background, and goes on there."""
-    if result.get("interrupted") is True or result.get("timedOut") is True:
-        from scarc.traces.outcome import CANCELLED
-
-        return "failure", CANCELLED
-    is_launched = result.get("status") in ("async_launched", "remote_launched")
-    if is_launched or result.get("backgroundTaskId") or result.get("timedOutAfterMs"):
-        return _STILL_RUNNING
-    return _WORKED
 
 
 def _response(event: Event, default: Json) -> Json:
@@ -121,8 +111,8 @@ def _gemini_text(result: dict[str, Json]) -> str:
 def _gemini_outcome(result: dict[str, Json], tool: str) -> Ending:
     text = _gemini_text(result) if tool == "run_shell_command" else ""
     ending = re.search(_GEMINI_EXIT, text[-300:])
-    if not (ending or result.get("error") or text.startswith(_GEMINI_STOPPED)):
-        return _STILL_RUNNING if text.startswith(_GEMINI_RUNNING) else _WORKED
+    if not (ending or result.get("error") or text.startswith(GEMINI_STOPPED)):
+        return STILL_RUNNING if text.startswith(GEMINI_RUNNING) else _WORKED
     from scarc.traces.outcome import error_text, outcome_of
 
     if result.get("error"):

@@ -7,6 +7,7 @@ from scarc.traces.formats.anthropic import read_blocks
 from scarc.traces.ledger import Ledger
 from scarc.traces.log import Log, Record
 from scarc.traces.outcome import Ending, cancellation, outcome_of, refusal
+from scarc.traces.unfinished import claude_unfinished
 
 NAME = "Claude Code"
 KEYS = ("sessionId", "session_id", "message", "leafUuid", "snapshot")
@@ -48,6 +49,8 @@ def _outcome(result: Record, record: Record) -> Ending:
     content, denial = result.get("content"), record.get("toolDenialKind")
     is_tagged = isinstance(content, str) and content.startswith("<tool_use_error>")
     outcome = outcome_of(content, bool(result.get("is_error")) or is_tagged)
+    if outcome[0] == "ok" and not record.get("mcpMeta"):
+        return claude_unfinished(first(record, "toolUseResult", "tool_use_result")) or outcome
     if not denial or outcome[0] == "ok":
         return outcome
     return refusal(outcome) if denial in _JUDGED else cancellation(("failure", outcome[1]))

@@ -12,7 +12,8 @@ from scarc.traces.formats.codex_scripts import lone_call
 from scarc.traces.formats.openai_responses import read_item
 from scarc.traces.ledger import Ledger
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import CANCELLED, Ending, outcome_of, text_of_result
+from scarc.traces.outcome import Ending, outcome_of, text_of_result
+from scarc.traces.unfinished import CANCELLED
 
 NAME = "Codex"
 KEYS = ("payload", "item", "thread_id")

@@ -3,7 +3,8 @@
 from scarc.rules.values import Json
 from scarc.traces.decoding import first, objects_at, text_at, time_of
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import CANCELLED, Ending, exit_outcome, outcome_of, refusal
+from scarc.traces.outcome import Ending, exit_outcome, outcome_of, refusal
+from scarc.traces.unfinished import CANCELLED
 
 NAME = "Cursor"
 KEYS = ("tool_call",)

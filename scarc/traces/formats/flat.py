@@ -5,7 +5,6 @@ from scarc.rules.values import Json
 from scarc.traces.decoding import BadRecord, arguments_of, first, text_at, time_of
 from scarc.traces.log import Log, Record
 from scarc.traces.outcome import (
-    CANCELLED,
     PERSON,
     Ending,
     error_text,
@@ -14,6 +13,7 @@ from scarc.traces.outcome import (
     refuser,
     text_of_result,
 )
+from scarc.traces.unfinished import CANCELLED
 
 FLAT = "flat"
 PUBLISHED = "published"

@@ -9,6 +9,7 @@ from scarc.traces.formats.gemini_api import result_in
 from scarc.traces.ledger import Ledger
 from scarc.traces.log import Log, Record
 from scarc.traces.outcome import Ending, cancellation, exit_outcome, outcome_of
+from scarc.traces.unfinished import GEMINI_RUNNING, GEMINI_STOPPED
 
 NAME = "Gemini CLI"
 KEYS = ("projectHash", "type")
@@ -73,9 +74,9 @@ def _outcome(call: Record, result: Json) -> Ending:
 
 
 def _shell_outcome(text: str) -> Ending:
-    if text.startswith(("Command was automatically cancelled", "Command was cancelled by user")):
+    if text.startswith(GEMINI_STOPPED):
         return outcome_of(text, failed=True)
-    if text.startswith(("Command moved to background", "Command is running in background")):
+    if text.startswith(GEMINI_RUNNING):
         return "unknown", ""
     trailer = _TRAILER.search(text, max(0, len(text) - 1000))
     if not trailer or not (trailer[1] or trailer[2]):

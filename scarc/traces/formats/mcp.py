@@ -3,7 +3,8 @@
 from scarc.rules.values import Json
 from scarc.traces.decoding import first, text_at
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import CANCELLED, outcome_of, text_of_result
+from scarc.traces.outcome import outcome_of, text_of_result
+from scarc.traces.unfinished import CANCELLED
 
 NAME = "MCP JSON-RPC"
 KEYS = ("jsonrpc",)

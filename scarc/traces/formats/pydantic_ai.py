@@ -2,7 +2,8 @@
 
 from scarc.traces.decoding import text_at
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import CANCELLED, Ending, outcome_of, refusal
+from scarc.traces.outcome import Ending, outcome_of, refusal
+from scarc.traces.unfinished import CANCELLED
 
 NAME = "Pydantic AI"
 KEYS = ("part_kind",)
