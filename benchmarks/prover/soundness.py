@@ -2,16 +2,22 @@
 
 import random
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.report import sizes, table
 from scarc.prover.implication import implication
 from scarc.rules.call import Request
 from scarc.rules.model import Rule
+from tests import random_history
 from tests.plain_model import blocks
+from tests.prover.random_edits import edited
 from tests.random_rules import aimed_call, mutated, random_call, random_rule, random_rules
 
+Finder = Callable[[random.Random, Rule, list[Rule]], list[Request]]
+
 CALLS_PER_PROOF = 10
+RUNS_PER_PROOF = 200
 COLUMNS = {
     "proved": "Proved",
     "refuted": "Refuted",
@@ -31,12 +37,29 @@ def blocked_calls(rng: random.Random, rule: Rule, others: list[Rule]) -> list[Re
     return [call for call in calls if blocks(rule, call)]
 
 
+def blocked_in_runs(rng: random.Random, rule: Rule, others: list[Rule]) -> list[Request]:
+    calls = (random_history.random_call(rng) for _ in range(RUNS_PER_PROOF))
+    return [call for call in calls if blocks(rule, call)]
+
+
 def trial(seed: int) -> Counter[str]:
     """One question about near rules, and an attempt to show that its answer is wrong."""
     rng = random.Random(seed)
     rule = random_rule(rng)
     others = [mutated(rng, rule) for _ in range(rng.choice([1, 1, 2]))]
     others += random_rules(rng, int(rng.random() < 0.25))
+    return judged(rng, rule, others, blocked_calls)
+
+
+def trial_with_a_past(seed: int) -> Counter[str]:
+    """The same for a rule with filters, amounts or lists of the run, and edits of it."""
+    rng = random.Random(seed)
+    rule = random_history.random_rule(rng)
+    others = [edited(rng, rule.condition) for _ in range(rng.choice([1, 1, 1, 2]))]
+    return judged(rng, rule, [rule._replace(condition=one) for one in others], blocked_in_runs)
+
+
+def judged(rng: random.Random, rule: Rule, others: list[Rule], find: Finder) -> Counter[str]:
     if rng.random() < 0.5:
         rule, others[0] = others[0], rule
     answer = implication(rule, others)
@@ -44,7 +67,7 @@ def trial(seed: int) -> Counter[str]:
     if call := answer.call:
         found["wrong"] += not blocks(rule, call) or any(blocks(other, call) for other in others)
     if answer.proved:
-        calls = blocked_calls(rng, rule, others)
+        calls = find(rng, rule, others)
         if not calls:
             alone = implication(rule, [])
             calls = [alone.call] if alone.call and blocks(rule, alone.call) else []
@@ -55,18 +78,23 @@ def trial(seed: int) -> Counter[str]:
 
 
 def main() -> None:
-    pairs = sizes(100_000, 1_000)
-    total = Counter[str]()
-    with ProcessPoolExecutor() as workers:
-        for found in workers.map(trial, range(pairs), chunksize=100):
-            total.update(found)
+    rows = []
+    for name, one_trial, pairs in (
+        ("about one call", trial, sizes(100_000, 1_000)),
+        ("with a past", trial_with_a_past, sizes(10_000, 300)),
+    ):
+        total = Counter[str]()
+        with ProcessPoolExecutor() as workers:
+            for found in workers.map(one_trial, range(pairs), chunksize=100):
+                total.update(found)
+        rows.append([name, *(f"{count:,}" for count in (pairs, *(total[key] for key in COLUMNS)))])
     table(
         "Prover: soundness",
-        "A random rule over the whole language against a set of near and random rules. Each proof "
-        f"is tried on {CALLS_PER_PROOF} calls aimed at the rule, and each counterexample is run, "
-        "in the plain model of the language.",
-        ["Pairs", *COLUMNS.values()],
-        [[f"{count:,}" for count in (pairs, *(total[key] for key in COLUMNS))]],
+        "A random rule against a set of near and random rules. Each proof is tried on "
+        f"{CALLS_PER_PROOF} calls aimed at the rule, or on {RUNS_PER_PROOF} random calls with a "
+        "past, and each counterexample is run, in the plain model of the language.",
+        ["Rules", "Pairs", *COLUMNS.values()],
+        rows,
     )
 
 

@@ -17,10 +17,14 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from scarc.gate.matcher import Matcher
 from scarc.prover.lattice import options, slices
-from scarc.prover.proof.formula import Fact, Formula, TooHard, blocking, holding, leaves, negated
+from scarc.prover.proof.cells import Fact, TooHard
+from scarc.prover.proof.formula import Formula, Wish, blocked_calls, leaves
+from scarc.prover.proof.lists import Search
 from scarc.prover.proof.picks import narrowings
-from scarc.prover.proof.search import Case, possible_cases
+from scarc.prover.proof.search import Case
+from scarc.prover.proof.subjects import is_plain_test
 from scarc.prover.witness.construction import call_in
+from scarc.prover.witness.grounding import Ground, Grounder
 from scarc.prover.witness.samples import samples
 from scarc.rules.call import Request
 from scarc.rules.context import example_context
@@ -32,6 +36,7 @@ from scarc.rules.model import (
     Test,
     all_of,
     conjuncts,
+    run_lists_in,
     tests_in,
 )
 from scarc.rules.runs.view import ExampleRun
@@ -41,6 +46,7 @@ Among: TypeAlias = Callable[[Rule], bool]
 SECONDS = 3.0  # of processor time, for one question
 
 _CASES = 12  # that are tried for a counterexample
+_GROUNDS = 40  # runs, and shapes of filtered lists
 _DOUBTS = 6
 _CALLS_PER_CASE = 24  # for the first, and fewer for each later one
 _RULES_BEFORE_SPLITTING = 8
@@ -156,7 +162,9 @@ class _Question:
         self._prover, self._rule, self._among = prover, rule, among
         self._decided, self._rng = decided, rng
         self._deadline = time.thread_time() + SECONDS
-        self._avoided: list[tuple[Rule, list[Formula]]] = []
+        self._goal = Wish(blocked_calls(rule), decided)
+        self._search = Search(run_lists_in(rule.condition), samples, self._deadline)
+        self._avoided: list[tuple[Rule, list[Wish]]] = []
 
     def answer(self) -> Answer | list[Rule]:
         """Or the pieces in which the rule is better taken. Raises TooHard."""
@@ -199,51 +207,58 @@ class _Question:
 
     def _avoid(self, other: Rule) -> None:
         is_on_same_tools = _has_all_tools(other, self._rule)
-        blocks = [
-            holding(form.condition, False) if is_on_same_tools else blocking(form)
+        wishes = [
+            Wish(form.condition if is_on_same_tools else blocked_calls(form), holds=False)
             for form in (other, *narrowings(other, self._rule))
         ]
-        self._avoided.append((other, list(map(negated, blocks))))
+        self._avoided.append((other, wishes))
 
-    def _cases(self, avoided: list[tuple[Rule, list[Formula]]], *given: Formula) -> Iterator[Case]:
-        formulas = [formula for _, forms in avoided for formula in forms]
-        return possible_cases([self._goal, *formulas, *given], samples, self._deadline)
+    def _is_proved_by(self, avoided: list[tuple[Rule, list[Wish]]]) -> bool:
+        formulas = [wish.formula for wish in self._wishes(avoided)]
+        return next(self._search.cases(formulas), None) is None
 
-    @cached_property
-    def _goal(self) -> Formula:
-        return blocking(self._rule, decided=self._decided)
+    def _wishes(self, avoided: list[tuple[Rule, list[Wish]]]) -> tuple[Wish, ...]:
+        return self._goal, *(wish for _, wishes in avoided for wish in wishes)
 
-    def _varied_cases(self) -> Iterator[Case]:
+    def _varied_cases(self, ground: Ground, count: int) -> Iterator[Case]:
         """The search leaves unreadable input until last, and it may be the only difference."""
+        formulas: list[Formula] = [wish.formula for wish in ground.wishes]
         case = None
-        for case in islice(self._cases(self._avoided), _CASES):
+        for case in islice(self._search.cases(formulas), count):
             yield case
-        facts = (leaf for leaf in leaves(self._goal) if case and isinstance(leaf, Fact))
+        facts = (leaf for leaf in leaves(formulas[0]) if case and isinstance(leaf, Fact))
         doubts = dict.fromkeys(fact for fact in facts if fact.holds and fact.kind != "present")
-        for doubt in islice(doubts, _DOUBTS):
-            yield from islice(self._cases(self._avoided, doubt), 1)
+        for doubt in islice(doubts, _DOUBTS * count // _CASES):
+            yield from islice(self._search.cases([*formulas, doubt]), 1)
 
     def _attempt(self) -> Answer | Rule:
         """An answer, or one more rule to avoid."""
+        wishes = self._wishes(self._avoided)
+        grounds: Iterable[Ground] = [Ground(wishes)]
         is_possible = False
-        for number, case in enumerate(self._varied_cases()):
-            is_possible = True
-            for call in self._calls(case, number):
-                if not blocks(self._rule, call, decided=self._decided):
-                    continue
-                if any(blocks(other, call) for other, _ in self._avoided):
-                    continue
-                return self._prover.first_blocker(call, self._among) or Answer("refuted", call=call)
+        if not all(is_plain_test(test) for one in wishes for test in tests_in(one.condition)):
+            is_possible = not self._is_proved_by(self._avoided)
+            grounds = Grounder(self._search, self._rng).grounds(wishes) if is_possible else ()
+        for later, ground in enumerate(islice(grounds, _GROUNDS), 1):
+            for number, case in enumerate(self._varied_cases(ground, max(_CASES // later, 2))):
+                is_possible = True
+                for call in self._calls(case, ground, number, later):
+                    if not blocks(self._rule, call, decided=self._decided):
+                        continue
+                    if any(blocks(other, call) for other, _ in self._avoided):
+                        continue
+                    blocker = self._prover.first_blocker(call, self._among)
+                    return blocker or Answer("refuted", call=call)
         return UNKNOWN if is_possible else Answer("proved", self._needed())
 
-    def _calls(self, case: Case, number: int) -> Iterator[Request]:
+    def _calls(self, case: Case, ground: Ground, number: int, later: int) -> Iterator[Request]:
         if self._rng is None:
-            yield call_in(case)
-        rng = self._rng or Random(number)
-        for _ in range(max(_CALLS_PER_CASE // (number + 1), 2)):
+            yield call_in(case, None, ground.run)
+        rng = self._rng or Random(number + _CASES * (later - 1))
+        for _ in range(max(_CALLS_PER_CASE // (number + 1) // later, 2)):
             if time.thread_time() > self._deadline:
                 raise TooHard
-            yield call_in(case, rng)
+            yield call_in(case, rng, ground.run)
 
     def _needed(self) -> tuple[Rule, ...]:
         """Those of the avoided rules that the proof cannot do without."""
@@ -251,7 +266,7 @@ class _Question:
         with suppress(TooHard):
             for entry in self._avoided if len(kept) > 1 else ():
                 fewer = [one for one in kept if one is not entry]
-                if next(self._cases(fewer), None) is None:
+                if self._is_proved_by(fewer):
                     kept = fewer
         return tuple(other for other, _ in kept)
 

@@ -8,10 +8,10 @@ from functools import lru_cache
 from itertools import chain
 from typing import Literal, NamedTuple, TypeAlias, TypeGuard
 
+from scarc.prover.proof.subjects import is_set
 from scarc.rules.codec import canonical
 from scarc.rules.model import (
     ORDER_OPS,
-    Move,
     Or,
     Predicate,
     Rule,
@@ -101,7 +101,7 @@ def slices(condition: Predicate, cuts: Iterable[Test]) -> list[Predicate]:
     for subject in dict.fromkeys(part.subject for part in parts if _is_bound(part)):
         ends = [part for part in parts if _is_bound(part) and part.subject == subject]
         whole = _range(all_of(*ends))
-        if whole is None or Move.EACH in subject.steps:
+        if whole is None or is_set(subject):
             continue
         if inside := sorted(e for e in edges.get(subject, ()) if whole.start < e <= whole.end):
             lowers = [(Test(subject, ">" if above else ">=", at),) for at, above in inside]
@@ -156,7 +156,7 @@ def _range(condition: Predicate) -> _Range | None:
     if len(tests) < len(parts) or len({test.subject for test in tests}) != 1:
         return None
     # With `[*]`, two ends may be met by two elements.
-    if len(lower) > 1 or len(upper) > 1 or (len(tests) > 1 and Move.EACH in tests[0].subject.steps):
+    if len(lower) > 1 or len(upper) > 1 or (len(tests) > 1 and is_set(tests[0].subject)):
         return None
     start = (lower[0].operand, int(lower[0].op == ">")) if lower else (-math.inf, 0)
     end = (upper[0].operand, -int(upper[0].op == "<")) if upper else (math.inf, 0)

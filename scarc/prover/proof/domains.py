@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from scarc.rules import context
-from scarc.rules.model import Move, Subject, Variable
+from scarc.rules.model import Filter, Move, Past, Subject, Variable, is_number
 from scarc.rules.views import field_at
 
 ALWAYS_SUPPLIED = frozenset(map(Variable, context.ALWAYS_SUPPLIED))
@@ -19,7 +19,7 @@ FOLDER = f"^{ROOT}(?:/{_SEGMENT})+$"
 class Domain(NamedTuple):
     """`shape` is a pattern that the text of every value matches."""
 
-    kind: Literal["scalar", "text", "path", "count", "truth"] = "scalar"
+    kind: Literal["scalar", "text", "path", "count", "number", "truth"] = "scalar"
     shape: str = ""
     may_be_absent: bool = True
     may_be_undecided: bool = False
@@ -28,11 +28,21 @@ class Domain(NamedTuple):
 
 _PATH = Domain("path", f"^{ROOT}(?:/|(?:/{_SEGMENT})+)$", fillers=("/tmp/x", "x", "/srv/y", "/"))
 _COUNT = Domain("count", "^(?:0|[1-9][0-9]*)$")
+NUMBER = Domain("number", may_be_absent=False)
+TRUTH = Domain("truth", may_be_absent=False)
+_OF_A_CALL = {"time": NUMBER, "step": NUMBER, "same": TRUTH}
 
 
 def domain_of(subject: Subject) -> Domain:
     """The subject has no `|`, and does not end in `lower`."""
-    steps = [s for s in subject.steps if s is not Move.EACH and not isinstance(s, int)]
+    steps = [s for s in subject.steps if s is not Move.EACH and not isinstance(s, int | Filter)]
+    if is_number(subject):
+        return NUMBER
+    if steps[-1:] == [Move.TIME]:
+        return NUMBER._replace(may_be_absent=True)
+    is_of_a_call = isinstance(subject.root, Past) and subject.root.name != "seen"
+    if is_of_a_call and len(steps) == 1 and steps[0] in _OF_A_CALL:
+        return _OF_A_CALL[str(steps[0])]._replace(may_be_absent=True)
     # A host may have its own meaning for `$project`, which then need not be text.
     if not subject.steps and subject.root in ALWAYS_SUPPLIED - {Variable("project")}:
         if subject.root == Variable("tool"):

@@ -1,74 +1,76 @@
-"""A rule as a formula of two-valued logic, about one pick of a call's lists.
-
-A subject with no `[*]` is one scalar, and one with `[*]` a set of them. What makes many subjects
-undecided at once (broken arguments, a missing `$NAME`, unreadable SQL) is a fact of its own, and
-the subjects that it makes undecided count as absent.
-"""
+"""A rule as a formula of two-valued logic, about one pick of a call's lists and one run."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias, assert_never
-from weakref import WeakValueDictionary
 
-from scarc.prover.proof.checks import EVERY_OUTCOME, FALSE, TRUE, UNDECIDED, Demand, checks_for
-from scarc.prover.proof.domains import ALWAYS_SUPPLIED, domain_of
+from scarc.prover.proof.amounts import bound_of, subjects_of, written
+from scarc.prover.proof.cells import POSSIBLE, Cell, Fact, TooHard, cell_for, test_cell, total_cell
+from scarc.prover.proof.checks import (
+    EVERY_OUTCOME,
+    EXISTS,
+    FALSE,
+    TRUE,
+    UNDECIDED,
+    Demand,
+    check_for,
+    checks_for,
+)
+from scarc.prover.proof.domains import ALWAYS_SUPPLIED, NUMBER, TRUTH, Domain
+from scarc.prover.proof.subjects import is_set, listings, names_an_element
 from scarc.rules.alternatives import Present, branches, first_either
-from scarc.rules.comparison import is_lowered_path, is_path
+from scarc.rules.codec import canonical
+from scarc.rules.comparison import ORDERS, is_lowered_path, is_path
 from scarc.rules.model import (
+    ORDER_OPS,
     And,
     Arithmetic,
-    Either,
-    Element,
+    Filter,
     Move,
     Not,
-    Now,
+    Op,
     Or,
-    Past,
     Predicate,
     Rule,
     Subject,
     Sum,
+    Term,
     Test,
     Truth,
     Variable,
-    is_direct,
+    all_of,
+    any_of,
     is_list,
+    is_simple,
+    map_tests,
+    subjects_in,
     tests_in,
 )
 from scarc.rules.patterns import tool_regex
-from scarc.rules.views import PARSING_VIEWS, field_at, views_after_key
 
 TOOL = Subject((), Variable("tool"))
-
-POSSIBLE = "possible "  # begins the key of a set that stands for an unreadable field's candidates
 
 _MOST_TESTS = 20_000  # with every `a | b` written out
 
 
-class TooHard(Exception):
-    """The prover gives up, and the answer is unknown."""
+IS_SO = check_for("in", (Truth.TRUE,))
+_UNSURE_NUMBER = NUMBER._replace(may_be_absent=True, may_be_undecided=True)
+_UNSURE_TRUTH = TRUTH._replace(may_be_undecided=True)
 
 
-class Fact(NamedTuple):
-    """`undecided` is about a root or a view's result, and `unreadable` about one shell command."""
+class Wish(NamedTuple):
+    """That a condition is not false or, if `decided`, is true; or, unless `holds`, the opposite."""
 
-    kind: Literal["undecided", "unreadable", "present"]
-    subject: Subject
+    condition: Predicate
+    decided: bool = False
     holds: bool = True
 
-
-class Cell:
-    """A subject. Made by `cell_for`, so equal subjects have one cell."""
-
-    def __init__(self, subject: Subject) -> None:
-        self.subject = subject
-        self.is_set = Move.EACH in subject.steps
-        self.doubts, has_other_doubts = _doubts(subject)
-        self.domain = domain_of(subject)._replace(may_be_undecided=has_other_doubts)
-        # That some command it reads is unreadable, and all that its values may then be.
-        self.unreadable, self.candidates = _candidates(subject)
+    @property
+    def formula(self) -> Formula:
+        formula = holding(self.condition, self.decided)
+        return formula if self.holds else negated(formula)
 
 
 class Claim(NamedTuple):
@@ -90,52 +92,6 @@ class AnyOf(NamedTuple):
 
 
 Formula: TypeAlias = Fact | Claim | AllOf | AnyOf
-
-_cells: WeakValueDictionary[Subject, Cell] = WeakValueDictionary()
-
-
-def cell_for(subject: Subject) -> Cell:
-    """`lower(x)` has the cell of `x`."""
-    while subject.steps[-1:] == (Move.LOWER,):
-        subject = Subject(subject.steps[:-1], subject.root)
-    return _cells.get(subject) or _cells.setdefault(subject, Cell(subject))
-
-
-def _doubts(subject: Subject) -> tuple[tuple[Fact, ...], bool]:
-    """The facts that make the subject undecided, and whether it may be so without them."""
-    root, steps = subject.root, subject.steps
-    match root:
-        case Variable() | None:
-            facts = [] if root in ALWAYS_SUPPLIED else [Fact("undecided", Subject((), root))]
-        case Either() | Element() | Past() | Now() | Sum() | Arithmetic():
-            raise TooHard
-        case _:
-            assert_never(root)
-    for at, view in enumerate(steps):
-        if view not in PARSING_VIEWS:
-            continue
-        end = at + 1
-        while end < len(steps) and isinstance(steps[end], int):
-            end += 1
-        field = steps[end] if end < len(steps) else None
-        if not isinstance(field, str) or Move.EACH in steps[:at]:
-            return tuple(facts), True
-        facts.append(Fact("undecided", Subject(steps[:end], root)))
-        if (known := field_at((view, field))) and known.may_be_unreadable:
-            facts.append(Fact("unreadable", Subject(steps[:end], root)))
-    return tuple(facts), False
-
-
-def _candidates(subject: Subject) -> tuple[Fact | None, Subject | None]:
-    steps, views = subject.steps, views_after_key(subject.steps)
-    if views is None:
-        return None, None
-    at = max(at for at, step in enumerate(steps) if isinstance(step, str))
-    field = field_at(steps[: at + 1])
-    if field is None or not field.candidates:
-        return None, None
-    possible = Subject((*steps[:at], POSSIBLE + field.candidates, Move.EACH, *views), subject.root)
-    return Fact("unreadable", Subject(steps[:at], subject.root)), possible
 
 
 def conjunction(parts: Iterable[Formula]) -> Formula:
@@ -174,22 +130,33 @@ def leaves(formula: Formula) -> Iterator[Fact | Claim]:
             yield from leaves(part)
 
 
-@lru_cache(maxsize=4096)
-def applying(tools: tuple[str, ...], patterns: tuple[str, ...]) -> Formula:
-    tests = [Test(TOOL, "in", tools)] if tools else []
-    tests += [Test(TOOL, "matches", "|".join(map(tool_regex, patterns)))] if patterns else []
-    return disjunction(_test(test, True, True) for test in tests)
-
-
-def blocking(rule: Rule, *, decided: bool = False) -> Formula:
-    """The rule applies, and its condition is not false or, if `decided`, is true."""
-    return conjunction([applying(rule.tools, rule.tool_patterns), holding(rule.condition, decided)])
+def blocked_calls(rule: Rule) -> Predicate:
+    """Its tools and its condition as one."""
+    tests = [Test(TOOL, "in", rule.tools)] if rule.tools else []
+    if rule.tool_patterns:
+        tests.append(Test(TOOL, "matches", "|".join(map(tool_regex, rule.tool_patterns))))
+    return all_of(any_of(*tests), rule.condition)
 
 
 @lru_cache(maxsize=16384)
 def holding(condition: Predicate, decided: bool) -> Formula:
     """Raises TooHard."""
-    return disjunction(_translated(case, True, not decided) for case in cases(condition))
+    return disjunction(_translated(case, True, not decided) for case in cases(ordered(condition)))
+
+
+@lru_cache(maxsize=16384)
+def ordered(condition: Predicate) -> Predicate:
+    """With the tests of each filter in one order, so that a source and a bundle agree."""
+    if all(map(is_simple, tests_in(condition))):
+        return condition
+    found = map_tests(condition, lambda test, _: test if is_simple(test) else canonical(test))
+    # Two filters that are written differently are picked from apart.
+    return found if len(_filters_in(found)) == len(_filters_in(condition)) else condition
+
+
+def _filters_in(condition: Predicate) -> set[Filter]:
+    steps = (step for subject in subjects_in(condition) for step in subject.steps)
+    return {step for step in steps if isinstance(step, Filter)}
 
 
 def cases(condition: Predicate) -> list[Predicate]:
@@ -230,30 +197,160 @@ def _translated(predicate: Predicate, truth: bool, or_undecided: bool) -> Formul
 def _test(test: Test, truth: bool, or_undecided: bool) -> Formula:
     if not truth:
         return negated(_test(test, True, not or_undecided))
+    found = None
+    if test.op == "exists":
+        found = _existence(test.subject, or_undecided)
+    elif isinstance(test.operand, Subject) or isinstance(test.subject.root, Arithmetic):
+        found = _relation(test, or_undecided)
+    return _on_one_subject(test, or_undecided) if found is None else found
+
+
+def _claim(cell: Cell, demand: Demand) -> Claim:
+    return Claim(cell, demand, "some" if cell.is_set else "one")
+
+
+def _compared(test: Test, allowed: int, among: Cell | None = None) -> Formula:
+    """What a test asks of its subject's cell, or of another, whatever the doubts."""
     subject, op, operand = test
-    if isinstance(operand, Subject) or not is_direct(subject) or Move.TIME in subject.steps:
-        raise TooHard
+    cell = cell_for(subject)
+    lowered = is_lowered_path(subject) if is_path(subject) else subject != cell.subject
+    checks = checks_for(op, operand, lowered, is_path(subject))
+    return disjunction(_claim(among or cell, Demand(check, allowed)) for check in checks)
+
+
+def _on_one_subject(test: Test, or_undecided: bool) -> Formula:
+    subject, op, operand = test
     cell = cell_for(subject)
     allowed = (FALSE if op == "!=" else TRUE) | UNDECIDED * or_undecided
-    lowered = is_lowered_path(subject) if is_path(subject) else subject != cell.subject
-    checks = [*checks_for("==" if op == "!=" else op, operand, lowered, is_path(subject))]
-    reach: Literal["some", "one"] = "some" if cell.is_set else "one"
-    claim = disjunction(Claim(cell, Demand(check, allowed), reach) for check in checks)
+    compared = Test(subject, "==" if op == "!=" else op, operand)
+    claim = _compared(compared, allowed)
     doubts: list[Formula] = list(cell.doubts)
     if isinstance(operand, Variable):
         if operand not in ALWAYS_SUPPLIED:
             doubts.append(Fact("undecided", Subject((), operand)))
+    elif isinstance(operand, Subject):
+        raise TooHard
     elif not (is_list(operand) or isinstance(operand, str | int | float | Truth | None)):
         assert_never(operand)
     if not or_undecided:
         return conjunction([claim, *map(negated, doubts)])
     if cell.unreadable and cell.candidates:
         possible = cell_for(cell.candidates)
-        may_meet = disjunction(Claim(possible, Demand(one, allowed), "some") for one in checks)
+        may_meet = _compared(compared, allowed, possible)
         doubts = [doubt for doubt in doubts if doubt != cell.unreadable]
         # An unreadable command has one word at least.
         is_met = op == "!=" or (op == "exists" and f"{POSSIBLE}words" in possible.subject.steps)
         doubts.append(cell.unreadable if is_met else AllOf((cell.unreadable, may_meet)))
-    if op == "exists" and subject.root is not None and subject.root not in ALWAYS_SUPPLIED:
-        return conjunction([negated(doubts[0]), disjunction([claim, *doubts[1:]])])
+    if op == "exists" and cell.lack:
+        return conjunction([negated(cell.lack), disjunction([claim, *doubts[1:]])])
     return disjunction([claim, *doubts])
+
+
+def has_at_least(listed: Subject, count: int) -> Formula:
+    """So many elements are surely in a listing."""
+    return _compared(Test(listed.then(Move.LEN), ">=", count), TRUE)
+
+
+def _existence(subject: Subject, or_undecided: bool) -> Formula | None:
+    """For an `exists` that picks nothing: that of a listing, or of its `[N]`."""
+    for listing, rest in [*listings(subject)][-1:]:
+        if [*map(type, rest)] not in ([], [int]) or names_an_element(rest):
+            break
+        if is_set(subject) or (rest and listing.past is None):
+            cell = test_cell(Test(subject, "exists"), _UNSURE_TRUTH, False)
+            return _claim(cell, Demand(IS_SO, TRUE | UNDECIDED * or_undecided))
+        doubt = Fact("undecided", subject)
+        if rest:
+            there = Fact("lacking", subject, False)
+            return there if or_undecided else conjunction([there, negated(doubt)])
+        return disjunction([has_at_least(subject, 1), *[doubt] * or_undecided])
+    return None
+
+
+def _relation(test: Test, or_undecided: bool) -> Formula | None:
+    """For two subjects, or an amount and a number. None leaves an amount as a free value."""
+    left, op, right = test
+    if is_list(right) and right and not is_set(left):
+        return disjunction(_test(Test(left, "==", one), True, or_undecided) for one in right)
+    if isinstance(right, Subject):
+        if is_set(left) or is_set(right):
+            return _between_sets(test, or_undecided)
+    elif is_set(left) or not isinstance(right, int | float):
+        return None
+    if op == "!=":
+        return negated(_between_scalars(left, "==", right, not or_undecided))
+    found = _between_scalars(left, op, right, or_undecided)
+    sides = (cell_for(side) for side in (left, right) if isinstance(side, Subject))
+    if or_undecided and (unreadable := [cell.unreadable for cell in sides if cell.unreadable]):
+        # Whether it holds of anything that an unreadable field may be is left free.
+        may_meet = _claim(test_cell(test, _UNSURE_TRUTH, False), Demand(IS_SO, UNDECIDED))
+        return conjunction([found, *(AnyOf((negated(one), may_meet)) for one in unreadable)])
+    return found
+
+
+def _between_scalars(left: Subject, op: Op, right: Term, or_undecided: bool) -> Formula:
+    sides = [side for side in (left, right) if isinstance(side, Subject)]
+    alone = [side for side in sides if not isinstance(side.root, Arithmetic)]
+    terms = [term for side in sides if side not in alone for term in subjects_of(side)]
+    doubts = [*map(_is_undecided, alone), *(negated(_is_term(term)) for term in terms)]
+    numbers = [*map(_is_number, alone)]
+    if op in ORDER_OPS:
+        doubts += map(negated, numbers)
+        found = _in_order(left, op, right)
+    elif op == "==" and any(cell_for(side).domain.kind in ("number", "count") for side in sides):
+        found = conjunction([*numbers, _in_order(left, op, right)])
+    else:
+        a, b = sorted(sides, key=repr) if op == "==" else sides
+        found = _claim(test_cell(Test(a, op, b), TRUTH, False), Demand(IS_SO, TRUE))
+    there = [_is_there(side) for side in alone]
+    if or_undecided:
+        return conjunction([*there, disjunction([found, *doubts])])
+    return conjunction([*there, found, *map(negated, doubts)])
+
+
+def _in_order(left: Term, op: Op, right: Term) -> Formula:
+    """That the comparison holds, given that all of its subjects are numbers."""
+    total, op, limit = bound_of(left, op, right)
+    if not total:
+        return AllOf(()) if (limit == 0 if op == "==" else ORDERS[op](0, limit)) else AnyOf(())
+    number = written(limit)
+    if number is None:
+        total, number = tuple((term, by * limit.denominator) for term, by in total), limit.numerator
+    cell = total_cell(total)
+    if cell.total is None:
+        return _compared(Test(total[0][0], op, number), TRUE)
+    return _claim(cell, Demand(next(checks_for(op, number, False, False)), TRUE))
+
+
+def _between_sets(test: Test, or_undecided: bool) -> Formula:
+    """One value for each pair of the sides' values."""
+    left, op, right = test
+    is_order = op in ORDER_OPS
+    domain: Domain = _UNSURE_NUMBER if is_order else _UNSURE_TRUTH
+    kind: Op = ">" if is_order else "==" if op == "!=" else op
+    # An unreadable field answers each operator in its own way.
+    is_shared = not any(Move.SHELL in side.steps for side in subjects_in(test))
+    cell = test_cell(Test(left, kind if is_shared else op, right), domain, True)
+    allowed = (FALSE if op == "!=" else TRUE) | UNDECIDED * or_undecided
+    return _claim(cell, Demand(check_for(op, 0) if is_order else IS_SO, allowed))
+
+
+def _is_there(subject: Subject) -> Formula:
+    cell = cell_for(subject)
+    return disjunction([_claim(cell, Demand(EXISTS, TRUE | UNDECIDED)), *cell.doubts])
+
+
+def _is_undecided(subject: Subject) -> Formula:
+    cell = cell_for(subject)
+    return disjunction([_claim(cell, Demand(EXISTS, UNDECIDED)), *cell.doubts])
+
+
+def _is_number(subject: Subject) -> Formula:
+    is_ordered = _compared(Test(subject, ">=", 0), TRUE | FALSE)
+    return conjunction([_on_one_subject(Test(subject, "exists"), False), is_ordered])
+
+
+def _is_term(subject: Subject) -> Formula:
+    """A count and a sum are always short enough to calculate with."""
+    is_short = isinstance(subject.root, Sum) or subject.steps[-1:] == (Move.LEN,)
+    return conjunction([_is_number(subject), *[Fact("too long", subject, False)] * (not is_short)])

@@ -15,8 +15,11 @@ from scarc.rules.model import (
     Test,
     all_of,
     conjuncts,
+    is_direct,
+    is_simple,
     map_tests,
     routes,
+    subjects_in,
     tests_in,
 )
 from scarc.rules.views import WHOLE_LIST_VIEWS
@@ -32,7 +35,8 @@ def narrowings(other: Rule, rule: Rule) -> Iterator[Rule]:
                 yield from narrowings(other._replace(condition=aimed), rule)
         return
     for subject in dict.fromkeys(test.subject for test in tests_in(rule.condition)):
-        if subject.steps.count(Move.EACH) == 1 and (afresh := _afresh(other.condition, subject)):
+        searches_once = is_direct(subject) and subject.steps.count(Move.EACH) == 1
+        if searches_once and (afresh := _afresh(other.condition, subject)):
             yield other._replace(condition=afresh)
     for route in subjects:
         script = Subject(_leading_keys(route))
@@ -43,7 +47,13 @@ def narrowings(other: Rule, rule: Rule) -> Iterator[Rule]:
 
 
 def _routes_in(predicate: Predicate) -> list[Subject]:
-    return [route for test in tests_in(predicate) for route in routes(test.subject)]
+    """A pick also reaches the right of a test, the terms of an amount and into filters."""
+    return [
+        route
+        for test in tests_in(predicate)
+        for subject in ([test.subject] if is_simple(test) else subjects_in(test))
+        for route in routes(subject)
+    ]
 
 
 def _leading_keys(subject: Subject) -> tuple[Step, ...]:
@@ -54,7 +64,7 @@ def _leading_keys(subject: Subject) -> tuple[Step, ...]:
 def _aimed_at(condition: Predicate, keys: tuple[Step, ...]) -> Predicate | None:
     """`*` picks an argument that is there, and where it ends it goes on to any scalar inside."""
     subjects = [test.subject for test in tests_in(condition)]
-    if any(
+    if not all(map(is_simple, tests_in(condition))) or any(
         isinstance(one.root, Either) or (one.root and Move.ANY in one.steps) for one in subjects
     ):
         return None
@@ -84,9 +94,9 @@ def _afresh(condition: Predicate, each: Subject) -> Predicate | None:
     picking = [
         test
         for test in tests_in(condition)
-        if any(_may_pick_from(route, one) for route in routes(test.subject) for one in lists)
+        if any(_may_pick_from(route, one) for route in _routes_in(test) for one in lists)
     ]
-    if len(picking) != 1 or picking[0].subject != picked:
+    if len(picking) != 1 or picking[0].subject != picked or not is_simple(picking[0]):
         return None
     return map_tests(
         condition,

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from scarc.prover.proof.cells import POSSIBLE, Cell, Fact, cell_for
 from scarc.prover.proof.checks import EXISTS, FALSE, TRUE, UNDECIDED, Check, Demand, check_for
 from scarc.prover.proof.formula import (
-    POSSIBLE,
     AllOf,
     AnyOf,
-    Cell,
     Claim,
-    Fact,
     Formula,
-    cell_for,
     leaves,
     negated,
 )
@@ -26,7 +23,7 @@ from scarc.rules.views import VIEWS, WHOLE_LIST_VIEWS, field_at
 _EMPTY_TEXT = check_for("in", ("",))
 _ZERO = check_for("in", (0,))
 # These read one text, and are false for an absent value. Letter case has no cell of its own.
-_SCALAR_VIEWS = [move for move in VIEWS if move not in WHOLE_LIST_VIEWS and move is not Move.LOWER]
+_SCALAR_VIEWS = [move for move in VIEWS if move not in (*WHOLE_LIST_VIEWS, Move.LOWER, Move.TIME)]
 
 
 def lemmas(formulas: Iterable[Formula]) -> tuple[Formula, ...]:
@@ -39,9 +36,9 @@ def lemmas(formulas: Iterable[Formula]) -> tuple[Formula, ...]:
             continue
         mentioned[leaf.cell] = None
         check = leaf.demand.check
-        if check.op == "in" and check.is_textual and leaf.demand.is_positive:
+        if leaf.cell.is_plain and check.op == "in" and check.is_textual and leaf.demand.is_positive:
             listed[leaf.cell, check] = None
-    cells = [one for one in mentioned if isinstance(one, Cell)]
+    cells = [one for one in mentioned if isinstance(one, Cell) and one.is_plain]
     pairs = ((cell, check, view) for cell, check in listed for view in cells if view is not cell)
     return (
         *_lemmas(tuple(mentioned)),
@@ -52,8 +49,10 @@ def lemmas(formulas: Iterable[Formula]) -> tuple[Formula, ...]:
 
 @lru_cache(maxsize=4096)
 def _lemmas(mentioned: tuple[Cell | Fact, ...]) -> tuple[Formula, ...]:
-    cells = [one for one in mentioned if isinstance(one, Cell)]
+    cells = [one for one in mentioned if isinstance(one, Cell) and one.is_plain]
     found: list[Formula] = []
+    for cell in (one for one in mentioned if isinstance(one, Cell)):
+        found += _about_a_time(cell)
     for cell in cells:
         found += _about_one(cell)
         found += [lemma for other in cells if other is not cell for lemma in _between(cell, other)]
@@ -163,6 +162,14 @@ def _about_one(cell: Cell) -> Iterator[Formula]:
         yield AnyOf((negated(_has_value(cell)), is_so))
 
 
+def _about_a_time(cell: Cell) -> Iterator[Formula]:
+    """`time(x)` is absent just where `x` is."""
+    steps, root = cell.subject
+    if steps[-1:] == (Move.TIME,) and not (cell.is_set or cell.total or cell.test):
+        pair = _has_value(cell), _has_value(cell_for(Subject(steps[:-1], root)))
+        yield from (AnyOf((negated(one), other)) for one, other in (pair, pair[::-1]))
+
+
 def _reads_one_text(view: Step, cell: Cell) -> bool:
     """`shell` reads a list of words whole, but one word of a command is no list."""
     steps = cell.subject.steps
@@ -199,6 +206,8 @@ def is_among(cell: Cell, wider: Cell) -> bool:
     """Whether each present value of the cell is one of the values of the wider, a set."""
     if not wider.is_set or cell is wider or cell.subject.root != wider.subject.root:
         return False
+    if not (cell.is_plain and wider.is_plain):
+        return False
     own, others = cell.subject.steps, wider.subject.steps
     fork = others.index(Move.EACH)
     if own[:fork] not in (others[:fork], _undashed_part(others[:fork])):
@@ -233,6 +242,6 @@ def operands_beside(cell: Cell) -> Cell | None:
     if steps[-1:] == (Move.EACH,) or (steps and isinstance(steps[-1], int)):
         steps = steps[:-1]
     part = _undashed_part(steps)
-    if part is None or Move.EACH in steps:
+    if part is None or Move.EACH in steps or not cell.is_plain:
         return None
     return cell_for(Subject((*part, Move.EACH), cell.subject.root))

@@ -41,7 +41,11 @@ Guess: TypeAlias = Callable[[Domain, Sequence[Demand], Folders], Iterable[Json]]
 UNREADABLE = Undecided("a view could not read its input")
 
 # Every other scalar answers all tests as the string of its text does.
-_UNLIKE_STRINGS = (True, False, math.inf, -math.inf)
+_UNLIKE_STRINGS: dict[str, tuple[Json, ...]] = {
+    "scalar": (True, False, math.inf, -math.inf),
+    "number": (math.inf, -math.inf),
+    "truth": (True, False),
+}
 # With the numbers, these show each way in which a string can spell a number and a truth.
 _SPELLINGS = ("1", "0", "true", "false", "x")
 _SOME_FOLDER = "/folder"
@@ -100,6 +104,8 @@ def meets(value: Json, demands: Sequence[Demand], folders: Folders = EXAMPLE_FOL
 def is_in(domain: Domain, value: Json) -> bool:
     if value is None or value is UNREADABLE or domain.kind in ("scalar", "truth"):
         return True
+    if domain.kind == "number":
+        return not isinstance(value, bool) and number_of(value) is not None
     if not isinstance(value, str) and (domain.kind != "count" or isinstance(value, bool)):
         return False
     return not domain.shape or searcher(domain.shape)(text_of(value))
@@ -108,7 +114,7 @@ def is_in(domain: Domain, value: Json) -> bool:
 def _odd_values(domain: Domain) -> list[Json]:
     """The values that no string stands for."""
     odd: list[Json] = [None] * domain.may_be_absent + [UNREADABLE] * domain.may_be_undecided
-    return [*odd, *_UNLIKE_STRINGS[: {"scalar": 4, "truth": 2}.get(domain.kind, 0)]]
+    return [*odd, *_UNLIKE_STRINGS.get(domain.kind, ())]
 
 
 def _contradict(demands: list[Demand]) -> bool:
@@ -149,7 +155,7 @@ def _spellings(domain: Domain, demands: list[Demand]) -> set[bool]:
     if not numeric and not truths:
         return {True, False}
     is_count = domain.kind == "count"
-    spelled = _SPELLINGS[:2] if is_count else _SPELLINGS
+    spelled = _SPELLINGS[:2] if is_count or domain.kind == "number" else _SPELLINGS
     found = {number_of(text) is not None for text in spelled if meets(text, numeric + truths)}
     # A fraction has no text to lower, and lowering changes no string's number.
     as_written = [Demand(check_for(c.op, c.operand), allowed) for c, allowed in numeric]

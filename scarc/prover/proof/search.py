@@ -10,15 +10,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from scarc.prover.proof.cells import Cell, Fact, TooHard
 from scarc.prover.proof.checks import EXISTS, FALSE, TRUE, UNDECIDED, Demand, check_for
 from scarc.prover.proof.formula import (
     AllOf,
     AnyOf,
-    Cell,
     Claim,
-    Fact,
     Formula,
-    TooHard,
     conjunction,
     negated,
 )

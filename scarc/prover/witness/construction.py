@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import chain, islice
+from math import inf
 from random import Random
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from scarc.prover.proof.cells import Cell, cell_for
 from scarc.prover.proof.checks import (
     EXAMPLE_FOLDERS,
     EXISTS,
@@ -18,10 +21,13 @@ from scarc.prover.proof.domains import ALWAYS_SUPPLIED, Domain, domain_of
 from scarc.prover.proof.formula import TOOL, Claim
 from scarc.prover.proof.scalars import UNREADABLE
 from scarc.prover.proof.search import Case
+from scarc.prover.witness.grounding import ABSENT
+from scarc.prover.witness.linking import linked_values
 from scarc.prover.witness.samples import values
-from scarc.rules.call import Request
-from scarc.rules.context import EXAMPLE_CONTEXT, FOLDERS
-from scarc.rules.model import ORDER_OPS, Move, Step, Subject, Variable, constant
+from scarc.rules.call import NO_RESULT, Call, Request
+from scarc.rules.context import EXAMPLE_CONTEXT, EXAMPLE_NOW, FOLDERS
+from scarc.rules.model import ORDER_OPS, Move, Now, Past, Step, Subject, Variable, constant
+from scarc.rules.numbers import time_text
 from scarc.rules.values import Json, number_of, text_of
 from scarc.rules.views import PARSING_VIEWS, VIEWS, path_spellings
 from scarc.rules.views.shell.rendering import invalid_script
@@ -34,6 +40,8 @@ BROKEN_ARGUMENTS = "{not JSON"
 _THERE = Demand(EXISTS, TRUE)
 _VIEWS = (*PARSING_VIEWS, Move.PATH)
 _OTHER_FOLDERS = [("/srv/app", "/root"), ("/", "/root"), ("/home/user/app", "/home/user")]
+_NOW = Subject((), Now())
+_LAST_SECOND = 250 * 10**9  # ISO 8601 ends with the year 9999
 _LONGEST = 100_000  # characters or elements that an example may be padded to
 
 
@@ -44,6 +52,7 @@ class _Need(NamedTuple):
     domain: Domain
     demand: Demand
     reach: Literal["one", "some", "every", "present", "undecided", "unreadable"]
+    value: Json = None  # the very scalar, where one has been chosen
 
     def stepped(self) -> _Need:
         return _Need(self.steps[1:], *self[1:])
@@ -60,20 +69,26 @@ class _Need(NamedTuple):
         return not self.demand.is_met(0 if Move.LEN in self.steps else None)
 
 
-def call_in(case: Case, rng: Random | None = None) -> Request:
-    """The plainest call, or with `rng` a different one each time."""
-    return _Builder(case, rng).call()
+def call_in(case: Case, rng: Random | None = None, run: Sequence[Subject] = ()) -> Request:
+    """The plainest call, or with `rng` a different one each time. The case has no listing."""
+    return _Builder(case, rng).call(run)
 
 
 class _Builder:
     def __init__(self, case: Case, rng: Random | None) -> None:
-        self._case = case
         self._rng = rng
+        self._linked = linked_values(case, rng)
+        self._claims = [
+            claim
+            for claim in case.claims
+            if not (claim.cell.total or claim.cell.test or claim.cell in self._linked)
+        ]
+        self._facts = case.facts
         self._folders: Folders = EXAMPLE_FOLDERS
         self._context: dict[str, Json] = {}
         self._undecided = {f.subject for f in case.facts if f.kind == "undecided" and f.holds}
 
-    def call(self) -> Request:
+    def call(self, run: Sequence[Subject]) -> Request:
         if self._rng and self._rng.random() < 0.15 and self._minds_folders():
             self._folders = self._rng.choice(_OTHER_FOLDERS)
         cwd, home = (
@@ -88,15 +103,52 @@ class _Builder:
             self._context[variable.name] = self._variable(variable)
         is_broken = Subject(()) in self._undecided
         args = BROKEN_ARGUMENTS if is_broken else self._object(self._needs(None))
+        args = _as_json(args)
+        now = self._linked.get(cell_for(_NOW), EXAMPLE_NOW)
+        self._context |= {} if now == EXAMPLE_NOW else {"now": _as_time(now)}
         usual = {"tool": tool, "project": self._context["cwd"], **EXAMPLE_CONTEXT}
         context = {k: v for k, v in self._context.items() if k not in usual or usual[k] != v}
-        return Request(tool, _as_json(args), context=_as_json(context) or None)
+        request = Request(tool, args, context=_as_json(context) or None)
+        calls = {element: self._earlier(element, request, now) for element in dict.fromkeys(run)}
+        after = [calls[element] for element in run]
+        if after and self._rng and self._rng.random() < 0.1:
+            at = self._rng.randrange(len(after))
+            after[at] = after[at]._replace(status="unknown", result=NO_RESULT)
+        return request._replace(after=tuple(after))
+
+    def _earlier(self, element: Subject, request: Request, now: Json) -> Call:
+        """The call that is this element of a list of the run, or has it as its result."""
+        past = element.root
+        assert isinstance(past, Past)
+        needs = [one.stepped() for one in self._needs(past) if one.starts_with(element.steps[0])]
+        call = Call(past.tools[0], {}, "failure" if past.name == "failed" else "ok")
+        if past.name == "seen":
+            is_unsupplied = element in self._undecided
+            needs = [need for need in needs if not need.starts_with(Move.LEN)]
+            return call if is_unsupplied else call._replace(result=_as_json(self._object(needs)))
+
+        def under(key: str) -> list[_Need]:
+            return [need.stepped() for need in needs if need.starts_with(key)]
+
+        args = _as_json(self._object(under("args")))
+        if element.then("args") in self._undecided:
+            args = BROKEN_ARGUMENTS
+        elif not all(need.demand.is_met(args == request.args) for need in under("same")):
+            args = {**args, "other": 1} if args == request.args else request.args
+        if element.then("result") not in self._undecided:
+            result = _as_json(self._value(under("result")))
+            call = call if call.failed and result is None else call._replace(result=result)
+        if (time := self._linked.get(cell_for(element.then("time")), now)) != now:
+            at = _as_time(time)
+            call = call._replace(time=at) if type(at) is str else call._replace(context={"now": at})
+        error = self._value(under("error"))
+        return call._replace(args=args, error=error if isinstance(error, str) else "")
 
     def _coin(self, usually: bool) -> bool:
         return usually != (self._rng is not None and self._rng.random() < 0.3)
 
     def _minds_folders(self) -> bool:
-        return any(Move.PATH in claim.cell.subject.steps for claim in self._case.claims)
+        return any(Move.PATH in claim.cell.subject.steps for claim in self._claims)
 
     def _given(self, name: str, usual: str) -> str:
         demands = [need.demand for need in self._needs(Variable(name)) if not need.steps]
@@ -106,19 +158,19 @@ class _Builder:
         return text_of(next(values(domain, demands, self._folders, self._rng), usual))
 
     def _variables(self) -> list[Variable]:
-        roots = [fact.subject.root for fact in self._case.facts]
-        for cell, demand, _ in self._case.claims:
+        roots = [one.subject.root for one in (*self._facts, *self._linked)]
+        for cell, demand, _ in self._claims:
             roots += [cell.subject.root, demand.check.variable]
         return [
             root
             for root in dict.fromkeys(roots)
-            if isinstance(root, Variable) and root not in ALWAYS_SUPPLIED
+            if isinstance(root, Variable) and root not in (*ALWAYS_SUPPLIED, ABSENT.root)
             if Subject((), root) not in self._undecided
         ]
 
     def _variable(self, variable: Variable) -> Json:
         needs = self._needs(variable)
-        uses = [claim for claim in self._case.claims if claim.demand.check.variable == variable]
+        uses = [claim for claim in self._claims if claim.demand.check.variable == variable]
         if not uses or _any_wanted(needs):
             return self._value(needs, is_required=self._coin(True))
         check = uses[0].demand.check
@@ -126,19 +178,22 @@ class _Builder:
         if self._rng is None:
             return usual
         cells = {claim.cell for claim in uses}
-        beside = [claim.demand.check for claim in self._case.claims if claim.cell in cells]
+        beside = [claim.demand.check for claim in self._claims if claim.cell in cells]
         pool = [value for one in beside if not one.is_truth for value in one.constants]
         return self._rng.choice([usual, usual, [], "", "/", 0, 10**6, *pool])
 
-    def _needs(self, root: Variable | None) -> list[_Need]:
+    def _needs(self, root: Variable | Past | None) -> list[_Need]:
         needs = [
             _Need(claim.cell.subject.steps, claim.cell.domain, self._bound(claim), claim.reach)
-            for claim in self._case.claims
+            for claim in self._claims
             if claim.cell.subject.root == root
         ]
-        for kind, subject, holds in self._case.facts:
-            if holds and subject.root == root:
+        for kind, subject, holds in self._facts:
+            if holds and subject.root == root and kind != "lacking" and kind != "too long":
                 needs.append(_Need(subject.steps, domain_of(subject), _THERE, kind))
+        for cell, value in self._linked.items():
+            if cell.subject.root == root and value is not None:
+                needs.append(_need_of(cell, value))
         return needs
 
     def _bound(self, claim: Claim) -> Demand:
@@ -149,7 +204,7 @@ class _Builder:
             given = number_of(given)
         elif check.op != "==" and isinstance(given, int | float):
             given = text_of(given)
-        if not isinstance(given, str | int | float) or given in (float("inf"), -float("inf")):
+        if not isinstance(given, str | int | float) or given in (inf, -inf):
             return claim.demand
         bound = checks_for(check.op, constant(given), check.lowered, check.on_path)
         return Demand(next(bound), allowed)
@@ -221,7 +276,7 @@ class _Builder:
         return (items + items[-1:] * size)[:size]
 
     def _has_view(self) -> bool:
-        cells = (claim.cell for claim in self._case.claims if claim.cell.subject != TOOL)
+        cells = (claim.cell for claim in self._claims if claim.cell.subject != TOOL)
         return any(step in _VIEWS for cell in cells for step in cell.subject.steps)
 
     def _single(self, needs: list[_Need]) -> Json:
@@ -264,6 +319,8 @@ class _Builder:
         return {key: value for key, value in built.items() if value is not None}
 
     def _scalar(self, needs: list[_Need]) -> Json:
+        if chosen := [need.value for need in needs if need.value is not None]:
+            return chosen[0]
         domain = next((need.domain for need in needs if need.domain != Domain()), Domain())
         demands = [need.demand for need in needs if need.reach != "present"]
         found = next(values(domain, demands, self._folders, self._rng), None)
@@ -325,6 +382,22 @@ class _Builder:
         return text
 
 
+def _need_of(cell: Cell, value: Json) -> _Need:
+    steps = cell.subject.steps
+    if steps[-1:] == (Move.TIME,):
+        steps, value = steps[:-1], _as_time(value)
+    if value is UNREADABLE or value in (inf, -inf):
+        return _Need(steps, cell.domain, _THERE, "one", value)
+    check = next(checks_for("==", constant(value), False, cell.domain.kind == "path"), EXISTS)
+    return _Need(steps, cell.domain, Demand(check, TRUE), "one", value)
+
+
+def _as_time(seconds: Json) -> Json:
+    if type(seconds) is int and 0 < seconds < _LAST_SECOND:
+        return time_text(seconds)
+    return "soon" if seconds is UNREADABLE else _as_json(seconds)
+
+
 def _rendering(view: Move) -> Rendering:
     rendering = VIEWS[view].rendering
     assert rendering is not None
@@ -355,6 +428,6 @@ def _as_json(value: Json) -> Json:
         return {key: _as_json(part) for key, part in value.items()}
     if isinstance(value, list):
         return [_as_json(part) for part in value]
-    if value in (float("inf"), -float("inf")):
+    if value in (inf, -inf):
         return text_of(value).replace("Infinity", "1e999")
     return None if value is UNREADABLE else value

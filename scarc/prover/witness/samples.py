@@ -64,7 +64,7 @@ def samples(
     if domain.kind == "truth":
         yield from (False, True)
         return
-    if domain.kind == "count" or any(_is_about_numbers(one) for one in demands):
+    if domain.kind in ("count", "number") or any(_is_about_numbers(one) for one in demands):
         yield from _numbers(domain, demands, rng)
     if any(one.check.is_truth for one in demands):
         yield from (True, False, *_TRUTH_SPELLINGS)
