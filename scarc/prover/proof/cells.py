@@ -121,7 +121,8 @@ def test_cell(test: Test, domain: Domain, is_set: bool) -> Cell:
 def _doubts(subject: Subject) -> tuple[tuple[Fact, ...], bool]:
     """The facts that make the subject undecided, and whether it may be so without them."""
     root, steps = subject.root, subject.steps
-    facts, has_others, rest = [], False, steps
+    facts: list[Fact] = []
+    has_others, rest = False, steps
     match root:
         case Now() | Sum() | Arithmetic():
             return (), True

@@ -158,7 +158,8 @@ class _Builder:
         return text_of(next(values(domain, demands, self._folders, self._rng), usual))
 
     def _variables(self) -> list[Variable]:
-        roots = [one.subject.root for one in (*self._facts, *self._linked)]
+        roots = [fact.subject.root for fact in self._facts]
+        roots += [cell.subject.root for cell in self._linked]
         for cell, demand, _ in self._claims:
             roots += [cell.subject.root, demand.check.variable]
         return [

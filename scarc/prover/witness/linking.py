@@ -17,7 +17,7 @@ from scarc.prover.proof.search import Case
 from scarc.prover.witness.samples import values
 from scarc.rules.comparison import pair_judge_for
 from scarc.rules.context import EXAMPLE_NOW
-from scarc.rules.model import Arithmetic, Move, Subject, Term
+from scarc.rules.model import Arithmetic, Move, Subject, Term, children
 from scarc.rules.values import Json, number_of
 
 _MOVES = 24
@@ -99,7 +99,7 @@ class _Linker:
                 return
             if self._rng:
                 chance.shuffle(moves)
-            cell, value = min(moves, key=lambda move: self._cost(*move, latest))
+            cell, value = min(moves, key=lambda move: self._cost(move[0], move[1], latest))
             self.values[cell], latest = value, cell
 
     def _cost(self, cell: Cell, value: Json, latest: Cell | None) -> tuple[int, bool, bool, bool]:
@@ -143,13 +143,12 @@ class _Linker:
 
 
 def _sides(link: Cell) -> Iterator[Subject]:
-    test = link.test
-    terms = [term for term, _ in link.total or ()] or [link.subject, test and test.operand]
+    terms = children(link.test) if link.test else [term for term, _ in link.total or ()]
     return (one for term in terms if isinstance(term, Subject) for one in subjects_of(term))
 
 
 def _seen_as(subject: Subject, chosen: dict[Cell, Json]) -> Json:
-    value = chosen.get(cell_for(subject))
+    value: Json = chosen.get(cell_for(subject))
     is_lowered = subject.steps[-1:] == (Move.LOWER,) and isinstance(value, str)
     return value.lower() if is_lowered else value
 
