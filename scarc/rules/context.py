@@ -13,8 +13,8 @@ EXAMPLE_NOW = 1_893_456_000  # 2030-01-01T00:00:00Z
 ALWAYS_SUPPLIED = {
     "cwd": f"The working folder. In examples it is `{EXAMPLE_CONTEXT['cwd']}`.",
     "home": f"The home folder. In examples it is `{EXAMPLE_CONTEXT['home']}`.",
-    "project": "The project's root, from which a rule's own paths start. By default `$cwd`.",
     "tool": "The tool's name.",
+    "project": "The project's root, from which a rule's own paths start. By default `$cwd`.",
 }
 FOLDERS = ("cwd", "home")  # those against which paths are resolved
 

@@ -54,7 +54,7 @@ def test_a_rule_with_no_condition_is_meant():
 
 
 def test_standard_rules_cover_and_are_never_reported():
-    own = 'block (Bash, @sh.program == "shred", @sh.operands == "/a", not @rehearsal) mode ask'
+    own = 'block (Bash, @sh.program == "shred", @target == "/a", not @rehearsal) mode ask'
     found = findings(own, "block (Write)", head='import "std/files"\n')
     assert found == [("covered", "`r0` is covered by `files_shred`")]
 

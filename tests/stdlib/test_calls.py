@@ -86,7 +86,7 @@ def test_each_writing_tool(tool, arguments):
     for path, rule in {
         "scars/learned.scar": "self_edit",
         "/home/user/.config/scarc/trust": "self_edit",
-        ".Cursor/hooks.json": "self_edit",
+        ".Cursor/hooks.json": "self_edit_settings",
         "/etc/passwd": "files_edit_system",
         "/home/user/.bashrc": "files_edit_startup",
         "/home/user/.ssh/authorized_keys": "secrets_edit",

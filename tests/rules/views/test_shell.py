@@ -212,6 +212,7 @@ def test_an_option_before_the_subcommand_moves_the_command():
         "for a in 1 '2 3'; do for b in {4,5}; do x \"$a\" $b; done; done",
         "x $(echo a b) \"$(printf '%s-%s,' a b c)\" `echo -n c`",
         "x \"$(cat <<'E'\na $b\nE\n)\"",
+        'A=(p "q r"); x "${A[@]}" ${A[@]}; for a in "${A[@]}"; do x "$a"; done',
         "A=1; (A=2); A=3 true; echo | A=4; x $A",
     ],
 )
@@ -227,7 +228,8 @@ def test_words_are_expanded_as_bash_does(script):
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        ("x $A ${B:-c} $HOME $(d)", [["$A", "${B:-c}", "$HOME", "$(d)"]]),
+        ("x $A $HOME $(d)", [["$A", "$HOME", "$(d)"]]),
+        ("x ${B:-c}/d", [["${B:-c}/d"], ["c/d"]]),
         ("A=1; read A; x $A", [["$A"]]),
         ("A=1; A=$(d); x $A", [["$A"]]),
         ("A=1; A=(2 3); x $A", [["$A"]]),
@@ -333,7 +335,7 @@ def test_a_remote_command_keeps_its_input_folder_and_environment():
     ("script", "lost", "others"),
     [
         ("rm -rf a b 2>/dev/null", "a b", "/dev/null"),
-        ("mv a b/c", "b/c b/c/a", "a"),
+        ("mv a b/c", "b/c", "a"),
         ("cp -r x/a b .", "./a ./b", ""),
         ("cp -n -t d a", "", "d/a"),
         ("sed -i.bak s/a/b/ c", "", "c"),

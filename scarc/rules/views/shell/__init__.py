@@ -135,7 +135,7 @@ SHELL = View(
             "variable",
             "variables",
         ),
-        "folder": _field("The folder that it runs in. `.` is `$cwd`.", "folder", ""),
+        "folder": _field("The folder that it runs in. `.` is `$cwd`.", "folder", "folders"),
         "reads": _list("The files that `<` names.", "input file"),
         "changes": _list(
             "`.writes`, and the files that `rm`, `cp`, `sed -i` and their like change.",

@@ -8,6 +8,7 @@ from scarc.rules.views.shell.state import (
     is_decided,
 )
 
+ELEMENT_END = "\0"  # which no value of bash can hold
 DECLARERS = frozenset({"export", "declare", "typeset", "local", "readonly"})
 _READERS = frozenset({"read", "mapfile", "readarray", "getopts", "let"})
 CHANGES_STATE = DECLARERS.union(
@@ -48,8 +49,17 @@ def after_command(program: str, args: list[str], operands: list[str], state: Sta
 
 def assigned(assignment: str, state: State) -> State:
     name, _, value = assignment.partition("=")
-    is_plain = name.isidentifier() and value != "()" and is_decided(value)
-    return state.with_variable(name.partition("[")[0].rstrip("+"), value if is_plain else None)
+    is_plain = name.isidentifier() and is_decided(value)
+    name = name.partition("[")[0].rstrip("+")
+    return state.with_variable(f"{name}[@]", None).with_variable(name, value if is_plain else None)
+
+
+def with_array(name: str, words: list[str], state: State) -> State:
+    """Its elements are kept as one value, under the name by which they are all expanded."""
+    value = ELEMENT_END.join(words)
+    is_plain = name.isidentifier() and is_decided(value)
+    name = name.rstrip("+")
+    return state.with_variable(name, None).with_variable(f"{name}[@]", value if is_plain else None)
 
 
 def _exported(word: str, state: State) -> State:

@@ -46,7 +46,7 @@ def changed_files(
 
 
 def _copies(options: list[str], positionals: list[str], folder: str) -> tuple[list[str], list[str]]:
-    """The sources, and where they go. The last word may be a file, or a folder to copy into."""
+    """The sources and their copies. The last word is a file unless it is plainly a folder."""
     given = [one for one in options if one.startswith(("-t=", "--target-directory="))]
     sources = positionals if given else positionals[:-1]
     if not sources:
@@ -55,4 +55,4 @@ def _copies(options: list[str], positionals: list[str], folder: str) -> tuple[li
     names = (source.rstrip("/").rpartition("/")[2] for source in sources)
     inside = [placed(f"{target.rstrip('/')}/{name}", folder) for name in names]
     is_folder = given or len(sources) > 1 or target.rpartition("/")[2] in ("", ".", "..", "~")
-    return sources, inside if is_folder else [target, *inside]
+    return sources, inside if is_folder else [target]

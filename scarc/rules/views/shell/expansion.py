@@ -6,10 +6,10 @@ import re
 from contextlib import suppress
 from itertools import pairwise
 
-from scarc.rules.views.shell.builtins import DECLARERS
+from scarc.rules.views.shell.builtins import DECLARERS, ELEMENT_END
 from scarc.rules.views.shell.grammar import Script, Stage, parse_script
 from scarc.rules.views.shell.options import split_arguments
-from scarc.rules.views.shell.state import State
+from scarc.rules.views.shell.state import State, is_decided
 from scarc.rules.views.shell.words import (
     BashSyntaxError,
     Expansion,
@@ -22,7 +22,7 @@ _MOST_WORDS = 256  # from the braces of one word
 _MOST_BRACE_PIECES = 200
 _DEEPEST = 8  # substitutions within substitutions
 # A variable, and the operator if it is one that gives the value of a variable that is set.
-_VARIABLE = r"(?s)\$(\w+)|\$\{(\w+)(?:(:?[-=?]).*)?\}"
+_VARIABLE = r"(?s)\$(\w+)|\$\{(\w+(?:\[@\])?)(?:(:?[-=?])(.*))?\}"
 _PRINTERS = frozenset({"echo", "printf", "cat", "tee", "pwd", "mktemp", "ls"})
 
 
@@ -33,6 +33,8 @@ class Expander:
         self._allowance = allowance  # in characters
         self._depth = 0
         self.undecided: list[str] = []  # the names of the variables that it has left
+        self.has_defaults = False  # one of them was written as `${name:-default}`
+        self.takes_defaults = False
 
     def words(self, words: list[str], state: State) -> list[str]:
         found: list[str] = []
@@ -45,6 +47,16 @@ class Expander:
             else:
                 for pieces in self._without_braces(word):
                     found += self._fields(pieces, state)
+        return found
+
+    def readings(self, words: list[str], state: State) -> list[list[str]]:
+        """The words and, if variables from outside have defaults, the words with those."""
+        self.has_defaults = False
+        found = [self.words(words, state)]
+        if self.has_defaults:
+            self.takes_defaults = True
+            found.append(self.words(words, state))
+            self.takes_defaults = False
         return found
 
     def text(self, word: str, state: State) -> str:
@@ -60,6 +72,8 @@ class Expander:
         """What a command prints. A plain `ls` prints the words that `*` stands for."""
         if stage.keyword in ("(", "{"):
             return self._printed(stage.blocks[0], state, as_words=as_words)
+        if as_words and stage.words in (["git", "ls-files"], ["git", "ls-files", "-z"]):
+            return "*"
         if stage.keyword or not stage.words or stage.words[0] not in _PRINTERS:
             return None
         program, *args = self.words(stage.words, state)
@@ -100,9 +114,11 @@ class Expander:
             if value is None:
                 fields[-1].append(piece)
             elif isinstance(piece, Expansion) and piece.is_quoted:
-                fields[-1].append(value)
+                first, *others = value.split(ELEMENT_END)
+                fields[-1].append(first)
+                fields += ([element] for element in others)
             else:
-                for at, part in enumerate(re.split(r"[ \t\n]+", value)):
+                for at, part in enumerate(re.split(r"[ \t\n\0]+", value)):
                     fields += [[]] if at else []
                     fields[-1] += [part] if part else []
         return ["".join(field) for field in fields if field]
@@ -122,6 +138,10 @@ class Expander:
             return _working_folder(state)
         if value is None and name == "HOME" and operator:
             return "$HOME"
+        if value is None and operator and operator[-1] != "?" and is_decided(found[4]):
+            self.has_defaults = True
+            if self.takes_defaults:
+                return found[4].strip("\"'")
         if value is None:
             self.undecided.append(name)
         return None if operator and not value else self._charged(value)

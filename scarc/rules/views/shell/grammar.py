@@ -31,6 +31,7 @@ class Stage:
     keyword = ""  # of a compound statement: `(`, `{`, `if`, `for`, `function`, …
     name = ""  # of a function, or of a loop's variable
     stdin: str | None = None
+    arrays: dict[str, list[str]] = {}  # noqa: RUF012
     # These three are of the whole pipeline, and its first stage has them.
     joiner = ""  # the `&&` or `||` before it
     is_negated = False
@@ -154,17 +155,19 @@ class _Parser(WordReader):
                     break
                 assignment = "=" in word and re.compile(_ASSIGNMENT).match(text, at)
                 if assignment and assignment.end() == self.at and text.startswith("(", self.at):
-                    self._array()
-                    word += "" if words else "()"
+                    stage.arrays = stage.arrays or {}
+                    stage.arrays[word[:-1]] = self._array()
                 (stage.assignments if assignment and not words else words).append(word)
         if self.at == start:
             raise BashSyntaxError
 
-    def _array(self) -> None:
+    def _array(self) -> list[str]:
         self.at += 1
+        words = []
         while self._skip_lines() != ")":
-            self._required_word()
+            words.append(self._required_word())
         self.at += 1
+        return words
 
     def _compound(self, stage: Stage, keyword: str) -> None:
         match keyword:

@@ -9,7 +9,7 @@ from scarc.rules.limits import MAX_DEPTH, MAX_REREADING, LimitExceeded
 from scarc.rules.values import Json, text_of
 from scarc.rules.views.path import Pathspec, Word, placed
 from scarc.rules.views.shell import NOT_BASH as UNREADABLE
-from scarc.rules.views.shell.builtins import CHANGES_STATE, after_command, assigned
+from scarc.rules.views.shell.builtins import CHANGES_STATE, after_command, assigned, with_array
 from scarc.rules.views.shell.changes import CHANGERS, changed_files
 from scarc.rules.views.shell.flow import Flow
 from scarc.rules.views.shell.grammar import Stage, parse_script
@@ -17,7 +17,13 @@ from scarc.rules.views.shell.options import FOLDER_OPTIONS, split_arguments
 from scarc.rules.views.shell.setting import NOTHING, Setting, extended, hides_output
 from scarc.rules.views.shell.state import START, Outcomes, State, States, either, folder_after
 from scarc.rules.views.shell.words import BashSyntaxError, Template
-from scarc.rules.views.shell.wrappers import REMOTE_RUNNERS, RUNNERS, Launch, launches
+from scarc.rules.views.shell.wrappers import (
+    REMOTE_RUNNERS,
+    RUNNERS,
+    WINDOWS_SUFFIXES,
+    Launch,
+    launches,
+)
 
 if TYPE_CHECKING:
     from scarc.rules.views.shell.expansion import Expander
@@ -26,7 +32,7 @@ __all__ = ["UNREADABLE", "read_script", "read_words"]
 
 _OUTERMOST = Setting()
 _IN_THIS_SHELL = ("eval", "builtin", "command", "time")
-_PASS_TEXT_ON = ("echo", "printf", "cat", "tee", "ls")
+_MAKE_TEXT = ("echo", "printf", "(", "{")
 
 
 def read_script(text: str) -> list[Json]:
@@ -94,7 +100,9 @@ class _Reader(Flow):
         self, stage: Stage, following: Stage, state: State, setting: Setting
     ) -> str | None:
         as_words = following.words[:1] == ["xargs"]
-        if not stage.keyword and (not stage.words or stage.words[0] not in _PASS_TEXT_ON):
+        program = stage.words[0] if stage.words else stage.keyword
+        has_input = stage.stdin is not None or setting.stdin is not None
+        if not (as_words or program in _MAKE_TEXT or (has_input and program in ("cat", "tee"))):
             return None
         return self._expander.output(stage, state, setting.stdin, as_words=as_words)
 
@@ -152,26 +160,40 @@ class _Reader(Flow):
         return self._expander.text(word, state) if isinstance(word, Template) else word
 
     def _simple(self, stage: Stage, state: State, setting: Setting) -> Outcomes:
-        words = stage.words
+        readings = [stage.words]
         if stage.redirections or stage.stdin is not None:
             setting = self._redirected(stage, (state,), setting)
-        if Template in map(type, words) or isinstance(stage.stdin, Template):
+        if Template in map(type, stage.words) or isinstance(stage.stdin, Template):
             self._expander.undecided.clear()
-            words = self._expander.words(words, state)
+            readings = self._expander.readings(stage.words, state)
             self._whole(stage.stdin or "", state)
             setting = setting.copy()
             setting.variables = list(dict.fromkeys(self._expander.undecided))
-        if words:
-            if stage.assignments:
-                settings = [self._whole(word, state) for word in stage.assignments]
-                setting = _with_env(setting, settings)
-            return self.command(words, state, setting)
+        if not readings[0]:
+            return self._assignments(stage, state, setting)
+        if stage.assignments:
+            setting = _with_env(setting, [self._whole(word, state) for word in stage.assignments])
+        worked, failed = self.command(readings[0], state, setting)
+        for words in readings[1:]:
+            good, bad = self.command(words, state, setting)
+            worked, failed = either(worked, good), either(failed, bad)
+        if stage.arrays:  # as in `local names=(a b)`
+            worked = tuple(self._with_arrays(stage, one) for one in worked)
+        return worked, failed
+
+    def _assignments(self, stage: Stage, state: State, setting: Setting) -> Outcomes:
+        """A command with no words."""
         if any(">" in operator for _, operator, _ in stage.redirections):
-            self.command(words, state, setting)
+            self.command([], state, setting)
         for word in stage.assignments:
             state = assigned(self._whole(word, state), state)
-        states = (state,)
+        states = (self._with_arrays(stage, state),)
         return states, states if stage.substitutions or not stage.assignments else ()
+
+    def _with_arrays(self, stage: Stage, state: State) -> State:
+        for name, words in stage.arrays.items():
+            state = with_array(name, self._expander.words(words, state), state)
+        return state
 
     def command(self, words: list[str], state: State, setting: Setting) -> Outcomes:
         if setting.depth > MAX_DEPTH:
@@ -230,7 +252,7 @@ class _Reader(Flow):
         outcomes: Outcomes = states, states
         if name in REMOTE_RUNNERS:
             record["remote"] = self._remote(name, args, positionals, setting)
-        elif name in RUNNERS:
+        elif name in RUNNERS or name.endswith(WINDOWS_SUFFIXES):
             for launch in launches(name, args, positionals, setting.stdin):
                 after = self._launch(launch, record, state, setting)
                 outcomes = after if name in _IN_THIS_SHELL else outcomes

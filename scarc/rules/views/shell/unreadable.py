@@ -8,12 +8,13 @@ from scarc.rules.views.path import placed
 from scarc.rules.views.shell import NOT_BASH, SHELL
 from scarc.rules.views.shell.changes import CHANGERS
 from scarc.rules.views.shell.options import split_arguments
+from scarc.rules.views.shell.state import folder_after
 from scarc.rules.views.shell.wrappers import REMOTE_RUNNERS
 
 _LOOSE_WORD = re.compile(r"""[^\s'"`;&|<>()]+""")
 _QUOTED_WORD = re.compile(r"""(?:[^\s'"`;&|<>()]|'[^']*+(?:'|\Z)|"[^"]*+(?:"|\Z))++""")
 _QUOTES = re.compile(r"""'([^']*+)'?|"([^"]*+)"?""")
-_GLOB_QUALIFIER = re.compile(r"(?<=[\w*?])\([^\s()]*+\)")  # zsh's, as in `*.py(.)`
+_QUALIFIED_GLOB = re.compile(r"(?<![^\s;&|])[^\s;&|()$<>]++\([^\s()]*+\)")  # zsh's `*.py(.)`
 _LONGEST_COMMAND = 100  # in words. A longer one leaves the fields that are whole lines undecided.
 
 
@@ -41,20 +42,24 @@ def possible_commands(text: str, writes: list[str], folder: str) -> list[Json]:
 
 def _candidates(text: str, folder: str) -> dict[str, list[str]]:
     """Nobody knows which quotes were meant, so the words are read both with and without them."""
-    plain = _GLOB_QUALIFIER.sub("", text)
+    plain = _QUALIFIED_GLOB.sub("", text)
     quoted = [_QUOTES.sub(r"\1\2", word) for word in _QUOTED_WORD.findall(plain)]
-    in_order = [*_LOOSE_WORD.findall(plain), *quoted]
+    in_order = [*_LOOSE_WORD.findall(plain), *quoted, *_QUALIFIED_GLOB.findall(text)]
     words = [*dict.fromkeys([*in_order, *(word.replace("\\", "") for word in in_order)])]
     dashed = [word for word in words if word[:1] == "-" and word != "--"]
     options = [word for word in dashed if "=" in word]
     options += [f"{word[:2]}={word[2:]}" for word in dashed if word[1:2] != "-" and word[2:]]
-    for flag, value in pairwise(in_order):
+    folders = [folder]
+    for flag, value in pairwise([*in_order, "~"]):
+        if flag in ("cd", "pushd", "-C"):
+            folders.append(folder_after(folder, value))
         if flag[:1] == "-":
             options += [f"{flag}={value}", f"-{flag[-1]}={value}"]
     found = {
         "words": [placed(word, folder) for word in words],
         "flags": split_arguments("", dashed)[0],
         "options": options,
+        "folders": folders,
         "settings": [word for word in words if "=" in word],
         "variables": re.findall(r"\$\{?(\w+)", text),
     }

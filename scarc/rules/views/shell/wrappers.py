@@ -109,6 +109,7 @@ _WRAPPERS = {
     **dict.fromkeys(("xcrun", "winpty", "bun run", "composer exec"), _PLAIN),
     **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "rye run", "devbox run"), _PLAIN),
     **dict.fromkeys(("bundle exec", "asdf exec", "rbenv exec", "pyenv exec"), _PLAIN),
+    **dict.fromkeys(("microk8s", "k3s", "k0s"), _PLAIN),
     "volta run": Wrapper(names="node npm yarn"),
     "railway run": Wrapper("es", "environment service"),
 }
@@ -124,13 +125,14 @@ _OWN_SUBCOMMANDS = """add audit bin build cache config create dedupe deploy env 
     publish rebuild remove rm root run set setup start store test un uninstall unlink unpublish up
     update upgrade version view why workspaces"""
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh"})
-_WINDOWS_SHELLS = frozenset({"pwsh", "powershell", "powershell.exe", "cmd", "cmd.exe"})
+_WINDOWS_SHELLS = frozenset({"pwsh", "powershell", "cmd"})
+WINDOWS_SUFFIXES = (".exe", ".cmd")  # `git.exe` runs `git`
 _COMMAND_OPTION = frozenset({"su", "runuser", "flock", "script"})
 _SCRIPT_OPTIONS = {"nix-shell": ("--run", "--command"), "nix": ("-c", "--command")}
 _FIND_ACTIONS = {"find": ("-exec", "-execdir", "-ok", "-okdir")} | dict.fromkeys(
     ("fd", "fdfind"), ("-x", "-X", "--exec", "--exec-batch")
 )
-_PYTHONS = frozenset({"python", "python2", "python3", "py", "pypy", "pypy3", "python.exe"}).union(
+_PYTHONS = frozenset({"python", "python2", "python3", "py", "pypy", "pypy3"}).union(
     f"python3.{minor}" for minor in range(6, 20)
 )
 
@@ -148,7 +150,9 @@ def launches(
     program: str, args: list[str], positionals: list[str], stdin: str | None
 ) -> Iterator[Launch]:
     """What one of RUNNERS runs. A script that is `stdin` is that very object."""
-    if program in _SHELLS:
+    if program.endswith(WINDOWS_SUFFIXES):
+        yield Launch([program[:-4], *args])
+    elif program in _SHELLS:
         yield from map(Launch, _shell_script(args, stdin))
     elif program in _PYTHONS:
         yield from map(Launch, _python_module(args))
@@ -292,6 +296,8 @@ def _actions(args: list[str], openers: tuple[str, ...]) -> Iterator[list[str]]:
 def _script_in_option(program: str, args: list[str]) -> str | list[str] | None:
     if program == "env":
         return _split_string(args)
+    if program == "npx" and args[:1] in (["-c"], ["--call"]):
+        return " ".join(args[1:2])
     if program in _WINDOWS_SHELLS:
         starts = (at for at, word in enumerate(args, 1) if word.lower() in ("-c", "-command", "/c"))
         return next((" ".join(args[at:]) for at in starts), None)
