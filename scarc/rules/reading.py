@@ -57,6 +57,10 @@ class Unpicked(Exception):
 
 
 ABSENT = Node(None, ())
+
+# Naming a member of an enum takes as long as a small function's call.
+_SHELL, _EACH, _LOWER, _PATH = Move.SHELL, Move.EACH, Move.LOWER, Move.PATH
+_FEW_COMMANDS = 32  # past these, it pays to search once each list that commands share
 NO_PICKS: Mapping[Node, Node] = {}
 
 
@@ -256,16 +260,36 @@ class Reading:
         values: list[Json] | None = self.answers.get((root, steps))
         if values is None:
             last = steps[-1] if len(steps) > 1 or (steps and root) else None
-            if last is Move.EACH:
+            if type(last) is str and len(steps) > 2 and steps[-2] is _SHELL:
+                values = self._of_commands(root, steps)
+            elif last is _EACH:
                 values = self.every_value(root, steps[:-1])
-            elif last is Move.LOWER or last is Move.PATH:
+            elif last is _LOWER or last is _PATH:
                 values = [
                     value if isinstance(value, Undecided) else self._view(last, value)
                     for value in self.every_value(root, steps[:-1])
                 ]
-            else:
+            if values is None:
                 values = [one for one in self.scalars(self.root(root), steps) if one is not None]
             self.answers[root, steps] = values
+        return values
+
+    def _of_commands(self, root: Variable | None, steps: Steps) -> list[Json] | None:
+        """`every_value` for a field of a script's commands, without a node for each, if it can."""
+        if len(steps) > 3:
+            return None if self.every_value(root, steps[:-2]) else []
+        arguments = self.arguments.value
+        text = arguments.get(steps[0]) if root is None and type(arguments) is dict else None
+        commands = self._parsed(_SHELL, text) if type(text) is str else None
+        if type(commands) is not list or len(commands) > _FEW_COMMANDS:
+            return None
+        values, field = [], steps[2]
+        for command in commands:
+            value = command.get(field)
+            if isinstance(value, list):
+                values += value
+            elif value is not None:
+                values.append(value)
         return values
 
     def candidates(self, value: Unreadable, views: tuple[Move, ...]) -> list[Json]:
@@ -304,15 +328,18 @@ class Reading:
         if view is Move.TIME:
             seconds = seconds_of(value)
             return Undecided("a time is not in ISO 8601 form") if seconds is None else seconds
+        return self._parsed(view, value if isinstance(value, list) else text_of(value))
+
+    def _parsed(self, view: Move, source: str | list[Json]) -> Json:
         try:
-            if isinstance(value, list):
+            if isinstance(source, list):
                 from scarc.rules.views.shell.reader import read_words
 
-                return read_words(value)
-            text = text_of(value)
-            if (view, text) not in self.answers:  # one here-document can feed many commands
-                self.answers[view, text] = text_reader(view)(text)
-            return self.answers[view, text]
+                return read_words(source)
+            found = self.answers.get((view, source))  # one here-document can feed many commands
+            if found is None:
+                found = self.answers[view, source] = text_reader(view)(source)
+            return found
         except LimitExceeded as limit:
             return Undecided(str(limit))
         except RecursionError:
