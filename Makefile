@@ -45,9 +45,14 @@ vsix: $(EXTENSION)/node_modules
 test-extension: $(EXTENSION)/node_modules
 	cd $(EXTENSION) && npm run --silent lint && npm test --silent
 
-test-all: test-extension vsix $(VENV)/.bench $(FILESYSTEM_SERVER)
+# The npm package, with the SDKs that it is tested on.
+npm/node_modules: npm/package.json
+	cd npm && npm install --no-audit --no-fund --loglevel=error
+	touch $@
+
+test-all: npm/node_modules test-extension vsix $(VENV)/.bench $(FILESYSTEM_SERVER)
 	$(BIN)/python -m tests.cohort.small_model
 	$(BIN)/pytest -n auto -m full
 
-bench: $(VENV)/.bench $(FILESYSTEM_SERVER)
+bench: npm/node_modules $(VENV)/.bench $(FILESYSTEM_SERVER)
 	$(BIN)/python -m benchmarks

@@ -24,6 +24,7 @@ BENCHMARKS = [
     "trust",
     "hooks",
     "integrations",
+    "serve",
     "traces",
     "editor",
     "commands",

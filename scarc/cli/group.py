@@ -42,6 +42,7 @@ COMMANDS = {
     "Enforce rules": {
         "hook": "Answer a coding agent's hook event, or install the hook.",
         "proxy": "Stand in front of an MCP server.",
+        "serve": "Be the gate for a program in any language.",
         "cohort": "Run the multi-agent runtime and its experiments.",
     },
 }

@@ -1,4 +1,3 @@
-import logging
 import os
 import re
 from importlib.util import find_spec
@@ -7,8 +6,8 @@ from string import Template
 
 import click
 
-from scarc.cli.options import PATH, bundle_option, context_option, record_file, trust_option
-from scarc.cli.output import say
+from scarc.cli.options import bundle_option, context_option, trust_option
+from scarc.cli.serving import history_option, listen_address, log_as, record_option
 from scarc.errors import InputError
 from scarc.gate.gate import Gate
 from scarc.rules.values import Json
@@ -22,17 +21,6 @@ def _url(ctx: click.Context, option: click.Parameter, text: str | None) -> str |
     if not (text.startswith(("http://", "https://")) and check_url(text)):
         raise click.BadParameter("expected an http:// or https:// URL")
     return text
-
-
-def _address(
-    ctx: click.Context, option: click.Parameter, text: str | None
-) -> tuple[str, int] | None:
-    if text is None:
-        return None
-    host, _, port = text.rpartition(":")
-    if not re.fullmatch("[0-9]{1,5}", port) or int(port) > 65535:
-        raise click.BadParameter("expected PORT or HOST:PORT")
-    return host.strip("[]") or "127.0.0.1", int(port)
 
 
 def _headers(ctx: click.Context, option: click.Parameter, lines: tuple[str, ...]) -> dict[str, str]:
@@ -51,26 +39,13 @@ def _headers(ctx: click.Context, option: click.Parameter, lines: tuple[str, ...]
     return headers
 
 
-class _Say(logging.Handler):
-    """One line for each event, a library's too, and no traceback."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        say(f"scarc proxy: {record.getMessage()}")
-
-
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.argument("server", metavar="[-- COMMAND...]", nargs=-1)
 @click.option("--url", callback=_url, help="A streamable HTTP server, in place of COMMAND.")
 @bundle_option
 @trust_option
-@click.option(
-    "--record", type=PATH, callback=record_file, help="Add each call and its result to this file."
-)
-@click.option(
-    "--history",
-    metavar="FILE|URL",
-    help="Keep runs in this file, or at this redis:// URL. Default: in memory.",
-)
+@record_option
+@history_option
 @click.option("--run", default="", metavar="NAME", help="Put every call in this run.")
 @context_option
 @click.option(
@@ -84,7 +59,7 @@ class _Say(logging.Handler):
 @click.option(
     "--listen",
     metavar="[HOST:]PORT",
-    callback=_address,
+    callback=listen_address,
     help="Serve HTTP in front of --url, on 127.0.0.1 unless HOST is given.",
 )
 @click.option(
@@ -123,8 +98,7 @@ def command(
     from scarc.integrations.proxy.screen import Screen
     from scarc.integrations.proxy.stdio import serve_stdio
 
-    logging.basicConfig(handlers=[_Say()])
-    logging.getLogger("scarc").setLevel(logging.INFO)
+    log_as("proxy")
     screen = Screen(gate, bundle, context)
     # A client starts a proxy for each server, so each route loads only what it needs.
     if not url:

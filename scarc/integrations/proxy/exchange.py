@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from scarc.integrations.listening import EarlyResponse
 from scarc.integrations.mcp.catalogue import Catalogue
 from scarc.integrations.mcp.protocol import SESSION_HEADER, Params
 from scarc.integrations.proxy import issued
@@ -43,11 +44,12 @@ _QUICK_SECONDS = 0.05
 _NO_MESSAGE = written()._replace(data=b"")  # the body of a GET, a DELETE or an OPTIONS
 
 
-class Refusal(Exception):
+class Refusal(EarlyResponse):
     """Ends a request with this response. `reply` says what that means for a call."""
 
     def __init__(self, response: Response, reply: Message | None = None) -> None:
-        self.response, self.reply = response, reply
+        super().__init__(response)
+        self.reply = reply
 
 
 def as_response(reply: Message, status: int = 200) -> Response:

@@ -4,33 +4,33 @@ Each request is passed on with its headers, so sessions, resumption and authoriz
 the client and the server.
 """
 
-import re
-import signal
-import socket
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import lru_cache
 
 import httpx2
-import uvicorn
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from scarc.errors import InputError
 from scarc.integrations.checkpoint import log, turn_away
+from scarc.integrations.listening import (
+    EarlyResponse,
+    OwnNames,
+    body_of,
+    host_in_url,
+    serve_until_signal,
+)
 from scarc.integrations.mcp.approval import Approvals, without_approval
 from scarc.integrations.mcp.catalogue import Catalogue
 from scarc.integrations.mcp.protocol import SESSION_HEADER, RpcError
 from scarc.integrations.mcp.runs import credentials, run_over_http
 from scarc.integrations.proxy import issued
-from scarc.integrations.proxy.exchange import Exchange, OpenCalls, Refusal, as_response
+from scarc.integrations.proxy.exchange import Exchange, OpenCalls, as_response
 from scarc.integrations.proxy.http import http_client
 from scarc.integrations.proxy.messages import BadMessage, Message, from_client, reply_with
 from scarc.integrations.proxy.screen import Screen
-from scarc.rules.limits import MAX_ARGUMENT_BYTES
 
-_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _MAX_CATALOGUES = 1_000
 
 
@@ -42,32 +42,12 @@ def serve_http(
     names: Sequence[str] = (),
 ) -> None:
     """Serves at the path of `url` until a signal. `names` are further names of this host."""
-    host, port = address
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listening = socket.create_server(address, family=family)
-    except OSError as error:
-        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from None
-    # Accepted sockets inherit this. Without it, each answer waits 40 ms for an acknowledgement.
-    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    shown = f"[{host}]" if ":" in host else host
-    listener = _Listener(screen, httpx2.URL(url), headers, [*_LOOPBACK, shown, *names])
-    config = uvicorn.Config(
-        listener,
-        lifespan="off",
-        ws="none",
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        date_header=False,
-        timeout_graceful_shutdown=1,
-    )
-    log.info("Listening on http://%s:%d%s", shown, listening.getsockname()[1], listener.url.path)
+    host = address[0]
+    listener = _Listener(screen, httpx2.URL(url), headers, [host_in_url(host), *names])
     if host in ("0.0.0.0", "::") and not names:
         log.warning("Other machines are turned away until --allow-host gives the name they use.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that open calls are recorded
-    with suppress(KeyboardInterrupt), closing(listener.open_calls):
-        uvicorn.Server(config).run([listening])
+    with closing(listener.open_calls):
+        serve_until_signal(listener, address, listener.url.path)
 
 
 class _Listener:
@@ -80,7 +60,7 @@ class _Listener:
         self._client = http_client({}, tls=url.scheme == "https")
         self._approvals = Approvals()
         self.open_calls = OpenCalls()
-        self._host = re.compile(f"(?:{'|'.join(map(re.escape, names))})(?::[0-9]+)?", re.I)
+        self._names = OwnNames(names)
         # A server may show each user and session other tools.
         self._catalogue_for = lru_cache(_MAX_CATALOGUES)(lambda *caller: Catalogue())
 
@@ -88,8 +68,8 @@ class _Listener:
         request = Request(scope, receive)
         try:
             response = await self._answer(request)
-        except Refusal as refusal:
-            response = refusal.response
+        except EarlyResponse as early:
+            response = early.response
         except BadMessage as bad:
             response = as_response(bad.reply, 400)
         except ClientDisconnect:
@@ -97,7 +77,7 @@ class _Listener:
         await response(scope, receive, send)
 
     async def _answer(self, request: Request) -> ASGIApp:
-        self._turn_web_pages_away(request)
+        self._names.turn_web_pages_away(request)
         if request.scope["path"].rstrip("/") != self.url.path.rstrip("/"):
             return PlainTextResponse(f"The MCP endpoint is {self.url.path}", 404)
         if request.method not in ("POST", "GET", "DELETE", "OPTIONS"):
@@ -105,7 +85,7 @@ class _Listener:
         session = request.headers.get(SESSION_HEADER, "")
         if request.method == "DELETE" and issued.is_own_session(session):
             return Response(status_code=204)
-        message = from_client(await _body(request)) if request.method == "POST" else None
+        message = from_client(await body_of(request)) if request.method == "POST" else None
         catalogue = self._catalogue_for(session, credentials(request.headers))
         exchange = Exchange(
             self._client, self.url, request, self._headers, catalogue, self.open_calls, self._screen
@@ -133,31 +113,3 @@ class _Listener:
                 return as_response(reply_with(request.id, answer))
             request = request.with_params(without_approval(request.params))
         return exchange.forward(request, call)
-
-    def _turn_web_pages_away(self, request: Request) -> None:
-        """Without this, any web page could reach the tools through its visitor's browser."""
-        headers = request.headers
-        if not self._host.fullmatch(host := ",".join(headers.getlist("host"))):
-            raise _turned_away("Host", host, 421)
-        origin = ",".join(headers.getlist("origin"))
-        scheme, _, host = origin.partition("://")
-        if origin and not (scheme.lower() in ("http", "https") and self._host.fullmatch(host)):
-            raise _turned_away("Origin", origin, 403)
-        kind = headers.get("content-type", "")
-        if request.method == "POST" and not kind.lower().startswith("application/json"):
-            raise _turned_away("Content-Type", kind, 400)
-
-
-def _turned_away(header: str, value: str, status: int) -> Refusal:
-    log.warning("Invalid %s header: %r", header, value[:256])
-    return Refusal(PlainTextResponse(f"Invalid {header} header", status))
-
-
-async def _body(request: Request) -> bytes:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_ARGUMENT_BYTES:
-            limit = f"A request may be up to {MAX_ARGUMENT_BYTES >> 20} MiB."
-            raise Refusal(PlainTextResponse(limit, 413))
-    return bytes(body)
