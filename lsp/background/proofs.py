@@ -42,7 +42,7 @@ def examples(rule: Rule) -> list[Example]:
     from scarc.prover.examples import allowed_example, blocked_examples
 
     calls = [*((True, call) for call in blocked_examples(rule)), (False, allowed_example(rule))]
-    return [Example(blocked, c.tool, c.args, c.context) for blocked, c in calls if c is not None]
+    return [Example(blocked, c.tool, c.args, c.context, c.after) for blocked, c in calls if c]
 
 
 def merge_with_siblings(

@@ -5,7 +5,7 @@ import click
 from scarc.cli.options import PATH, json_option, rules_argument
 from scarc.cli.output import say, show, show_json
 from scarc.consolidation.consolidate import Consolidation, RuleReport, consolidate
-from scarc.library.check import listed_names
+from scarc.library.names import listed_names
 from scarc.terminal import counted
 
 _SAYINGS = {

@@ -1,19 +1,19 @@
 """The diagnostics that take a proof: rules that never block, always block, or add nothing."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from scarc.checker.diagnostic import Diagnostic, Source
 from scarc.checker.library import DeclaredRule, Library
 from scarc.library.edits import removal
+from scarc.library.names import listed_names
+from scarc.library.traps import empty_filter, endless_waits
 from scarc.prover.implication import Prover, implication
 from scarc.rules.call import Request
 from scarc.rules.evaluator import blocks
 from scarc.rules.model import ALWAYS, Rule, is_as_strong, strictness, tests_in
 from scarc.syntax.problem import Fix
-
-_NAMES_SHOWN = 5
 
 
 class _HoldsRule(Protocol):
@@ -38,9 +38,14 @@ def prover_diagnostics(library: Library, only: Source | None = None) -> Iterator
     # A rule that blocks everything by mistake is the thing to mend, not all that it covers.
     left_out: set[int] = set()
     for declared in own:
-        if always_blocks(declared.rule):
+        if found := empty_filter(declared) or _always(declared):
             left_out.add(id(declared.rule))
-            yield _always(declared)
+            yield found
+    reported = {id(one.rule) for one in own}
+    for declared, wait in endless_waits([one for one in live if id(one.rule) not in left_out]):
+        if id(declared.rule) in reported:
+            left_out.add(id(declared.rule))
+            yield wait
     prover = Prover(one.rule for one in live)
     for declared in weakest_first(own):
         if id(declared.rule) not in left_out and (found := _finding(declared, prover, left_out)):
@@ -52,12 +57,6 @@ def weakest_first(rules: Iterable[Held]) -> list[Held]:
     """Of rules that cover each other, the weakest is the one to go, and then the latest."""
     ranked = sorted(rules, key=lambda one: strictness(one.rule), reverse=True)
     return ranked[::-1]
-
-
-def listed_names(names: Sequence[str]) -> str:
-    shown = [f"`{name}`" for name in names[:_NAMES_SHOWN]]
-    shown += [f"{len(names) - len(shown):,} more"] * (len(names) > len(shown))
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def never_blocks(rule: Rule, call: Request | None) -> bool:
@@ -74,8 +73,10 @@ def always_blocks(rule: Rule) -> bool:
     return implication(rule._replace(condition=ALWAYS), [rule]).proved
 
 
-def _always(declared: DeclaredRule) -> Diagnostic:
+def _always(declared: DeclaredRule) -> Diagnostic | None:
     rule = declared.rule
+    if not always_blocks(rule):
+        return None
     message = f"`{rule.name}` blocks every call to its tools, whatever the arguments"
     advice = "look for an `or` that should be an `and`; to block them all, leave the condition out"
     return declared.finding("always-blocks", message, advice)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher
-from itertools import islice
+from itertools import chain, islice
 from random import Random
 
 from scarc.prover.implication import Prover
 from scarc.prover.witness.samples import MADE_UP_WORD
-from scarc.rules.call import Request
+from scarc.rules.call import Call, Request
 from scarc.rules.context import example_context
 from scarc.rules.examples import after_json, setting_text
 from scarc.rules.model import (
@@ -94,11 +94,23 @@ def _nearly(parts: tuple[Predicate, ...]) -> Iterator[Predicate]:
 def tidied(call: Request, still_shows: Callable[[Request], bool]) -> Request:
     """Without the elements, keys and made-up words that the search for it left behind."""
     for _ in range(_TIDYING_STEPS):
-        simpler = (call._replace(args=args) for args in islice(_simpler(call.args), _SIMPLER_TRIED))
+        simpler = chain(
+            (call._replace(args=args) for args in islice(_simpler(call.args), _SIMPLER_TRIED)),
+            (call._replace(after=run) for run in islice(_simpler_run(call.after), _SIMPLER_TRIED)),
+        )
         if (found := next(filter(still_shows, simpler), None)) is None:
             break
         call = found
     return call
+
+
+def _simpler_run(run: tuple[Call, ...]) -> Iterator[tuple[Call, ...]]:
+    """Calls that are alike stay so."""
+    for one in (call for at, call in enumerate(run) if call not in run[at - 1 : at]):
+        yield tuple(call for call in run if call != one)
+        changed = [one._replace(args=args) for args in _simpler(one.args)]
+        changed += [one._replace(result=result) for result in _simpler(one.result)]
+        yield from (tuple(other if call == one else call for call in run) for other in changed)
 
 
 def _simpler(value: Json) -> Iterator[Json]:

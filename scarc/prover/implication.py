@@ -33,9 +33,11 @@ from scarc.rules.model import (
     Or,
     Predicate,
     Rule,
+    Subject,
     Test,
     all_of,
     conjuncts,
+    is_simple,
     run_lists_in,
     tests_in,
 )
@@ -76,6 +78,16 @@ UNKNOWN = Answer("unknown")
 def implication(rule: Rule, others: Iterable[Rule]) -> Answer:
     """Modes and risks are not looked at: pass the rules that count."""
     return Prover(others).implication(rule)
+
+
+def empty_listing(condition: Predicate) -> Subject | None:
+    """A filtered list of the condition in which no element can surely be."""
+    if all(map(is_simple, tests_in(condition))):
+        return None
+    search = Search(run_lists_in(condition), samples, time.thread_time() + SECONDS)
+    with suppress(TooHard):
+        return next(search.empty_listings(condition), None)
+    return None
 
 
 class Prover:
@@ -253,12 +265,13 @@ class _Question:
 
     def _calls(self, case: Case, ground: Ground, number: int, later: int) -> Iterator[Request]:
         if self._rng is None:
-            yield call_in(case, None, ground.run)
+            yield call_in(case, ground)
         rng = self._rng or Random(number + _CASES * (later - 1))
-        for _ in range(max(_CALLS_PER_CASE // (number + 1) // later, 2)):
+        count = _CALLS_PER_CASE // (number + 1) // later // (len(set(ground.run)) + 1)
+        for _ in range(max(count, 2)):
             if time.thread_time() > self._deadline:
                 raise TooHard
-            yield call_in(case, rng, ground.run)
+            yield call_in(case, ground, rng)
 
     def _needed(self) -> tuple[Rule, ...]:
         """Those of the avoided rules that the proof cannot do without."""

@@ -32,6 +32,7 @@ from scarc.rules.model import (
     Not,
     Op,
     Or,
+    Past,
     Predicate,
     Rule,
     Subject,
@@ -132,10 +133,14 @@ def leaves(formula: Formula) -> Iterator[Fact | Claim]:
 
 def blocked_calls(rule: Rule) -> Predicate:
     """Its tools and its condition as one."""
-    tests = [Test(TOOL, "in", rule.tools)] if rule.tools else []
-    if rule.tool_patterns:
-        tests.append(Test(TOOL, "matches", "|".join(map(tool_regex, rule.tool_patterns))))
-    return all_of(any_of(*tests), rule.condition)
+    return all_of(named_in(rule, TOOL), rule.condition)
+
+
+def named_in(owner: Rule | Past, tool: Subject) -> Predicate:
+    tests = [Test(tool, "in", owner.tools)] if owner.tools else []
+    if owner.tool_patterns:
+        tests.append(Test(tool, "matches", "|".join(map(tool_regex, owner.tool_patterns))))
+    return any_of(*tests)
 
 
 @lru_cache(maxsize=16384)

@@ -8,21 +8,47 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from itertools import permutations
+from itertools import islice, permutations
 from typing import TypeAlias
 
 from scarc.prover.proof.cells import Cell, Fact, cell_for
 from scarc.prover.proof.checks import FALSE, TRUE, UNDECIDED, Check, Demand, check_for
 from scarc.prover.proof.elements import Standing, standing_wishes
-from scarc.prover.proof.formula import AnyOf, Claim, Formula, has_at_least, leaves, negated
+from scarc.prover.proof.formula import (
+    AnyOf,
+    Claim,
+    Formula,
+    disjunction,
+    has_at_least,
+    holding,
+    leaves,
+    named_in,
+    negated,
+)
 from scarc.prover.proof.scalars import Guess
 from scarc.prover.proof.search import Case, possible_cases
 from scarc.prover.proof.subjects import SOME_ELEMENT, Listing, is_set, listings, names_an_element
+from scarc.rules.alternatives import first_either
 from scarc.rules.comparison import is_path
 from scarc.rules.evaluator import applies
-from scarc.rules.model import ORDER_OPS, Move, Op, Past, Step, Subject
+from scarc.rules.model import (
+    ORDER_OPS,
+    Move,
+    Op,
+    Past,
+    Predicate,
+    Step,
+    Subject,
+    Sum,
+    Test,
+    Variable,
+    subjects_in,
+    uses_element,
+)
 
 Tools: TypeAlias = tuple[tuple[str, ...], tuple[str, ...]]
+
+_ANY_LIST = Subject((), Variable("some list"))
 
 
 class Search:
@@ -53,6 +79,16 @@ class Search:
             self._possible[standings] = next(self.cases(formulas), None) is not None
         return self._possible[standings]
 
+    def empty_listings(self, condition: Predicate) -> Iterator[Subject]:
+        """Those in which no element can surely be. Raises TooHard."""
+        for subject in dict.fromkeys(subjects_in(condition)):
+            for listing, _ in listings(subject):
+                # Of a list that is an element's, or one of several, nothing is assumed.
+                is_own = uses_element(listing.base) or first_either(listing.base)
+                tried = listing._replace(base=_ANY_LIST) if is_own else listing
+                if listing.filters and not self.is_possible((tried, TRUE)):
+                    yield listing.subject
+
     def _lemmas(self, formulas: Sequence[Formula]) -> Iterator[Formula]:
         uses: dict[Listing, set[int]] = {}
         checks: dict[Cell, dict[Check, None]] = {}
@@ -67,6 +103,8 @@ class Search:
             for listing, rest in (found for one in subjects for found in listings(one)):
                 if not names_an_element(rest) and not is_set(listing.base):
                     uses.setdefault(listing, set()).update(n for n in rest[:1] if type(n) is int)
+        for total in dict.fromkeys(term for cell in checks for term in _terms(cell)):
+            yield from _about_a_sum(total)
         for listing, indexes in uses.items():
             yield from _about_one(listing, sorted(indexes))
         for inner, outer in permutations(uses, 2):
@@ -118,6 +156,8 @@ def _about_an_element(standings: tuple[Standing, ...]) -> list[Formula]:
         return listing.element(SOME_ELEMENT + pick).then(*steps)
 
     formulas = [wish.formula for wish in standing_wishes(standings, place)]
+    if listing.past and listing.is_of_calls:
+        formulas.append(holding(named_in(listing.past, first.then("tool")), True))
     may_be_unsure = listing.past is not None and not listing.is_of_calls
     for element in elements:
         doubts = cell_for(element).doubts
@@ -144,6 +184,15 @@ def _about_one(listing: Listing, indexes: list[int]) -> Iterator[Formula]:
         yield AnyOf((negated(lack), negated(doubt)))
         yield AnyOf((negated(lack), negated(is_long_enough)))
         yield AnyOf((is_long_enough, lack, Fact("undecided", whole.then(index))))
+
+
+def _about_a_sum(total: Subject) -> Iterator[Formula]:
+    """A sum over a list of the run is 0 while that list is empty."""
+    part = total.root.part if isinstance(total.root, Sum) else None
+    for listing, rest in islice(listings(part), 1) if part else ():
+        if listing.past and rest and isinstance(rest[0], str):
+            may_have_one = holding(Test(listing.base, "exists"), False)
+            yield disjunction([may_have_one, holding(Test(total, "==", 0), True)])
 
 
 def _terms(cell: Cell) -> dict[Subject, Fraction]:

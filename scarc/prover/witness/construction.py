@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from itertools import chain, islice
 from math import inf
 from random import Random
@@ -21,13 +20,12 @@ from scarc.prover.proof.domains import ALWAYS_SUPPLIED, Domain, domain_of
 from scarc.prover.proof.formula import TOOL, Claim
 from scarc.prover.proof.scalars import UNREADABLE
 from scarc.prover.proof.search import Case
-from scarc.prover.witness.grounding import ABSENT
-from scarc.prover.witness.linking import linked_values
+from scarc.prover.witness.grounding import ABSENT, Ground
+from scarc.prover.witness.linking import as_time, linked_values
 from scarc.prover.witness.samples import values
 from scarc.rules.call import NO_RESULT, Call, Request
 from scarc.rules.context import EXAMPLE_CONTEXT, EXAMPLE_NOW, FOLDERS
 from scarc.rules.model import ORDER_OPS, Move, Now, Past, Step, Subject, Variable, constant
-from scarc.rules.numbers import time_text
 from scarc.rules.values import Json, number_of, text_of
 from scarc.rules.views import PARSING_VIEWS, VIEWS, path_spellings
 from scarc.rules.views.shell.rendering import invalid_script
@@ -41,7 +39,6 @@ _THERE = Demand(EXISTS, TRUE)
 _VIEWS = (*PARSING_VIEWS, Move.PATH)
 _OTHER_FOLDERS = [("/srv/app", "/root"), ("/", "/root"), ("/home/user/app", "/home/user")]
 _NOW = Subject((), Now())
-_LAST_SECOND = 250 * 10**9  # ISO 8601 ends with the year 9999
 _LONGEST = 100_000  # characters or elements that an example may be padded to
 
 
@@ -69,9 +66,9 @@ class _Need(NamedTuple):
         return not self.demand.is_met(0 if Move.LEN in self.steps else None)
 
 
-def call_in(case: Case, rng: Random | None = None, run: Sequence[Subject] = ()) -> Request:
+def call_in(case: Case, ground: Ground, rng: Random | None = None) -> Request:
     """The plainest call, or with `rng` a different one each time. The case has no listing."""
-    return _Builder(case, rng).call(run)
+    return _Builder(case, rng).call(ground)
 
 
 class _Builder:
@@ -88,7 +85,7 @@ class _Builder:
         self._context: dict[str, Json] = {}
         self._undecided = {f.subject for f in case.facts if f.kind == "undecided" and f.holds}
 
-    def call(self, run: Sequence[Subject]) -> Request:
+    def call(self, ground: Ground) -> Request:
         if self._rng and self._rng.random() < 0.15 and self._minds_folders():
             self._folders = self._rng.choice(_OTHER_FOLDERS)
         cwd, home = (
@@ -105,12 +102,14 @@ class _Builder:
         args = BROKEN_ARGUMENTS if is_broken else self._object(self._needs(None))
         args = _as_json(args)
         now = self._linked.get(cell_for(_NOW), EXAMPLE_NOW)
-        self._context |= {} if now == EXAMPLE_NOW else {"now": _as_time(now)}
+        self._context |= {} if now == EXAMPLE_NOW else {"now": as_time(now)}
         usual = {"tool": tool, "project": self._context["cwd"], **EXAMPLE_CONTEXT}
         context = {k: v for k, v in self._context.items() if k not in usual or usual[k] != v}
         request = Request(tool, args, context=_as_json(context) or None)
-        calls = {element: self._earlier(element, request, now) for element in dict.fromkeys(run)}
-        after = [calls[element] for element in run]
+        calls = {one: self._earlier(one, request, now) for one in dict.fromkeys(ground.run)}
+        after = [calls[element] for element in ground.run]
+        if not ground.needs_results:
+            after = [call._replace(result=NO_RESULT) for call in after]
         if after and self._rng and self._rng.random() < 0.1:
             at = self._rng.randrange(len(after))
             after[at] = after[at]._replace(status="unknown", result=NO_RESULT)
@@ -139,7 +138,7 @@ class _Builder:
             result = _as_json(self._value(under("result")))
             call = call if call.failed and result is None else call._replace(result=result)
         if (time := self._linked.get(cell_for(element.then("time")), now)) != now:
-            at = _as_time(time)
+            at = _as_json(as_time(time))
             call = call._replace(time=at) if type(at) is str else call._replace(context={"now": at})
         error = self._value(under("error"))
         return call._replace(args=args, error=error if isinstance(error, str) else "")
@@ -386,17 +385,11 @@ class _Builder:
 def _need_of(cell: Cell, value: Json) -> _Need:
     steps = cell.subject.steps
     if steps[-1:] == (Move.TIME,):
-        steps, value = steps[:-1], _as_time(value)
+        steps, value = steps[:-1], as_time(value)
     if value is UNREADABLE or value in (inf, -inf):
         return _Need(steps, cell.domain, _THERE, "one", value)
     check = next(checks_for("==", constant(value), False, cell.domain.kind == "path"), EXISTS)
     return _Need(steps, cell.domain, Demand(check, TRUE), "one", value)
-
-
-def _as_time(seconds: Json) -> Json:
-    if type(seconds) is int and 0 < seconds < _LAST_SECOND:
-        return time_text(seconds)
-    return "soon" if seconds is UNREADABLE else _as_json(seconds)
 
 
 def _rendering(view: Move) -> Rendering:

@@ -64,6 +64,7 @@ class Ground(NamedTuple):
 
     wishes: tuple[Wish, ...]
     run: tuple[Subject, ...] = ()
+    needs_results: bool = False
 
 
 class _Kind(NamedTuple):
@@ -86,6 +87,8 @@ class Grounder:
     def grounds(self, wishes: Sequence[Wish]) -> Iterator[Ground]:
         """The plainest first. Raises TooHard."""
         start = Ground(tuple(one._replace(condition=ordered(one.condition)) for one in wishes))
+        subjects = (one for wish in wishes for one in subjects_in(wish.condition))
+        start = start._replace(needs_results=any(map(_may_read_a_result, subjects)))
         given: set[Ground] = set()
         for width in _WIDTHS:
             for ground in self._below(start, width):
@@ -158,6 +161,11 @@ class Grounder:
     def _can_be(self, found: tuple[Listing, ...], kind: _Kind) -> bool:
         wishes = _Rewriter(found, ((kind, 1),), 0).element_wishes()
         return next(self._search.cases([wish.formula for wish in wishes]), None) is not None
+
+
+def _may_read_a_result(subject: Subject) -> bool:
+    is_seen = isinstance(subject.root, Past) and subject.root.name == "seen"
+    return is_seen or "result" in subject.steps or Move.ANY in subject.steps
 
 
 def _instance(pattern: str) -> str:
@@ -263,7 +271,7 @@ class _Rewriter:
     def applied(self, ground: Ground) -> Ground:
         wishes = (*ground.wishes, *self.element_wishes())
         rewritten = (one._replace(condition=self._rewritten(one.condition)) for one in wishes)
-        return Ground(tuple(rewritten), (*ground.run, *self._run))
+        return ground._replace(wishes=tuple(rewritten), run=(*ground.run, *self._run))
 
     def element_wishes(self) -> Iterator[Wish]:
         first = self._found[0]

@@ -18,10 +18,12 @@ from scarc.prover.witness.samples import values
 from scarc.rules.comparison import pair_judge_for
 from scarc.rules.context import EXAMPLE_NOW
 from scarc.rules.model import Arithmetic, Move, Subject, Term, children
+from scarc.rules.numbers import time_text
 from scarc.rules.values import Json, number_of
 
-_MOVES = 24
-_NAMES = ("a", "b", "c", "d", "e", "f")
+_LAST_SECOND = 250 * 10**9  # ISO 8601 ends with the year 9999
+_MOVES = 12
+_NAMES = 4  # for one subject, so that it can differ from others
 _THERE = Demand(EXISTS, TRUE)
 
 
@@ -30,7 +32,16 @@ def linked_values(case: Case, rng: Random | None) -> dict[Cell, Json]:
         return {}
     linker = _Linker(case, rng)
     linker.settle()
+    if linker.spell_times():
+        linker.settle()
     return linker.values
+
+
+def as_time(seconds: Json) -> Json:
+    """What `time` reads as this value."""
+    if type(seconds) is int and 0 < seconds < _LAST_SECOND:
+        return time_text(seconds)
+    return "soon" if seconds is UNREADABLE else seconds
 
 
 def _is_a_time(cell: Cell) -> bool:
@@ -52,11 +63,22 @@ class _Linker:
         self._too_long = {
             cell_for(f.subject) for f in case.facts if f.kind == "too long" and f.holds
         }
-        self._own: dict[Cell, list[Json]] = {}
+        self._fixed: set[Cell] = set()
         self.values: dict[Cell, Json] = {}
         for cell in dict.fromkeys(chain(times, *self._reads.values(), self._too_long)):
-            self._own[cell] = [*islice(self._plain_values(cell), 8)] or [None]
-            self.values[cell] = self._own[cell][0]
+            self.values[cell] = next(self._plain_values(cell), None)
+
+    def spell_times(self) -> bool:
+        """Where `x` is tested beside `time(x)`, the time decides. Says if there was such."""
+        for cell, seconds in [*self.values.items()]:
+            steps, root = cell.subject
+            if (
+                steps[-1:] == (Move.TIME,)
+                and (text := cell_for(Subject(steps[:-1], root))) in self.values
+            ):
+                self.values[text] = as_time(seconds)
+                self._fixed |= {cell, text}
+        return bool(self._fixed)
 
     def _suits(self, cell: Cell, value: Json) -> bool:
         if cell.domain.kind == "count" and not (type(value) is int and value >= 0):
@@ -76,8 +98,10 @@ class _Linker:
         elif cell in self._numeric or cell.domain.kind in ("number", "count"):
             usual = [*([rng.randint(1, rng.choice([3, 99]))] if rng else []), 1, 2]
         elif cell.domain.kind == "scalar":
-            suffix = str(rng.randrange(100)) if rng else ""
-            usual = [name + suffix for name in _NAMES]
+            keys = [step for step in cell.subject.steps if isinstance(step, str)]
+            first = rng.randrange(1, 100) if rng else 1
+            name = keys[-1].removesuffix("_id") if keys else "x"
+            usual = [f"{name}{first + step}" for step in range(_NAMES)]
         guesses = values(cell.domain, [*demands, _THERE], EXAMPLE_FOLDERS, rng)
         yield from (v for v in chain(usual, guesses, [None, UNREADABLE]) if self._suits(cell, v))
 
@@ -85,13 +109,14 @@ class _Linker:
         chance = self._rng or Random(0)
         latest = None
         for _ in range(_MOVES):
-            broken = self._broken(self.values)
+            broken = self._broken(self.values, self._links)
             if not broken:
                 return
             link = chance.choice(broken) if self._rng else broken[0]
             moves = [
                 (cell, value)
                 for cell in self._reads[link]
+                if cell not in self._fixed
                 for value in self._mending(link, cell)
                 if self._suits(cell, value) and self._is_met(link, self.values | {cell: value})
             ]
@@ -104,13 +129,15 @@ class _Linker:
 
     def _cost(self, cell: Cell, value: Json, latest: Cell | None) -> tuple[int, bool, bool, bool]:
         """Best is a positive whole number, and to leave the clock alone."""
-        broken = len(self._broken(self.values | {cell: value}))
+        changed = self.values | {cell: value}
+        own = [link for link in self._links if cell in self._reads[link]]
+        broken = len(self._broken(changed, own)) - len(self._broken(self.values, own))
         is_clock = _is_a_time(cell) and not cell.subject.steps
         is_odd = isinstance(value, int | float) and value <= 0
         return broken + (2 if cell is latest else 0), is_clock, is_odd, isinstance(value, float)
 
-    def _broken(self, chosen: dict[Cell, Json]) -> list[Cell]:
-        return [link for link in self._links if not self._is_met(link, chosen)]
+    def _broken(self, chosen: dict[Cell, Json], links: list[Cell]) -> list[Cell]:
+        return [link for link in links if not self._is_met(link, chosen)]
 
     def _is_met(self, link: Cell, chosen: dict[Cell, Json]) -> bool:
         found: Json = None
@@ -118,7 +145,8 @@ class _Linker:
             found = _total(link.total, chosen)
             found = float(found) if written(found) is None else written(found)
         elif link.test and isinstance(right := link.test.operand, Subject):
-            sides = (_seen_as(side, chosen) for side in (link.test.subject, right))
+            cells = self._reads[link]
+            sides = _seen_as(link.subject, chosen[cells[0]]), _seen_as(right, chosen[cells[-1]])
             found = pair_judge_for(link.test, right)(*sides) is True
         return all(demand.is_met(found) for demand in self._case.common[link])
 
@@ -126,7 +154,7 @@ class _Linker:
         if link.total is None:
             others = [self.values[one] for one in self._reads[link] if one is not cell]
             yield from others
-            yield from self._own[cell]
+            yield from islice(self._plain_values(cell), _NAMES)
             for text in (one for one in others if isinstance(one, str)):
                 yield from (f"{text}/x", f"{text}x", text.rpartition("/")[0] or "/")
             return
@@ -147,8 +175,7 @@ def _sides(link: Cell) -> Iterator[Subject]:
     return (one for term in terms if isinstance(term, Subject) for one in subjects_of(term))
 
 
-def _seen_as(subject: Subject, chosen: dict[Cell, Json]) -> Json:
-    value: Json = chosen.get(cell_for(subject))
+def _seen_as(subject: Subject, value: Json) -> Json:
     is_lowered = subject.steps[-1:] == (Move.LOWER,) and isinstance(value, str)
     return value.lower() if is_lowered else value
 
