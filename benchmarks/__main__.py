@@ -19,6 +19,7 @@ BENCHMARKS = [
     "learning_speed",
     "prover.soundness",
     "prover.unknown",
+    "prover.edits",
     "prover.consolidation",
     "prover.growth",
     "trust",

@@ -18,6 +18,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from scarc.gate.matcher import Matcher
 from scarc.prover.lattice import options, slices
 from scarc.prover.proof.cells import Fact, TooHard
+from scarc.prover.proof.differences import beyond
 from scarc.prover.proof.formula import Formula, Wish, blocked_calls, leaves
 from scarc.prover.proof.lists import Search
 from scarc.prover.proof.picks import narrowings
@@ -54,6 +55,8 @@ _CALLS_PER_CASE = 24  # for the first, and fewer for each later one
 _RULES_BEFORE_SPLITTING = 8
 _LOOKALIKES = 12
 _REMEMBERED = 3
+_FEW_TESTS = 4
+_DODGES = 16  # calls that are tried before a long rule joins the question
 
 
 class Answer(NamedTuple):
@@ -84,10 +87,17 @@ def empty_listing(condition: Predicate) -> Subject | None:
     """A filtered list of the condition in which no element can surely be."""
     if all(map(is_simple, tests_in(condition))):
         return None
-    search = Search(run_lists_in(condition), samples, time.thread_time() + SECONDS)
     with suppress(TooHard):
-        return next(search.empty_listings(condition), None)
+        return next(_search_for(condition).empty_listings(condition), None)
     return None
+
+
+def _search_for(condition: Predicate) -> Search:
+    return Search(run_lists_in(condition), samples, time.thread_time() + SECONDS)
+
+
+def _is_long(rule: Rule) -> bool:
+    return next(islice(tests_in(rule.condition), _FEW_TESTS, None), None) is not None
 
 
 class Prover:
@@ -120,7 +130,18 @@ class Prover:
 
         With `rng`, a refutation is a different call each time.
         """
-        question = _Question(self, rule, among or (lambda _: True), decided, rng)
+        among = among or (lambda _: True)
+        earlier = self._named.get(rule.name)
+        if earlier is None or earlier is rule or not among(earlier) or not _is_long(rule):
+            return self._answer(rule, among, decided, rng)
+        try:
+            pieces = beyond(rule, earlier, _search_for(rule.condition))
+        except TooHard:
+            return UNKNOWN
+        return self._in_pieces(pieces, among, decided, rng, earlier)
+
+    def _answer(self, rule: Rule, among: Among, decided: bool, rng: Random | None) -> Answer:
+        question = _Question(self, rule, among, decided, rng)
         try:
             answer = question.answer()
         except TooHard:
@@ -131,12 +152,13 @@ class Prover:
         return answer
 
     def _in_pieces(
-        self, pieces: list[Rule], among: Among | None, decided: bool, rng: Random | None
+        self, pieces: list[Rule], among: Among, decided: bool, rng: Random | None, *known: Rule
     ) -> Answer:
-        by: dict[int, Rule] = {}
+        """`known` cover what the pieces leave out."""
+        by = {id(one): one for one in known}
         is_proved = True
         for piece in pieces:
-            answer = self.implication(piece, among, decided=decided, rng=rng)
+            answer = self._answer(piece, among, decided, rng)
             if answer.refuted:
                 return answer
             is_proved = is_proved and answer.proved
@@ -158,6 +180,11 @@ class Prover:
         return [rule._replace(condition=condition) for condition in conditions]
 
     @cached_property
+    def _named(self) -> dict[str, Rule]:
+        """A rule that has one of these names is likely to be an edit of that rule."""
+        return {rule.name: rule for rule in self.rules}
+
+    @cached_property
     def _by_test(self) -> dict[Test | None, list[Rule]]:
         """Under None are all the rules, the shortest first."""
         index: dict[Test | None, list[Rule]] = {}
@@ -173,9 +200,9 @@ class _Question:
     ) -> None:
         self._prover, self._rule, self._among = prover, rule, among
         self._decided, self._rng = decided, rng
-        self._deadline = time.thread_time() + SECONDS
+        self._is_possible = False  # whether the latest attempt met a case
         self._goal = Wish(blocked_calls(rule), decided)
-        self._search = Search(run_lists_in(rule.condition), samples, self._deadline)
+        self._search = _search_for(rule.condition)
         self._avoided: list[tuple[Rule, list[Wish]]] = []
 
     def answer(self) -> Answer | list[Rule]:
@@ -245,23 +272,36 @@ class _Question:
 
     def _attempt(self) -> Answer | Rule:
         """An answer, or one more rule to avoid."""
+        self._is_possible = False
+        blockers: list[Rule] = []
+        for call in self._guesses(blockers):
+            if not blocks(self._rule, call, decided=self._decided):
+                continue
+            if any(blocks(other, call) for other, _ in self._avoided):
+                continue
+            if (blocker := self._prover.first_blocker(call, self._among)) is None:
+                return Answer("refuted", call=call)
+            blockers.append(blocker)
+            # Another guess is much cheaper than a question that a long rule has joined.
+            if len(blockers) == _DODGES or not _is_long(blockers[0]):
+                break
+        if blockers:
+            return blockers[0]
+        return UNKNOWN if self._is_possible else Answer("proved", self._needed())
+
+    def _guesses(self, blockers: list[Rule]) -> Iterator[Request]:
+        """Calls that may show a difference. Once there are `blockers`, no other run is tried."""
         wishes = self._wishes(self._avoided)
         grounds: Iterable[Ground] = [Ground(wishes)]
-        is_possible = False
         if not all(is_plain_test(test) for one in wishes for test in tests_in(one.condition)):
-            is_possible = not self._is_proved_by(self._avoided)
-            grounds = Grounder(self._search, self._rng).grounds(wishes) if is_possible else ()
+            self._is_possible = not self._is_proved_by(self._avoided)
+            grounds = Grounder(self._search, self._rng).grounds(wishes) if self._is_possible else ()
         for later, ground in enumerate(islice(grounds, _GROUNDS), 1):
             for number, case in enumerate(self._varied_cases(ground, max(_CASES // later, 2))):
-                is_possible = True
-                for call in self._calls(case, ground, number, later):
-                    if not blocks(self._rule, call, decided=self._decided):
-                        continue
-                    if any(blocks(other, call) for other, _ in self._avoided):
-                        continue
-                    blocker = self._prover.first_blocker(call, self._among)
-                    return blocker or Answer("refuted", call=call)
-        return UNKNOWN if is_possible else Answer("proved", self._needed())
+                self._is_possible = True
+                yield from self._calls(case, ground, number, later)
+            if blockers:
+                return
 
     def _calls(self, case: Case, ground: Ground, number: int, later: int) -> Iterator[Request]:
         if self._rng is None:
@@ -269,7 +309,7 @@ class _Question:
         rng = self._rng or Random(number + _CASES * (later - 1))
         count = _CALLS_PER_CASE // (number + 1) // later // (len(set(ground.run)) + 1)
         for _ in range(max(count, 2)):
-            if time.thread_time() > self._deadline:
+            if time.thread_time() > self._search.deadline:
                 raise TooHard
             yield call_in(case, ground, rng)
 

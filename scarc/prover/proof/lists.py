@@ -61,12 +61,12 @@ class Search:
 
     def __init__(self, own: Iterable[Past], guess: Guess, deadline: float) -> None:
         self._own = sorted({(past.tools, past.tool_patterns) for past in own})
-        self._guess, self._deadline = guess, deadline
+        self._guess, self.deadline = guess, deadline
         self._possible: dict[tuple[Standing, ...], bool] = {}
 
     def cases(self, formulas: Sequence[Formula]) -> Iterator[Case]:
         """Raises TooHard."""
-        return possible_cases([*formulas, *self._lemmas(formulas)], self._guess, self._deadline)
+        return possible_cases([*formulas, *self._lemmas(formulas)], self._guess, self.deadline)
 
     def is_possible(self, *standings: Standing) -> bool:
         """False only if no element of the first listing's base can have all these standings."""
