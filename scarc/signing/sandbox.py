@@ -14,9 +14,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scarc.errors import TrustError
-from scarc.rules.call import Request
-from scarc.rules.evaluator import blocking_rules, blocks
-from scarc.rules.model import Rule, is_as_strong
+from scarc.gate.matcher import Matcher
+from scarc.gate.playback import Playback
+from scarc.rules.call import Call, Request
+from scarc.rules.evaluator import applies
+from scarc.rules.limits import LimitExceeded
+from scarc.rules.model import Now, Past, Rule, is_as_strong, run_lists_in, subjects_in
 from scarc.trust.revocation import Trials
 
 TRIALS = 100
@@ -55,15 +58,27 @@ def try_without(rule: Rule, remaining: Iterable[Rule], sandbox: Sandbox) -> Tria
 
 
 def _recorded(rule: Rule, others: list[Rule], traces: Sequence[Path]) -> list[Request]:
+    """Runs are played in order, and a call comes with those before it that the rule reads."""
     from scarc.traces.read import read_traces
 
+    matcher = Matcher([rule._replace(mode="block"), *(one for one in others if one.enforced)])
+    playback, pasts = Playback(matcher), set(run_lists_in(rule.condition))
+    reads_now = any(isinstance(one.root, Now | Past) for one in subjects_in(rule.condition))
+    runs: dict[str, list[Call]] = {}
     found: dict[str, Request] = {}
     for call in read_traces(traces) if traces else ():
-        asked = Request(call.tool, call.args, call.context)
-        if blocks(rule, asked) and not blocking_rules(others, asked):
-            found.setdefault(json.dumps(asked, sort_keys=True), asked)
+        request, past = playback.see(call)
+        with suppress(LimitExceeded):
+            if [one for one, _ in matcher.matching(request, past)] == [matcher.rules[0]]:
+                clock = {"now": call.time} if reads_now and call.time else {}
+                context, after = {**clock, **(call.context or {})}, tuple(runs.get(call.run, ()))
+                asked = Request(call.tool, call.args, context, after=after)
+                found.setdefault(repr(asked), asked)
         if len(found) == TRIALS:
             break
+        playback.add(call, past)
+        if call.run and any(applies(one, call.tool) for one in pasts):
+            runs.setdefault(call.run, []).append(call)
     return list(found.values())
 
 

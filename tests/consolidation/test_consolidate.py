@@ -320,3 +320,14 @@ def test_a_warning_covers_a_shadow_rule_and_no_enforced_one():
     bodies = "x > 1) mode warn", "x > 2) mode shadow", "x > 3) mode ask", "x > 4) mode warn"
     text = consolidated(numbered(*(f"block (t, {body}" for body in bodies)))
     assert [rule.mode for rule in library_from_text(text).rules] == ["warn", "ask"]
+
+
+def test_rules_with_a_past_are_dropped_and_merged_but_never_generalized():
+    count = "len(earlier(t)[.time > now() - {}]) >= 3"
+    first = [f'block (u, x == "file-{n}", not (earlier(get) exists))' for n in range(3)]
+    text = numbered(*(f"block (t, {count.format(span)})" for span in ("1h", "24h")), *first)
+    consolidated(text, [Call("u", {"x": "other"}, "ok")])
+    assert [predicate_text(rule.condition) for rule in load_library().rules] == [
+        "len(earlier(t)[.time > now() - 1d]) >= 3",
+        'x in ["file-0", "file-1", "file-2"] and not (earlier(get) exists)',
+    ]

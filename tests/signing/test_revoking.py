@@ -184,3 +184,18 @@ def test_the_history_tells_who_did_what(world):
         ("admin", "revoke", "a reason", [], [], ["a"]),
         ("operator", "sign", "", ["a"], ["b"], []),
     ]
+
+
+def test_trials_play_a_recorded_run_in_order_and_carry_its_past(world, scarc):
+    world.sign(rule("third", "len(earlier(t)[.args.x == arg(x)]) >= 2", "L1"))
+    runs = ["one", "two", "one", "two", "one"]
+    calls = [{"tool": "t", "args": {"x": 7}, "status": "ok", "run": run} for run in runs]
+    (world.folder / "calls.jsonl").write_text("\n".join(map(json.dumps, calls)))
+    sandbox = "--sandbox", "cat >> tried", "--traces", "calls.jsonl", "--jobs", "1"
+    scarc("revoke", "third", "--why", "fixed", "--key", "operator", *sandbox)
+    tried = [json.loads(line) for line in (world.folder / "tried").read_text().splitlines()]
+    assert tried[0]["after"] == [{"tool": "t", "args": {"x": 7}}] * 2
+    assert all(len(call["after"]) >= 2 for call in tried)
+    (revocation,) = json.loads(scarc("inspect", "--json").stdout)["revocations"]
+    assert revocation["trials"]["recorded"] == 1
+    assert revocation["trials"]["distinct"] > 50

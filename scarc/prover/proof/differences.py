@@ -37,7 +37,10 @@ def beyond(rule: Rule, other: Rule, search: Search) -> list[Rule]:
 
 
 def _truer(own: Predicate, other: Predicate, search: Search) -> Iterator[Predicate]:
-    """Conditions that imply `own`. Under a pick where it is truer than `other`, one is as true."""
+    """Conditions that imply `own`.
+
+    Under a pick that makes it truer than `other`, one of them is as true as `own and not other`.
+    """
     if own == other:
         return
     if isinstance(own, Not) and isinstance(other, Not):
@@ -77,10 +80,9 @@ def _are_lists_of_values(own: Test, other: Test) -> bool:
 def _may_be_truer(own: Predicate, other: Predicate, search: Search) -> bool:
     """Each `a | b` is taken the same way in the two, as a rule takes it in all of its tests."""
     for case in cases(Or((own, other))):
-        *guards, pair = conjuncts(case)
-        one, another = _options(pair)
+        one, another = _options(conjuncts(case)[-1])
         for decided in (True, False):
-            wishes = Wish(all_of(*guards)), Wish(one, decided), Wish(another, decided, False)
+            wishes = Wish(one, decided), Wish(another, decided, False)
             if next(search.cases([wish.formula for wish in wishes]), None):
                 return True
     return False
