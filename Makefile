@@ -45,7 +45,7 @@ vsix: $(EXTENSION)/node_modules
 test-extension: $(EXTENSION)/node_modules
 	cd $(EXTENSION) && npm run --silent lint && npm test --silent
 
-# The npm package, with the SDKs that it is tested on.
+# The npm package, with the SDKs that it is tested on, and SARIF's schema.
 npm/node_modules: npm/package.json
 	cd npm && npm install --no-audit --no-fund --loglevel=error
 	touch $@

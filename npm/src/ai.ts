@@ -16,8 +16,9 @@ type ModelOutput = ToolResultPart["output"];
 
 /** `generateText({ tools: protect(tools, gate) })`. A tool with no `execute` is left as it is. */
 export function protect<Tools extends ToolSet>(tools: Tools, gate: Gate, options: Options = {}) {
-  const each = Object.entries(tools).map(([name, tool]) => [name, gated(name, tool, gate, options)]);
-  return Object.fromEntries(each) as Tools;
+  return Object.fromEntries(
+    Object.entries(tools).map(([name, tool]) => [name, gated(name, tool, gate, options)]),
+  ) as Tools;
 }
 
 function gated(name: string, tool: Tool, gate: Gate, options: Options): Tool {
@@ -33,7 +34,7 @@ function gated(name: string, tool: Tool, gate: Gate, options: Options): Tool {
       context,
       run: run ?? runHolding(inputs, [host.messages, input]),
       id: host.toolCallId,
-      past: options.recall === false ? [] : past,
+      past: options.recall === false ? undefined : past,
     };
   }
 

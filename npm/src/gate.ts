@@ -139,7 +139,9 @@ export class Gate {
 
   async #call(tool: string, args: unknown, { context, run, id, past }: CallOptions) {
     if (run && past?.length) await this.#recall(run, past);
-    return jsonText({ tool, args, context, run, id });
+    // A call with no run finds the past undecided, where an empty run would reset every cap.
+    const isLost = run && !past && !this.#isClosed && this.#transport.hasLost?.(run);
+    return jsonText({ tool, args, context, run: isLost ? undefined : run, id });
   }
 
   /** Sends only what is new since the last time, unless the server is another one by now. */
@@ -150,7 +152,8 @@ export class Gate {
         reads_runs: boolean;
       };
     const last = this.#recalled.get(run);
-    const holds = last && calls[last.count - 1]?.id === last.id && Date.now() < last.at + RECALL_HOLDS_MS;
+    const holds =
+      last && calls[last.count - 1]?.id === last.id && Date.now() < last.at + RECALL_HOLDS_MS;
     let reply = await (holds ? send(calls.slice(last.count), last.mark) : send([]));
     if (reply.reads_runs && !(holds && reply.mark === last.mark)) reply = await send(calls);
     this.#recalled.delete(run);

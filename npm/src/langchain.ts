@@ -41,7 +41,7 @@ export function scarcMiddleware(gate: Gate, options: Options = {}): AgentMiddlew
       context,
       run: run ?? (thread === undefined ? runHolding(turns, turns.slice(-1)) : String(thread)),
       id: toolCall.id,
-      past: options.recall === false ? [] : finishedCalls(state.messages),
+      past: options.recall === false ? undefined : finishedCalls(state.messages),
     });
   }
 

@@ -1,10 +1,7 @@
 /** `scarc serve` as a child process, which is started when it is needed. */
 
 import { spawn } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
 import type { Socket } from "node:net";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { requestText, resultOf, type Transport } from "./transport.js";
 
@@ -15,28 +12,25 @@ export interface ProgramOptions {
   baseline?: string;
   record?: string;
   recordResults?: boolean;
-  /** A file or a redis:// URL. Default: a temporary file, so that runs outlive a restart. */
+  /** A file or a redis:// URL. Default: the server's memory. */
   history?: string;
   /** What runs scarc, such as ["uv", "run", "scarc"]. Default: ["scarc"]. */
   command?: readonly string[];
 }
 
 const PAUSE_AFTER_FAILED_START_MS = 1000;
+const RUN_MS = 7 * 24 * 3_600_000; // how long a server keeps a run after its last call
 
 export class Program implements Transport {
   readonly #command: string[];
   readonly #timeoutMs: number;
-  readonly #folder?: string;
+  /** The process that has each run in its memory, the least recently used first. */
+  readonly #runs?: Map<string, { child: Child; at: number }>;
   #child?: Child;
 
   constructor(options: ProgramOptions, timeoutMs: number) {
-    let { history } = options;
-    if (history === undefined) {
-      this.#folder = mkdtempSync(join(tmpdir(), "scarc-"));
-      history = join(this.#folder, "runs");
-      process.once("exit", this.#removeFolder);
-    }
-    const { bundle, trust, baseline, record } = options;
+    const { bundle, trust, baseline, record, history } = options;
+    if (history === undefined) this.#runs = new Map();
     const flags = Object.entries({ bundle, trust, baseline, record, history })
       .filter(([, value]) => value !== undefined)
       .map(([name, value]) => `--${name}=${value}`);
@@ -46,31 +40,44 @@ export class Program implements Transport {
   }
 
   async request(method: string, params: string): Promise<unknown> {
-    if (!this.#child || this.#child.restartAt <= performance.now()) {
-      this.#child = new Child(this.#command, this.#timeoutMs);
+    return resultOf(await this.#started().exchange(requestText(method, params)));
+  }
+
+  hasLost(run: string): boolean {
+    if (!this.#runs) return false;
+    const at = Date.now();
+    for (const [name, use] of this.#runs) {
+      if (at - use.at < RUN_MS) break;
+      this.#runs.delete(name);
     }
-    return resultOf(await this.#child.exchange(requestText(method, params)));
+    const now = this.#started();
+    const earlier = this.#runs.get(run)?.child;
+    const child = earlier?.hasAnswered ? earlier : now;
+    this.#runs.delete(run);
+    this.#runs.set(run, { child, at });
+    return child !== now;
   }
 
   async close(): Promise<void> {
     await this.#child?.close();
-    process.off("exit", this.#removeFolder);
-    this.#removeFolder();
   }
 
-  readonly #removeFolder = () => {
-    if (this.#folder) rmSync(this.#folder, { recursive: true, force: true });
-  };
+  #started(): Child {
+    if (!this.#child || this.#child.restartAt <= performance.now()) {
+      this.#child = new Child(this.#command, this.#timeoutMs);
+    }
+    return this.#child;
+  }
 }
 
 /** One server process. It answers in order, and keeps Node alive only while an answer is due. */
 class Child {
   restartAt = Infinity;
+  hasAnswered = false;
   readonly #process;
   readonly #closed: Promise<void>;
   readonly #silence: NodeJS.Timeout;
   readonly #waiting: { resolve(line: string): void; reject(error: Error): void }[] = [];
-  #hasAnswered = false;
   #fault?: Error;
 
   constructor([program, ...args]: string[], timeoutMs: number) {
@@ -90,7 +97,7 @@ class Child {
     child.on("error", (error) => this.#fail(error.message));
     child.stdin.on("error", () => {}); // "close" follows, and says why
     createInterface(child.stdout).on("line", (line) => {
-      this.#hasAnswered = true;
+      this.hasAnswered = true;
       this.#waiting.shift()?.resolve(line);
       if (this.#waiting.length) this.#silence.refresh();
       else this.#silence.unref();
@@ -116,7 +123,7 @@ class Child {
 
   #fail(why: string): void {
     this.#fault ??= new Error(why);
-    this.restartAt = this.#hasAnswered ? 0 : performance.now() + PAUSE_AFTER_FAILED_START_MS;
+    this.restartAt = this.hasAnswered ? 0 : performance.now() + PAUSE_AFTER_FAILED_START_MS;
     clearTimeout(this.#silence);
     for (const { reject } of this.#waiting.splice(0)) reject(this.#fault);
   }

@@ -3,6 +3,8 @@
 export interface Transport {
   /** `params` is JSON text. Rejects if the server is gone, silent, or answers with an error. */
   request(method: string, params: string): Promise<unknown>;
+  /** Notes a run's use, and tells whether its earlier calls ended with an earlier server. */
+  hasLost?(run: string): boolean;
   close(): Promise<void>;
 }
 

@@ -200,18 +200,25 @@ test("guard wraps a function, and odd numbers keep their size", async () => {
   assert.match(await gate.digest({ tools: ["refund"] }), /over 1000/);
 });
 
-test("a dead server blocks, starts again, and still knows the run", async () => {
-  const own = new Gate({ command: ["sh", "-c", 'echo $$ > pid; exec scarc "$@"', "sh"] });
-  const pay = (amount: number) => own.begin("refund", { amount }, { run: "r" });
-  await (await pay(300)).finish();
-  const open = await pay(200);
-  process.kill(Number(readFileSync("pid", "utf8")), "SIGKILL");
-  assert.match((await own.check("other", {})).message, /could not judge/);
-  await open.finish({ status: "failure" });
-  assert.equal((await pay(201)).verdict.rule, "cap");
-  assert.equal((await pay(200)).verdict.blocked, false);
-  // It is not closed: an idle gate must let the program end.
-});
+for (const history of [undefined, `${randomUUID()}.runs`]) {
+  test(`a dead server blocks, starts again, and resets no cap (history: ${history})`, async () => {
+    const command = ["sh", "-c", 'echo $$ > pid; exec scarc "$@"', "sh"];
+    const own = new Gate({ command, history }); // never closed: an idle gate lets the program end
+    const pay = (amount: number, run = "r") => own.begin("refund", { amount }, { run });
+    await (await pay(300)).finish();
+    const open = await pay(200);
+    const past = [{ tool: "refund", args: { amount: 300 }, id: "1", result: "paid" }];
+    const recalled = () => own.check(...refund(201), { run: "recalled", past });
+    assert.equal((await recalled()).rule, "cap");
+    process.kill(Number(readFileSync("pid", "utf8")), "SIGKILL");
+    assert.match((await own.check("other", {})).message, /could not judge/);
+    await open.finish({ status: "failure" });
+    assert.equal((await pay(201)).verdict.rule, "cap");
+    assert.equal((await recalled()).rule, "cap");
+    assert.equal((await pay(200)).verdict.blocked, history === undefined);
+    assert.equal((await pay(500, "new")).verdict.blocked, false);
+  });
+}
 
 test("a server that is missing or silent blocks", async () => {
   for (const command of [["./no-such-program"], ["sh", "-c", "exec sleep 60"]]) {

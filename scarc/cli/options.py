@@ -11,6 +11,12 @@ PATH = click.Path(path_type=Path, allow_dash=True)
 rules_argument = click.argument("rules", nargs=-1, type=PATH)
 traces_argument = click.argument("traces", nargs=-1, type=PATH, required=True)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+markdown_option = click.option(
+    "--markdown",
+    "as_markdown",
+    is_flag=True,
+    help="Print Markdown, for a comment on a pull request.",
+)
 trust_option = click.option(
     "--trust", type=PATH, help="The trust file. Default: $SCARC_TRUST, or the user's own."
 )
@@ -32,6 +38,11 @@ context_option = click.option(
 source_option = click.option(
     "--rules", multiple=True, type=PATH, help="The bundle's source. Default: scars/."
 )
+
+
+def one_format(**flags: bool) -> None:
+    if all(flags.values()):
+        raise click.UsageError(f"give only one of --{' and --'.join(flags)}")
 
 
 def not_a_dash(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:

@@ -3,16 +3,23 @@ from pathlib import Path
 import click
 
 from scarc.cli.columns import show_columns
-from scarc.cli.options import PATH, context_option, json_option, traces_argument, trust_option
+from scarc.cli.options import (
+    PATH,
+    context_option,
+    json_option,
+    markdown_option,
+    one_format,
+    traces_argument,
+    trust_option,
+)
 from scarc.cli.output import say, show, show_json
 from scarc.errors import InputError
 from scarc.files import refuse_to_overwrite, write_atomically
 from scarc.library.sources import rules_in
-from scarc.reports.replay import Replay, call_line, replay
+from scarc.reports.replay import Replay, replay
+from scarc.reports.replay_markdown import replay_markdown
 from scarc.terminal import counted
 from scarc.traces.read import ReadReport, read_traces
-
-_WIDTH = 140
 
 
 @click.command()
@@ -20,38 +27,57 @@ _WIDTH = 140
 @click.option("--rules", multiple=True, type=PATH, help="Rules or a bundle. Default: scars/.")
 @context_option
 @click.option("--html", type=PATH, metavar="FILE", help="Also write the report as one page.")
+@click.option(
+    "--max-successes-blocked",
+    "most_blocked",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Exit 1 if enforced rules block more than N calls that worked.",
+)
 @trust_option
 @json_option
+@markdown_option
 def command(
     traces: tuple[Path, ...],
     rules: tuple[Path, ...],
     context: dict[str, str],
     html: Path | None,
+    most_blocked: int | None,
     trust: Path | None,
     as_json: bool,
+    as_markdown: bool,
 ) -> None:
     """Show what rules would have done to recorded calls: failures prevented, successes blocked.
 
     TRACES is files (plain or gzip), folders or -. No call is run.
     """
+    one_format(json=as_json, markdown=as_markdown)
     report = ReadReport()
     calls, library = read_traces(traces, report), rules_in(rules, trust)
     if html:
         from scarc.reports.replay_page import EXAMPLES, replay_page
+        from scarc.reports.written import as_written
 
         _refuse_to_overwrite(html)
         result = replay(calls, library, context, examples=EXAMPLES, timeline=True)
-        write_atomically(html, replay_page(result, report.lines()))
+        written = as_written((rule for rule, _ in result.fired()), rules)
+        write_atomically(html, replay_page(result, report.lines(), written))
     else:
         result = replay(calls, library, context)
     say("\n".join(report.lines()))
+    objection = "" if most_blocked is None else result.objection(most_blocked)
     if as_json:
         show_json(result.as_json())
+    elif as_markdown:
+        show(replay_markdown(result, objection))
     else:
         _show_totals(result)
         _show_rules(result)
     if html:
         say(f"Wrote {html}.")
+    if objection:
+        say(objection, fg="red")
+        raise SystemExit(1)
 
 
 def _refuse_to_overwrite(page: Path) -> None:
@@ -82,17 +108,13 @@ def _show_rules(result: Replay) -> None:
         show()
         show_columns(
             ("rule", "mode", "failures", "successes", "others"),
-            [
-                (rule.name, rule.mode, t.counts["failure"], t.counts["success"], t.counts["other"])
-                for rule, t in fired
-            ],
+            [(rule.name, rule.mode, *tally.columns()[:3]) for rule, tally in fired],
         )
     if idle := result.idle():
         show(f"\n{counted(len(idle), 'rule')} matched no call.")
     for rule, tally in fired:
-        if successes := tally.examples.get("success"):
-            show(f"\n{rule.name} {'blocks' if rule.enforced else 'would block'} calls that worked:")
-            for line in dict.fromkeys(call_line(match.call, _WIDTH) for match in successes):
-                show(f"  {line}")
+        verb, lines = tally.good_work(rule)
+        if lines:
+            show("\n  ".join([f"\n{rule.name} {verb} calls that worked:", *lines]))
         if tally.undecided:
             show(f"\n{rule.name}: {tally.doubt()}")

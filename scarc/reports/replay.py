@@ -3,15 +3,16 @@
 import math
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from scarc.gate.matcher import Matcher
 from scarc.gate.playback import Playback
+from scarc.reports.excerpts import clipped, excerpt
 from scarc.rules.call import Call, Request
 from scarc.rules.limits import LimitExceeded
-from scarc.rules.model import Rule
+from scarc.rules.model import Rule, run_lists_in
 from scarc.rules.notation import json_text
 from scarc.rules.runs.view import RunView
 from scarc.rules.values import Json, Undecided
@@ -24,6 +25,7 @@ from scarc.traces.flat import flat_form
 Kind: TypeAlias = Literal["failure", "success", "other"]
 
 MOST_EXAMPLES = 3000  # of each kind over all rules, beyond each rule's first
+_LINE_WIDTH = 140
 _KINDS: dict[str, Kind] = {"ok": "success", "failure": "failure", "refused": "failure"}
 
 
@@ -42,9 +44,18 @@ class Tally:
     examples: dict[Kind, list[Match]] = field(default_factory=dict)
     places: dict[Kind, "array[int]"] = field(default_factory=dict)  # in the order of the calls
 
-    def doubt(self) -> str:
+    def doubt(self, quoted: Callable[[str], str] = str) -> str:
         calls = counted(self.undecided, "call")
-        return f"Undecided, and so counted, on {calls} (the first: {self.first_undecided})."
+        return f"Undecided, and so counted, on {calls} (the first: {quoted(self.first_undecided)})."
+
+    def columns(self) -> tuple[int, int, int, int]:
+        return self.counts["failure"], self.counts["success"], self.counts["other"], self.undecided
+
+    def good_work(self, rule: Rule) -> tuple[str, list[str]]:
+        """What the rule does to calls that worked, and a line for each of the first three."""
+        verb = "blocks" if rule.enforced else "warns of" if rule.mode == "warn" else "would block"
+        calls = (match.call for match in self.examples.get("success", [])[:3])
+        return verb, list(dict.fromkeys(_call_line(call, rule) for call in calls))
 
 
 @dataclass
@@ -55,21 +66,42 @@ class Replay:
     totals: Counter[Kind] = field(default_factory=Counter)
     blocked: Tally = field(default_factory=Tally)
     warned: Tally = field(default_factory=Tally)  # and not blocked
-    shadowed: Tally = field(default_factory=Tally)  # by shadow rules alone
+    shadowed: Tally = field(default_factory=Tally)  # and not blocked
     missed: Tally = field(default_factory=Tally)  # failures that no enforced rule blocks
     by_rule: dict[str, Tally] = field(default_factory=dict)
     past_limits: int = 0
     times: "array[float]" = field(default_factory=lambda: array("d"))  # NaN where there is none
 
     def fired(self) -> list[tuple[Rule, Tally]]:
-        """Those that block good work first, since they need a person's attention."""
+        """Enforced rules first, and of those the ones that block good work."""
         pairs = [(self.rules[name], tally) for name, tally in self.by_rule.items()]
         return sorted(
-            pairs, key=lambda p: (-p[1].counts["success"], -p[1].counts["failure"], p[0].name)
+            pairs,
+            key=lambda p: (
+                not p[0].enforced,
+                -p[1].counts["success"],
+                -p[1].counts["failure"],
+                p[0].name,
+            ),
         )
 
     def idle(self) -> list[Rule]:
         return [rule for name, rule in self.rules.items() if name not in self.by_rule]
+
+    def headline(self) -> str:
+        failures, successes = self.blocked.counts["failure"], self.blocked.counts["success"]
+        prevented = f"{failures:,} of {counted(self.totals['failure'], 'failure')}"
+        blocked = counted(successes, "success", "successes") if successes else "no success"
+        return f"These rules would have prevented {prevented}, and blocked {blocked}."
+
+    def objection(self, most_blocked: int) -> str:
+        """Why the rules fail a limit on blocked successes, or nothing."""
+        if not self.totals["success"]:
+            return "The traces hold no call that worked, so they cannot vouch for the rules."
+        if self.blocked.counts["success"] <= most_blocked:
+            return ""
+        blocked = counted(self.blocked.counts["success"], "success", "successes")
+        return f"The rules block {blocked}, and the limit is {most_blocked:,}."
 
     def notes(self) -> list[str]:
         """What the two main counts leave unsaid."""
@@ -135,8 +167,12 @@ class _Player:
         request, past = self._playback.see(call)
         verdict = self._matcher.check(request, past)
         if verdict is not self._matcher.allowed:
-            noted = result.warned if verdict.warned else result.shadowed
-            self._count(result.blocked if verdict.blocked else noted, kind, place)
+            if verdict.blocked:
+                self._count(result.blocked, kind, place)
+            if verdict.warned and not verdict.blocked:
+                self._count(result.warned, kind, place)
+            if verdict.shadowed and not verdict.blocked:
+                self._count(result.shadowed, kind, place)
             self._count_by_rule(call, request, past, kind, place)
         if kind == "failure" and not verdict.blocked:
             self._count(result.missed, kind, place)
@@ -173,9 +209,18 @@ class _Player:
             kept.append(Match(scrub_call(call), why))
 
 
-def call_line(call: Call, width: int) -> str:
-    text = f"{call.tool} {json_text(call.args)}"
-    return text if len(text) <= width else text[: width - 1] + "…"
+def reads_run(rule: Rule) -> bool:
+    return bool(run_lists_in(rule.condition))
+
+
+def _call_line(call: Call, rule: Rule) -> str:
+    run = (
+        f" (in run {clipped(json_text(call.run), _LINE_WIDTH)})"
+        if call.run and reads_run(rule)
+        else ""
+    )
+    tool = clipped(call.tool, _LINE_WIDTH // 2)
+    return f"{tool} {excerpt(json_text(call.args), _LINE_WIDTH - len(tool) - 1, rule)}{run}"
 
 
 def _counts_json(tally: Tally) -> dict[str, int]:

@@ -1,15 +1,16 @@
 """A replay as one page, which has no script and loads nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from xml.etree.ElementTree import Element
 
+from scarc.reports.excerpts import clipped, excerpt
 from scarc.reports.markup import element, html_of
-from scarc.reports.replay import Kind, Match, Replay, Tally
+from scarc.reports.replay import Kind, Match, Replay, Tally, reads_run
 from scarc.reports.replay_chart import Axis, Series, chart, small_chart
-from scarc.rules.model import ALWAYS, Rule
+from scarc.reports.written import Written
+from scarc.rules.model import ALWAYS, Mode, Rule
 from scarc.rules.notation import json_text, predicate_text, tools_text
-from scarc.rules.values import Json
 from scarc.terminal import counted
 from scarc.traces.flat import shortened
 
@@ -17,39 +18,39 @@ EXAMPLES = 200  # of each kind, for each rule
 _LONGEST_VALUE = 1500
 _MOST_ARGUMENTS = 30
 _MOST_IDLE_RULES = 2000
-_HEADINGS: dict[Kind, tuple[str, str]] = {
-    "success": ("Successes blocked", "bad"),
-    "failure": ("Failures prevented", "good"),
-    "other": ("Calls with no result, or blocked at the time", "plain"),
+_PREVIEW = 100
+_MOST_RULE_EXAMPLES = 12
+_STYLES: dict[Kind, str] = {"success": "bad", "failure": "good", "other": "plain"}
+_OTHERS = "Calls with no result, or blocked at the time"
+# For the rules of some modes: a title, and what they do to failures and to successes.
+_GROUPS: dict[tuple[Mode, ...], tuple[str, str, str]] = {
+    ("block", "ask"): ("Rule", "Failures prevented", "Successes blocked"),
+    ("warn",): ("Warning, which blocks nothing", "Failures warned of", "Successes warned of"),
+    ("shadow",): ("Rule in shadow, which blocks nothing", "Failures matched", "Successes matched"),
 }
 
 
-def replay_page(result: Replay, notes: Sequence[str]) -> str:
+def replay_page(
+    result: Replay, notes: Sequence[str], written: Mapping[str, Written] | None = None
+) -> str:
     """Needs a replay made with `timeline`. `notes` say what was read."""
     axis = Axis(result.times)
     body = element(
         "main",
         element("p", "scarc replay", kind="eyebrow"),
-        element("h1", _headline(result)),
+        element("h1", result.headline()),
         *(element("p", note, kind="quiet") for note in notes),
         _totals(result),
         element("h2", "Over time"),
-        chart(axis, [*_series(result.blocked), _missed_series(result)]),
+        chart(axis, [*_series(result.blocked, _headings("block")), _missed_series(result)]),
         element("h2", "By rule"),
-        _rules(result, axis),
+        *_rules(result, axis, written or {}),
         _missed(result.missed),
         _idle(result.idle()),
         element("footer", "Passwords, tokens and keys are shown as REDACTED."),
     )
     page = files(__package__).joinpath("replay.html").read_text(encoding="utf-8")
     return page.replace("<main></main>", html_of(body))
-
-
-def _headline(result: Replay) -> str:
-    failures, successes = result.blocked.counts["failure"], result.blocked.counts["success"]
-    prevented = f"{failures:,} of {counted(result.totals['failure'], 'failure')}"
-    blocked = counted(successes, "success", "successes") if successes else "no success"
-    return f"These rules would have prevented {prevented}, and blocked {blocked}."
 
 
 def _totals(result: Replay) -> Element:
@@ -79,47 +80,76 @@ def _tile(label: str, part: int, whole: int, style: str) -> Element:
     )
 
 
-def _series(tally: Tally) -> list[Series]:
+def _headings(mode: Mode) -> dict[Kind, str]:
+    _, failures, successes = next(words for modes, words in _GROUPS.items() if mode in modes)
+    return {"success": successes, "failure": failures, "other": _OTHERS}
+
+
+def _series(tally: Tally, headings: Mapping[Kind, str]) -> list[Series]:
     kinds: list[Kind] = ["failure", "success"]
-    return [Series(_HEADINGS[k][1], _HEADINGS[k][0], tally.places.get(k, ())) for k in kinds]
+    return [Series(_STYLES[k], headings[k], tally.places.get(k, ())) for k in kinds]
 
 
 def _missed_series(result: Replay) -> Series:
     return Series("plain", "Failures not prevented", result.missed.places.get("failure", ()))
 
 
-def _rules(result: Replay, axis: Axis) -> Element:
-    if not result.by_rule:
-        return element("p", "No rule matched any call.", kind="quiet")
-    labels = ("Rule", "When", "Failures prevented", "Successes blocked")
-    head = element("div", *(element("span", label) for label in labels), kind="row head")
-    return element("div", head, *(_rule(*pair, axis) for pair in result.fired()), kind="card")
+def _rules(result: Replay, axis: Axis, written: Mapping[str, Written]) -> list[Element]:
+    cards, fired = [], result.fired()
+    for modes, (title, *counts) in _GROUPS.items():
+        labels = (element("span", label) for label in (title, "When", *counts))
+        rows = [_rule(r, tally, axis, written.get(r.name)) for r, tally in fired if r.mode in modes]
+        if rows:
+            cards.append(
+                element("div", element("div", *labels, kind="row head"), *rows, kind="card")
+            )
+    return cards or [element("p", "No rule matched any call.", kind="quiet")]
 
 
-def _rule(rule: Rule, tally: Tally, axis: Axis) -> Element:
+def _rule(rule: Rule, tally: Tally, axis: Axis, written: Written | None) -> Element:
     failures, successes = tally.counts["failure"], tally.counts["success"]
-    mode = element("span", rule.mode, kind="tag") if rule.mode != "block" else None
+    headings = _headings(rule.mode)
+    tags = ["ask"] if rule.mode == "ask" else []
+    tags += [f"{tally.undecided:,} undecided"] if tally.undecided else []
+    tags += [f"{others:,} with no result"] if (others := tally.counts["other"]) else []
     summary = element(
         "summary",
-        element("span", element("code", rule.name), mode),
-        small_chart(axis, _series(tally)),
+        element("span", element("code", rule.name), *map(_tag, tags)),
+        small_chart(axis, _series(tally, headings)),
         element("b", f"{failures:,}", kind="good" if failures else "quiet"),
         element("b", f"{successes:,}", kind="bad" if successes else "quiet"),
         kind="row",
     )
-    condition = "" if rule.condition == ALWAYS else f", {predicate_text(rule.condition)}"
     inside = element(
         "div",
         element("p", rule.reason) if rule.reason else None,
+        *_description(rule, written),
         element("p", tally.doubt(), kind="quiet") if tally.undecided else None,
-        element("pre", shortened(f"block ({tools_text(rule)}{condition})")),
-        *(_calls(tally, kind, *heading) for kind, heading in _HEADINGS.items()),
+        *(_calls(tally, kind, words, _STYLES[kind], rule) for kind, words in headings.items()),
         kind="inside",
     )
     return element("details", summary, inside, kind="rule")
 
 
-def _calls(tally: Tally, kind: Kind, heading: str, style: str) -> Element | None:
+def _tag(text: str) -> Element:
+    return element("span", text, kind="tag")
+
+
+def _description(rule: Rule, written: Written | None) -> list[Element | None]:
+    if written is None:
+        condition = "" if rule.condition == ALWAYS else f", {predicate_text(rule.condition)}"
+        return [element("pre", shortened(f"block ({tools_text(rule)}{condition})"))]
+    examples = [shortened(one) for one in written.examples[:_MOST_RULE_EXAMPLES]]
+    return [
+        element("pre", "\n".join(examples)) if examples else None,
+        element("pre", shortened(written.condition)),
+        element("p", written.place, kind="quiet place"),
+    ]
+
+
+def _calls(
+    tally: Tally, kind: Kind, heading: str, style: str, rule: Rule | None = None
+) -> Element | None:
     count, matches = tally.counts[kind], tally.examples.get(kind, [])
     if not count:
         return None
@@ -127,34 +157,35 @@ def _calls(tally: Tally, kind: Kind, heading: str, style: str) -> Element | None
     return element(
         "section",
         element("h3", element("i", kind=style), heading, element("span", shown, kind="quiet")),
-        *map(_call, matches),
+        *(_call(match, rule) for match in matches),
     )
 
 
-def _call(match: Match) -> Element:
+def _call(match: Match, rule: Rule | None) -> Element:
     call = match.call
     arguments = call.args if isinstance(call.args, dict) else {"arguments": call.args}
-    rows = list(arguments.items())[:_MOST_ARGUMENTS]
-    preview = "  ".join(_value(value)[:200] for _, value in rows)[:200]
+    rows = [
+        (key, excerpt(value if isinstance(value, str) else json_text(value), _LONGEST_VALUE, rule))
+        for key, value in list(arguments.items())[:_MOST_ARGUMENTS]
+    ]
+    preview = " ".join(word for _, value in rows for word in value.split())
     facts = {"error": call.error, "undecided": match.undecided, "status": call.status}
     facts |= {"run": call.run, "time": call.time}
-    doubt = element("span", "undecided", kind="tag") if match.undecided else None
+    tags = ["undecided"] if match.undecided else []
+    if rule and call.run and reads_run(rule):
+        tags.append(f"run {shortened(call.run, _PREVIEW // 2)}")
+    summary = element(
+        "summary", element("b", call.tool), *map(_tag, tags), " ", excerpt(preview, _PREVIEW, rule)
+    )
+    known = [(key, shortened(fact, _LONGEST_VALUE)) for key, fact in facts.items() if fact]
     return element(
-        "details",
-        element("summary", element("b", call.tool), doubt, " ", " ".join(preview.split())),
-        _pairs(rows, "arguments"),
-        _pairs([pair for pair in facts.items() if pair[1]], "facts"),
-        kind="call",
+        "details", summary, _pairs(rows, "arguments"), _pairs(known, "facts"), kind="call"
     )
 
 
-def _pairs(pairs: list[tuple[str, Json]], kind: str) -> Element:
-    cells = [(element("dt", key[:100]), element("dd", _value(value))) for key, value in pairs]
+def _pairs(pairs: list[tuple[str, str]], kind: str) -> Element:
+    cells = [(element("dt", clipped(key, 100)), element("dd", value)) for key, value in pairs]
     return element("dl", *(cell for pair in cells for cell in pair), kind=kind)
-
-
-def _value(value: Json) -> str:
-    return shortened(value if isinstance(value, str) else json_text(value), _LONGEST_VALUE)
 
 
 def _missed(missed: Tally) -> Element | None:

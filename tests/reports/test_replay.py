@@ -148,3 +148,32 @@ def test_page_in_a_browser(scarc, project):
         assert "<script>" in page.locator(".arguments dd").first.inner_text()
         assert (page.title(), len(requests)) == ("scarc replay", 1)
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+def test_a_limit_on_blocked_successes(scarc, project):
+    limit = ("replay", "log.jsonl", "--max-successes-blocked")
+    scarc(*limit, 1)
+    assert json.loads(scarc(*limit, 0, "--json", code=1).stdout)["successes_blocked"] == 1
+    (project / "log.jsonl").write_text(lines(flat("ls", "unknown")))
+    assert "no call that worked" in scarc(*limit, 5, code=1).stderr
+
+
+def test_page_shows_rules_as_written_with_warnings_apart_and_runs_named(scarc, project):
+    (project / "scars" / "a.scar").write_text("""
+        let @risky = (command contains "curl")
+        Constraint care { block (Bash, @risky) mode warn expect block {"command": "curl a"} }
+        Constraint trial { block (Bash, @risky) mode shadow }
+        Constraint again { block (Bash, earlier(Bash)[.same == true] exists) }
+        Constraint prod { block (Bash, command == "up", $env == "prod") }
+    """)
+    long = "echo; " * 999 + "curl here" + "; echo" * 999
+    calls = [flat("ls", run="monday"), flat("ls", run="monday"), flat(long), flat("up")]
+    (project / "log.jsonl").write_text(lines(*calls))
+    output = scarc("replay", "log.jsonl", "--html", "r.html").stdout
+    assert '(in run "monday")' in output and "care warns of" in output and "curl here" in output
+    assert "would stop 0 more failures and 1 more success" in output
+    text = Page((project / "r.html").read_text()).text
+    assert 'expect block {"command": "curl a"}block (Bash, @risky)scars/a.scar:3' in text
+    for part in ("blocked 2 successes", "prod1 undecided", "run monday", "Successes warned of"):
+        assert part in text
+    assert text.count("curl here") == 4

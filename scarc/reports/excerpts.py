@@ -1,0 +1,56 @@
+"""Long text, cut to what a reader needs of it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+
+from scarc.gate.literals import folded_literals
+from scarc.rules.model import Rule, constants_of, tests_in
+
+_MOST_CLUES = 300
+_MOST_HITS = 200  # of each clue
+
+
+def clipped(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def excerpt(text: str, width: int, rule: Rule | None) -> str:
+    """The stretch with most of what the rule looks for. What is rare in the text counts most."""
+    if len(text) <= width or rule is None:
+        return clipped(text, width)
+    found = [
+        [hit.start() for hit in islice(clue.finditer(text), _MOST_HITS)] for clue in _clues(rule)
+    ]
+    hits = sorted((place, clue) for clue, places in enumerate(found) for place in places)
+    inside: Counter[int] = Counter()
+    start = last = 0
+    best = score = 0
+    for place, clue in hits:
+        while last < len(hits) and hits[last][0] <= place + width // 2:
+            entering = hits[last][1]
+            score += 0 if inside[entering] else _MOST_HITS // len(found[entering])
+            inside[entering] += 1
+            last += 1
+        if score > best:
+            best, start = score, max(min(place - width // 4, len(text) - width + 1), 0)
+        inside[clue] -= 1
+        score -= 0 if inside[clue] else _MOST_HITS // len(found[clue])
+    return clipped(("…" if start else "") + text[start : start + width + 1], width)
+
+
+@lru_cache(maxsize=64)
+def _clues(rule: Rule) -> list[re.Pattern[str]]:
+    words = dict.fromkeys(word for word in _words(rule) if len(word) > 1)
+    return [re.compile(re.escape(word), re.IGNORECASE) for word in islice(words, _MOST_CLUES)]
+
+
+def _words(rule: Rule) -> Iterator[str]:
+    for test in tests_in(rule.condition):
+        for value in constants_of(test.operand):
+            if isinstance(value, str) and test.op == "matches":
+                yield from (word for clause in folded_literals(value) for word in clause)
+            elif isinstance(value, str):
+                yield from re.split(r"[*?]", value) if test.op == "like" else [value]
