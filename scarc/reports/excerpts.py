@@ -21,8 +21,9 @@ def excerpt(text: str, width: int, rule: Rule | None) -> str:
     """The stretch with most of what the rule looks for. What is rare in the text counts most."""
     if len(text) <= width or rule is None:
         return clipped(text, width)
+    lowered = text.lower()  # a pattern that ignores case is many times slower
     found = [
-        [hit.start() for hit in islice(clue.finditer(text), _MOST_HITS)] for clue in _clues(rule)
+        [hit.start() for hit in islice(clue.finditer(lowered), _MOST_HITS)] for clue in _clues(rule)
     ]
     hits = sorted((place, clue) for clue, places in enumerate(found) for place in places)
     inside: Counter[int] = Counter()
@@ -43,8 +44,8 @@ def excerpt(text: str, width: int, rule: Rule | None) -> str:
 
 @lru_cache(maxsize=64)
 def _clues(rule: Rule) -> list[re.Pattern[str]]:
-    words = dict.fromkeys(word for word in _words(rule) if len(word) > 1)
-    return [re.compile(re.escape(word), re.IGNORECASE) for word in islice(words, _MOST_CLUES)]
+    words = dict.fromkeys(word.lower() for word in _words(rule) if len(word) > 1)
+    return [re.compile(re.escape(word)) for word in islice(words, _MOST_CLUES)]
 
 
 def _words(rule: Rule) -> Iterator[str]:

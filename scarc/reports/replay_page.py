@@ -111,7 +111,7 @@ def _rule(rule: Rule, tally: Tally, axis: Axis, written: Written | None) -> Elem
     headings = _headings(rule.mode)
     tags = ["ask"] if rule.mode == "ask" else []
     tags += [f"{tally.undecided:,} undecided"] if tally.undecided else []
-    tags += [f"{others:,} with no result"] if (others := tally.counts["other"]) else []
+    tags += [counted(others, "other call")] if (others := tally.counts["other"]) else []
     summary = element(
         "summary",
         element("span", element("code", rule.name), *map(_tag, tags)),
