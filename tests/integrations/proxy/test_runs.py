@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters, types
 
-from scarc.trust.standing import SIGNED_MODES
 from tests.integrations.proxy.running import Project, listening
 from tests.integrations.proxy.scripted import call, connected, request, scripted
 
@@ -23,7 +22,6 @@ Constraint cap { block (refund, amount + sum(earlier(refund).args.amount) > 300)
 Constraint ask_odd { block (refund, amount == 7) mode ask }
 """
 WARNING = 'Constraint old_order { block (get_order, order_id == "W2") mode warn reason "It is archived." }'
-signs_warnings = pytest.mark.skipif("warn" not in SIGNED_MODES, reason="no bundle holds mode warn")
 
 
 @pytest.fixture
@@ -142,7 +140,6 @@ async def test_a_named_run_outlives_its_proxy(signed, stateless, history):
             assert await passes(client, "refund") == (run == "b")
 
 
-@signs_warnings
 @pytest.mark.parametrize("route", ["url", "listen"])
 def test_a_warning_is_added_to_any_result(tmp_path, route):
     with scripted() as server, connected(route, Project(tmp_path, WARNING), server) as ask:
@@ -154,7 +151,6 @@ def test_a_warning_is_added_to_any_result(tmp_path, route):
                 assert odd in reply and reply.count(b"It is archived.") == 2
 
 
-@signs_warnings
 @pytest.mark.asyncio
 async def test_a_warning_reaches_a_real_client(tmp_path, stateless):
     project = Project(tmp_path, WARNING)
