@@ -266,7 +266,7 @@ def seconds(scalar):
     if not isinstance(scalar, str):
         return UNKNOWN if isinstance(scalar, bool) or number(scalar) is None else scalar
     try:
-        moment = datetime.fromisoformat(scalar.strip())
+        moment = datetime.fromisoformat(scalar.strip().upper())
     except ValueError:
         return UNKNOWN
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

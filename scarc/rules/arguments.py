@@ -44,17 +44,17 @@ def read_arguments(args: Json) -> dict[str, Json] | Undecided:
 
 def json_or_text(text: str) -> Json:
     """The JSON that a text holds, or else the text. Raises LimitExceeded."""
-    value = _parsed(text)
+    value = _parsed(text, "a result repeats")
     return text if value is _NOT_JSON else value
 
 
-def _parsed(text: str) -> Json:
+def _parsed(text: str, what: str = "the arguments repeat") -> Json:
     if len(text) > SURELY_SMALL and _bytes_in(text) > MAX_ARGUMENT_BYTES:
         raise LimitExceeded(_TOO_LARGE)
     try:
         value = _decode(text) if text and not text.isspace() else None
     except _RepeatedKey:
-        return Undecided("the arguments repeat a key")
+        return Undecided(f"{what} a key")
     except ValueError:
         return _NOT_JSON
     except RecursionError:

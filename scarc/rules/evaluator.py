@@ -113,6 +113,9 @@ class Condition:
     def outcome(self, reading: Reading) -> Outcome:
         """True if some pick makes it true, else undecided if some does or they are too many."""
         try:
+            if self._compiler is None:
+                return self.search(reading)
+            reading.repeated = 0
             outcome = self._at_once(reading) if self._at_once else None
             if outcome is None:
                 outcome = self.search(reading)
@@ -345,8 +348,10 @@ def _search(start: _Formula, reading: Reading, allowance: list[int]) -> Outcome:
             elif left is not False and left not in seen:
                 seen.add(left)
                 node, is_for_relation = _next_list(left, pick.place)
-                if combinations := node.combinations_with(pick):
-                    _spend(allowance, combinations if is_for_relation else 1)
+                if is_for_relation:
+                    reading.repeat(node.combinations_with(pick))
+                elif not pick.holds(node):
+                    _spend(allowance)
                 stack.append(_picks(left, node, reading))
                 break
         else:
@@ -388,7 +393,7 @@ def _lists_awaited(formula: _Formula) -> Iterator[tuple[Node, bool]]:
             yield from _lists_awaited(part)
 
 
-def _spend(allowance: list[int], combinations: int = 1) -> None:
-    allowance[0] -= combinations
+def _spend(allowance: list[int]) -> None:
+    allowance[0] -= 1
     if allowance[0] < 0:
         raise LimitExceeded(TOO_MANY_COMBINATIONS)

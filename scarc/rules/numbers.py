@@ -76,7 +76,7 @@ def seconds_of(scalar: Json) -> Number | None:
     from datetime import UTC, datetime
 
     try:
-        moment = datetime.fromisoformat(scalar.strip())
+        moment = datetime.fromisoformat(scalar.strip().upper())
     except ValueError:
         return None
     seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias, assert_never
 
 from scarc.rules.arguments import plain_json
 from scarc.rules.context import FOLDERS, Deferred, now_in
-from scarc.rules.limits import LimitExceeded
+from scarc.rules.limits import MAX_REPEATED, LimitExceeded
 from scarc.rules.model import Element, Move, Variable
 from scarc.rules.numbers import seconds_of
 from scarc.rules.values import (
@@ -80,6 +80,7 @@ class Reading:
 
     # What an evaluation in progress has settled. These defaults are replaced, never changed.
     picks = NO_PICKS  # for the relation in hand: the element taken from each list
+    repeated = 0
     element: Node = ABSENT  # what `.` is
     held: Mapping[object, Json] = {}  # for the filter in hand: its parts that have no `.`
     unfinished: frozenset[object] = frozenset()  # the tools whose open calls count as having worked
@@ -216,6 +217,12 @@ class Reading:
                 assert_never(step)
             at += 1
         return node, at
+
+    def repeat(self, elements: int) -> None:
+        """Counts elements that the rule in hand goes through again for another pick."""
+        self.repeated += elements
+        if self.repeated > MAX_REPEATED:
+            raise LimitExceeded(f"the lists give more than the limit of {MAX_REPEATED:,} pairs")
 
     def options(self, node: Node) -> Iterable[Node]:
         """What a pick at this list or object chooses from."""

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias, assert_never
 
 from scarc.rules.alternatives import Present, branches, first_either, outer_parts
 from scarc.rules.comparison import ORDERS, judge_for, pair_judge_for
-from scarc.rules.limits import MAX_COMBINATIONS, TOO_MANY_COMBINATIONS, LimitExceeded
 from scarc.rules.model import (
     Arithmetic,
     Either,
@@ -113,7 +112,7 @@ class Compiler:
                 return holds(found, operand)
             if type(found) is not list:
                 return judge(found, reading)
-            return _some(judge(scalar, reading) for scalar in found)
+            return _some(judge(scalar, reading) for scalar in _repeated(found, reading))
 
         return outcome
 
@@ -188,6 +187,7 @@ class Compiler:
     def _walked(self, locate: Locator, rest: Subject) -> Getter:
         steps = self._steps(rest)
 
+        has_filter = any(isinstance(step, Sieve) for step in steps)
         key = steps[0] if [*map(type, steps)] == [str] else None
 
         def get(reading: Reading) -> Json:
@@ -198,7 +198,11 @@ class Compiler:
                     return value
             node, at = _reach(reading, node, steps)
             if at < len(steps):
-                return reading.scalars(node, steps, at)
+                if has_filter:
+                    return _repeated(reading.scalars(node, steps, at), reading)
+                if (get, node) not in reading.answers:  # it is asked again for each other pick
+                    reading.answers[get, node] = reading.scalars(node, steps, at)
+                return reading.answers[get, node]
             while isinstance(value := node.value, CONTAINERS):
                 node = _picked(node, reading)
             return Undecided(value.why) if type(value) is Doubtful else value
@@ -240,15 +244,19 @@ class Compiler:
 
         def outcome(reading: Reading) -> Outcome:
             a, b = left(reading), right(reading)
-            if test.op != "!=" and Unreadable in map(type, (*_listed(a), *_listed(b))):
+            if test.op != "!=" and (_has_unreadable(a, reading) or _has_unreadable(b, reading)):
                 sides = [_candidates(a, test.subject, reading), _candidates(b, other, reading)]
-                if not any(judge(*pair) for pair in _combinations(sides)):
+                if not any(judge(*pair) for pair in _combinations(sides, reading)):
                     return False
             if type(a) is not list and type(b) is not list:
                 return judge(a, b)
             if test.op == "==" and type(b) is list:
-                return _some(judge(x, y) for x in _listed(a) for y in _alike(x, b, reading))
-            return _some(judge(*pair) for pair in _combinations([a, b]))
+                return _some(
+                    judge(x, y)
+                    for x in _repeated(_listed(a), reading)
+                    for y in _alike(x, b, reading)
+                )
+            return _some(judge(*pair) for pair in _combinations([a, b], reading))
 
         return outcome
 
@@ -270,7 +278,7 @@ class Compiler:
         def get(reading: Reading) -> Json:
             values = [one(reading) for one in getters]
             if list in map(type, values):
-                return [calculated(one) for one in _combinations(values)]
+                return [calculated(one) for one in _combinations(values, reading)]
             return calculated(values)
 
         if len(getters) > 2:
@@ -288,7 +296,7 @@ class Compiler:
             ):
                 return operation(a, b)
             if type(a) is list or type(b) is list:
-                return [calculated(one) for one in _combinations([a, b])]
+                return [calculated(one) for one in _combinations([a, b], reading)]
             return calculated((a, b))
 
         return get_of_two
@@ -360,7 +368,7 @@ class _Filter(Sieve):
 
     def apply(self, node: Node, reading: Reading) -> Node:
         held = self._held(reading)
-        key = self, node, reading.unfinished, *map(as_key, held.values())
+        key = self, node, reading.unfinished, *(as_key(one, reading) for one in held.values())
         found: Node | None = reading.answers.get(key)
         if found is None:
             found = reading.answers[key] = self._filtered(node, reading, held)
@@ -374,7 +382,7 @@ class _Filter(Sieve):
             nodes = reading.options(node) if isinstance(value, list) else [node]
             members, why = [(one, True) for one in nodes if not is_absent(value)], ""
         kept = []
-        for element, is_sure in members:
+        for element, is_sure in _repeated(members, reading):
             element = reading.walk(element, self._views, 0)[0]
             outcome = tried_on(element, self._condition, reading, held)
             if outcome is not False:
@@ -423,7 +431,6 @@ def _picked(node: Node, reading: Reading) -> Node:
 def _under_every_pick(get: Getter, reading: Reading) -> list[Json]:
     before, found = reading.picks, []
     pending: list[tuple[dict[Node, Node], Node | None]] = [({}, None)]
-    allowance = MAX_COMBINATIONS
     try:
         while pending:
             picks, latest = pending.pop()
@@ -432,9 +439,7 @@ def _under_every_pick(get: Getter, reading: Reading) -> list[Json]:
                 found.append(get(reading))
             except Unpicked as unpicked:
                 node = unpicked.node
-                allowance -= node.combinations_with(latest) if latest else 0
-                if allowance < 0:
-                    raise LimitExceeded(TOO_MANY_COMBINATIONS) from None
+                reading.repeat(node.combinations_with(latest) if latest else 0)
                 pending += [({**picks, node: one}, one) for one in reading.options(node)]
     finally:
         reading.picks = before
@@ -460,10 +465,10 @@ def _as_term(value: Json, term: Term) -> Json:
     return Undecided(f"{subject_text(term)} is {'missing' if value is None else 'not a number'}")
 
 
-def as_key(value: Json) -> object:
+def as_key(value: Json, reading: Reading) -> object:
     """What a getter gave, as a key of a cache."""
     if type(value) is list:
-        return tuple(map(as_key, value))
+        return tuple(as_key(one, reading) for one in _repeated(value, reading))
     is_only_why = isinstance(value, Undecided) and type(value) is not Unreadable
     return (type(value), value.why if is_only_why else value)
 
@@ -490,24 +495,38 @@ def _listed(value: Json) -> list[Json]:
     return value if type(value) is list else [value]
 
 
-def _combinations(values: list[Json]) -> Iterator[tuple[Json, ...]]:
-    lists = list(map(_listed, values))
-    sizes = [len(one) for one in lists]
-    if prod(sizes) > max(MAX_COMBINATIONS, *sizes):
-        raise LimitExceeded(TOO_MANY_COMBINATIONS)
+def _has_unreadable(value: Json, reading: Reading) -> bool:
+    if type(value) is not list:
+        return type(value) is Unreadable
+    key = _has_unreadable, id(value)
+    if key not in reading.answers:  # the list is held, so that its id stays its own
+        reading.answers[key] = Unreadable in map(type, value), value
+    return bool(reading.answers[key][0])
+
+
+def _repeated(items: list[Json], reading: Reading) -> list[Json]:
+    """The items of a pass that is made again for each pick, counted towards a limit."""
+    if reading.picks or reading.element is not ABSENT:
+        reading.repeat(len(items))
+    return items
+
+
+def _combinations(values: list[Json], reading: Reading) -> Iterator[tuple[Json, ...]]:
+    lists = [_repeated(_listed(value), reading) for value in values]
+    reading.repeat(prod(map(len, lists)) - max(map(len, lists)))
     return product(*lists)
 
 
 def _alike(scalar: Json, values: list[Json], reading: Reading) -> list[Json]:
     """Those of the values that the scalar may equal, so that two long lists take linear time."""
     if scalar is None or isinstance(scalar, Undecided):
-        return values
+        return [] if scalar is None else [one for one in values if one is not None][:1]
     key = _alike, id(values)
     if key not in reading.answers:
         classes: dict[object, dict[object, Json]] = {}
         for value in values:
             if value is not None:
-                classes.setdefault(equality_class(value), {})[as_key(value)] = value
+                classes.setdefault(equality_class(value), {})[as_key(value, reading)] = value
         reading.answers[key] = classes, values  # the list is held, so that its id stays its own
     classes = reading.answers[key][0]
     return [

@@ -201,6 +201,7 @@ def test_past_the_limit_the_lists_are_undecided(monkeypatch):
         "len(earlier(get)[.args.user == $user and .args.id == arg(id)]) > 99",
         "sum(earlier(get)[.time > now() - 1h].args.price) < 0",
         "not (earlier(get)[path(.args.file) == path(file)] exists)",
+        "not (earlier(get)[path(.args.files) == path(file)] exists)",
         "len(earlier(get)[.same == true]) > 99",
     ],
 )
@@ -208,10 +209,13 @@ def test_a_lookup_a_count_and_a_sum_read_no_more_in_a_longer_run(condition, monk
     gate = Gate.from_source(f"Constraint c {{ block (t, {condition}) }}")
     for n in range(300):
         args = {"id": str(n % 100), "user": "u", "price": 0.1, "file": f"src/{n}"}
+        args["files"] = [f"../b/{n}", f"../a/src/{n}"]
         did(gate, "get", args, result={"id": n % 100, "status": 0})
     read = []
     monkeypatch.setattr(queries, "unpack", lambda row: read.append(row) or table.unpack(row))
-    assert not gate.check("t", {"id": "7", "file": "./src/7"}, {"user": "u"}, "r").blocked
+    assert not gate.check(
+        "t", {"id": "7", "file": "./src/7"}, {"user": "u", "cwd": "/p/a"}, "r"
+    ).blocked
     assert len(read) <= 1
 
 

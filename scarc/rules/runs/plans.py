@@ -46,7 +46,7 @@ from scarc.rules.runs.elements import Kept, kept_for
 # What a group holds: a number, running totals, its first or last row, or all of its rows.
 Layout: TypeAlias = Literal["total", "window", "first", "last", "rows"]
 # What is asked of a list. "list" is any element but an end, or a sum that needs picks.
-Use: TypeAlias = Literal["count", "sum", "first", "last", "list"]
+Use: TypeAlias = Literal["exists", "count", "sum", "first", "last", "list"]
 
 SAME = Subject(("same",), Element())
 _ORDERED = (Subject(("time",), Element()), Subject(("step",), Element()))
@@ -83,6 +83,7 @@ class Plan(NamedTuple):
     window: Window | None
     summed: tuple[Step, ...] | None
     has_other_tests: bool
+    takes_lists: bool  # whether a row may be in the group of each value of its key
     tried: Kept  # what the filters and the steps after them need
     given: Kept  # what the steps after them need
 
@@ -101,32 +102,48 @@ class Planner:
         assert isinstance(past, Past)
         fixed, keys, window, has_other_tests = _sorted_tests(filters, past)
         layout: Layout
-        if use == "count" or use == "sum":
+        if use == "exists" or use == "count" or use == "sum":
             layout = "rows" if has_other_tests else "window" if window else "total"
         else:
             layout = "rows" if has_other_tests or window or use == "list" else use
         if layout == "rows" and window:
             window, has_other_tests = None, True
         summed = tail if use == "sum" else None
-        if use == "count" or use == "sum":
+        if use == "exists" or use == "count" or use == "sum":
             after = [_leading_keys(summed)] if summed else []
         else:
             after = [path for one, _, path in self._uses if one.root == past and path is not None]
         inside = [_leading_keys(one.steps) for f in filters for one in _own_subjects(f.predicate)]
         tried, given = kept_for([*inside, *after]), kept_for(after)
+        is_counted = use not in ("exists", "first", "last") or layout == "rows"
+        takes_lists = not is_counted and not fixed and len(keys) == 1
         fields = [(encode_subject(key.field), isinstance(key.other, Variable)) for key in keys]
         described = [
             encode_subject(Subject(summed or (), past)),
-            [layout, has_other_tests, tried, given, window and window.field.steps],
+            [layout, has_other_tests, takes_lists, tried, given, window and window.field.steps],
             [fields, *map(encode_predicate, fixed)],
         ]
         id = sha256(json.dumps(described).encode()).hexdigest()[:16]
-        return Plan(id, past, layout, fixed, keys, window, summed, has_other_tests, tried, given)
+        return Plan(
+            id,
+            past,
+            layout,
+            fixed,
+            keys,
+            window,
+            summed,
+            has_other_tests,
+            takes_lists,
+            tried,
+            given,
+        )
 
 
 def use_of(subject: Subject, *, is_summed: bool = False) -> Use:
     _, tail = split_filters(subject)
-    if not tail or tail[0] is Move.LEN:
+    if not tail:
+        return "exists"
+    if tail[0] is Move.LEN:
         return "count"
     if isinstance(tail[0], int):
         return "first" if tail[0] == 0 else "last" if tail[0] == -1 else "list"

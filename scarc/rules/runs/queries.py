@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
+from functools import lru_cache, reduce
 from heapq import merge
 from itertools import combinations, islice, repeat, takewhile
 
@@ -34,12 +34,12 @@ from scarc.rules.runs.advice import not_seen
 from scarc.rules.runs.elements import call_digest, restored_call, undecided_for
 from scarc.rules.runs.keeper import ToolKeeper
 from scarc.rules.runs.plans import Key, Plan, Planner, Use, use_of
-from scarc.rules.runs.rows import STAND_IN_FOLDERS
+from scarc.rules.runs.rows import MOST_UPS, STAND_IN_FOLDERS
 from scarc.rules.runs.run import Run
 from scarc.rules.runs.table import Matches, Packed, Table, unpack, within
 from scarc.rules.runs.view import NO_RUN
 from scarc.rules.values import Json, Outcome, Undecided, Unsupplied, number_of
-from scarc.rules.views.path import is_under, resolve
+from scarc.rules.views.path import resolve
 
 _TOO_LONG = Undecided(f"the run is past the limit of {MAX_KEPT_CALLS:,} kept calls")
 _NO_SHORT_CUT = object()
@@ -58,7 +58,7 @@ class Queries:
     def exists(self, subject: Subject, compiler: Compiler) -> Getter:
         """Of a list, or of one element of it."""
         if not split_filters(subject)[1]:
-            return self._query(subject, "count", compiler).exists
+            return self._query(subject, "exists", compiler).exists
         locate, _ = self.element(subject, compiler)
 
         def outcome(reading: Reading) -> Outcome:
@@ -201,7 +201,7 @@ class _Query:
         found = self._found(reading)
         if isinstance(found, Undecided):
             return Node(found, ())
-        key = name, reading.unfinished, *map(as_key, self._held(reading).values())
+        key = name, reading.unfinished, *(as_key(v, reading) for v in self._held(reading).values())
         node: Node | None = reading.answers.get(key)
         if node is None:
             members = self._members(*found, reading, is_backwards=position == -1)
@@ -302,7 +302,8 @@ class _Query:
             for condition in self._filters if must_be_tried else ():
                 held = self._held(reading) if held is None else held
                 found = tried_on(element, condition, reading, held)
-                outcome = found if found is not True else outcome
+                if found is not True:  # a doubt about an element is no lack of one
+                    outcome = found and Undecided(found.why)
                 if found is False:
                     break
             if outcome is not False:
@@ -368,11 +369,22 @@ def _spellings(path: Json, reading: Reading) -> Json:
     """A path as it is, and as it would be filed had it been given from `$cwd` or `$home`."""
     if not isinstance(path, str):
         return [] if path is None else path
-    found = [path]
-    for start, stand_in in zip((".", "~"), STAND_IN_FOLDERS, strict=True):
-        if is_under(path, folder := resolve(start, *reading.folders)):
-            found.append(f"{stand_in}/{path[len(folder) :].lstrip('/')}".rstrip("/"))
-    return found
+    inside = path.rstrip("/") + "/"
+    return [path] + [
+        (stand_in + inside[len(folder) :]).rstrip("/")
+        for folder, stand_in in _stand_ins(*reading.folders)
+        if inside.startswith(folder)
+    ]
+
+
+@lru_cache(maxsize=64)
+def _stand_ins(cwd: str, home: str) -> list[tuple[str, str]]:
+    """Each folder from which a filed path may start, and what stands for it. Both end in `/`."""
+    starts = [start + "/.." * ups for start in ".~" for ups in range(MOST_UPS + 1)]
+    return [
+        (resolve(start, cwd, home).rstrip("/") + "/", resolve(start, *STAND_IN_FOLDERS) + "/")
+        for start in starts
+    ]
 
 
 def _own_digest(reading: Reading) -> str:

@@ -16,7 +16,8 @@ from scarc.rules.values import CONTAINERS, Json, Undecided, text_of
 from scarc.rules.views.path import resolve
 
 # A relative path is filed under these, since it is resolved against the folders of a later call.
-STAND_IN_FOLDERS = ("/\0cwd", "/\0home")
+MOST_UPS = 4  # leading `..`
+STAND_IN_FOLDERS = "/\0cwd" * (MOST_UPS + 1), "/\0home" * (MOST_UPS + 1)
 
 _KEY_TYPES = frozenset({str, int, bool})
 _MOST_MAKERS = 10_000
@@ -47,10 +48,6 @@ class RowMaker:
         self._id, self._layout = plan.id, plan.layout
         self._is_tallied = plan.layout in ("total", "window")
         self._is_of_calls = plan.past.name != "seen"
-        # An end is the same if its row is in several groups, so a key may be a list.
-        self._takes_lists = (
-            plan.layout in ("first", "last") and len(plan.keys) == 1 and not plan.fixed
-        )
 
     def add_rows(self, element: Json, place: int, rows: list[Row]) -> None:
         """`element` is a call's fields, an object of a result, or Undecided for no result."""
@@ -66,13 +63,13 @@ class RowMaker:
                 at = element[self._window] if self._window else 0
                 if isinstance(at, Undecided):
                     raise _Ungroupable
-                rows.append((self._id, self._layout, keys, at, value))
-                return
-            value = self._stored(element, plan.tried if plan.has_other_tests else plan.given)
-            if keys and type(keys[0]) is list:
-                rows += [(plan.id, plan.layout, [key], place, value) for key in keys[0]]
             else:
-                rows.append((plan.id, plan.layout, keys, place, value))
+                at = place
+                value = self._stored(element, plan.tried if plan.has_other_tests else plan.given)
+            if keys and type(keys[0]) is list:
+                rows += [(self._id, self._layout, [key], at, value) for key in keys[0]]
+            else:
+                rows.append((self._id, self._layout, keys, at, value))
         except (_Ungroupable, LimitExceeded):
             rows.append((plan.id, plan.layout, None, place, self._stored(element, plan.tried)))
 
@@ -89,7 +86,7 @@ class RowMaker:
             if type(value) is str and not is_path:
                 pass
             elif type(value) is list:
-                if not self._takes_lists or isinstance(key.other, Variable):
+                if not self.plan.takes_lists or isinstance(key.other, Variable):
                     raise _Ungroupable
                 value = [_filed(one, key) for one in value if one is not None]
             elif value is None:
@@ -150,7 +147,7 @@ def _filed(value: Json, key: Key) -> Json:
     if not key.is_path:
         return value
     path = text_of(value)
-    if ".." in path and path[:1] != "/":
+    if path.count("..") > MOST_UPS and path[:1] != "/":
         raise _Ungroupable
     return resolve(path, *STAND_IN_FOLDERS)
 
