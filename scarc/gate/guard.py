@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -30,6 +31,8 @@ def guarded(function: Function, begin: Callable[[dict[str, Any]], Attempt]) -> F
         if attempt.verdict.blocked:
             attempt.finish("blocked")
             raise Blocked(attempt.verdict)
+        if attempt.verdict.warning:
+            logging.getLogger("scarc").warning("%s", attempt.verdict.warning)
         return attempt
 
     @functools.wraps(function)

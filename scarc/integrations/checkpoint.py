@@ -8,13 +8,16 @@ from typing import Any, TypeAlias
 from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Context, Gate
 from scarc.gate.verdict import Verdict
-from scarc.rules.call import Request
+from scarc.integrations.nesting import Place
+from scarc.integrations.past import Messages, Past
 from scarc.rules.evaluator import applies
 from scarc.rules.values import Json
 
 ContextOption: TypeAlias = Context | Callable[[], Context] | Callable[[Any], Context] | None
 
 log = logging.getLogger("scarc")
+
+_WARNING = "Warning from scarc, rule "
 
 
 class Checkpoint:
@@ -25,6 +28,7 @@ class Checkpoint:
             raise TypeError(f"expected a scarc.Gate, not {type(gate).__name__}")
         self.gate = gate
         self._context_for = _supplier(context)
+        self._past = Past(gate)
         self._modes: tuple[object, dict[str, set[str]]] = (None, {})
 
     def modes_for(self, tool: str) -> set[str]:
@@ -36,19 +40,34 @@ class Checkpoint:
             modes[tool] = {rule.mode for rule in rules if applies(rule, tool)}
         return modes[tool]
 
+    def recall(self, place: Place, messages: Messages) -> None:
+        """Takes in the conversation that a call belongs to. Worth doing if `gate.reads_runs`."""
+        try:
+            self._past.take_in(place, messages)
+        except Exception:
+            log.exception("The conversation's messages could not be read, so its past is unknown.")
+            place.run = ""
+
     def begin(
         self, tool: str, args: Json, host: object = None, run: str = "", id: str | None = None
     ) -> Attempt:
-        return self._enter(self.gate.begin, Request(tool, args, None, run, id), host)
+        return self._enter(self.gate.begin, tool, args, host, run, id)
 
     def preview(
         self, tool: str, args: Json, host: object = None, run: str = "", id: str | None = None
     ) -> Attempt:
         """For a host's step that comes before `begin`, and that the call may not get past."""
-        return self._enter(self.gate.resume, Request(tool, args, None, run, id), host)
+        return self._enter(self.gate.resume, tool, args, host, run, id)
 
-    def _enter(self, enter: Callable[..., Attempt], request: Request, host: object) -> Attempt:
-        tool, args, _, run, id, _ = request
+    def _enter(
+        self,
+        enter: Callable[..., Attempt],
+        tool: str,
+        args: Json,
+        host: object,
+        run: str,
+        id: str | None,
+    ) -> Attempt:
         try:
             context = dict(self._context_for(host))
         except Exception:
@@ -78,6 +97,23 @@ def turn_away(attempt: Attempt) -> str:
     """Records the block, and gives what the model is told."""
     attempt.finish("blocked")
     return attempt.verdict.message
+
+
+def refuse(attempt: Attempt, words: str) -> None:
+    """Records that a person rejected the call."""
+    attempt.finish("refused", words, by="person")
+
+
+def is_warning(text: object) -> bool:
+    return isinstance(text, str) and text.startswith(_WARNING)
+
+
+def with_warning(text: str, warning: str) -> str:
+    return f"{text}\n\n{warning}"
+
+
+def without_warning(text: str) -> str:
+    return text.partition(with_warning("", _WARNING))[0]
 
 
 def question(verdict: Verdict) -> str:

@@ -1,7 +1,8 @@
 """Gates the tools of a Pydantic AI agent."""
 
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, replace
+from functools import partial
 from typing import Any, TypeAlias, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -14,6 +15,7 @@ from pydantic_ai import (
     ToolCallPart,
     ToolDefinition,
     ToolFailed,
+    ToolReturn,
     ToolReturnPart,
 )
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
@@ -22,11 +24,15 @@ from pydantic_ai.models import ModelRequestContext
 
 from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Gate
-from scarc.integrations.checkpoint import Checkpoint, ContextOption, question, turn_away
+from scarc.integrations.checkpoint import Checkpoint, ContextOption, question, refuse, turn_away
 from scarc.integrations.defaults import admits_object, with_defaults
+from scarc.integrations.nesting import Place
+from scarc.integrations.past import Messages, Reply, Sent
 from scarc.integrations.returned import returned
 from scarc.integrations.validated import as_json
+from scarc.rules.call import Call
 from scarc.rules.values import Json
+from scarc.traces.outcome import CANCELLED, outcome_of
 
 __all__ = ["ScarcCapability"]
 
@@ -42,7 +48,8 @@ class ScarcCapability(AbstractCapability[Any]):
     def __init__(self, gate: Gate, *, context: ContextOption = None) -> None:
         super().__init__()
         self._checkpoint = Checkpoint(gate, context)
-        self._running: dict[int, Attempt] = {}  # by the call's identity: models reuse call ids
+        # By the call's identity, since models reuse ids.
+        self._running: dict[int, tuple[Attempt, Place]] = {}
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -65,14 +72,15 @@ class ScarcCapability(AbstractCapability[Any]):
     async def before_tool_execute(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: Args
     ) -> Args:
-        attempt = self._begin(ctx, call, _arguments(args, call, tool_def))
+        place = self._place_of(ctx, call)
+        attempt = self._begin(ctx, call, _arguments(args, call, tool_def), place)
         verdict = attempt.verdict
         if verdict.blocked and not (verdict.ask and ctx.tool_call_approved):
             if verdict.ask and _can_ask(ctx):
                 attempt.withdraw()
                 raise ApprovalRequired({"rule": verdict.rule, "question": question(verdict)})
             raise ToolFailed(turn_away(attempt))
-        self._running[id(call)] = attempt
+        self._running[id(call)] = attempt, place.__enter__()
         return args
 
     async def on_tool_execute_error(
@@ -102,9 +110,11 @@ class ScarcCapability(AbstractCapability[Any]):
         except BaseException as error:
             self._fail(call, error)
             raise
-        if attempt := self._running.pop(id(call), None):
+        if attempt := self._leave(call):
             value = getattr(result, "return_value", result)
             attempt.finish(*returned(value), value)
+            if warning := attempt.verdict.warning:
+                return _with_warning(result, warning)
         return result
 
     async def on_tool_validate_error(
@@ -124,15 +134,33 @@ class ScarcCapability(AbstractCapability[Any]):
     ) -> ModelRequestContext:
         """A call that a person denied reaches no tool hook, so it is recorded from its answer."""
         for call, answer in _denied(request_context):
-            self._begin(ctx, call, call.args).finish("refused", answer.model_response_str())
+            run, args = self._place_of(ctx, call).run, _sent_arguments(ctx, call)
+            attempt = self._checkpoint.preview(call.tool_name, args, ctx, run, call.tool_call_id)
+            refuse(attempt, answer.model_response_str())
         return request_context
 
-    def _begin(self, ctx: RunContext[Any], call: ToolCallPart, args: Json) -> Attempt:
-        run = ctx.conversation_id or ctx.run_id or ""
-        return self._checkpoint.begin(call.tool_name, args, ctx, run, call.tool_call_id)
+    def _place_of(self, ctx: RunContext[Any], call: ToolCallPart) -> Place:
+        place = Place(ctx.conversation_id or ctx.run_id or "", call.tool_name, call.tool_call_id)
+        if self._checkpoint.gate.reads_runs:
+            messages = Messages(partial(_entries, ctx), partial(_call_of, ctx))
+            self._checkpoint.recall(place, messages)
+        return place
+
+    def _begin(
+        self, ctx: RunContext[Any], call: ToolCallPart, args: Json, place: Place | None = None
+    ) -> Attempt:
+        place = place or self._place_of(ctx, call)
+        return self._checkpoint.begin(call.tool_name, args, ctx, place.run, place.id)
+
+    def _leave(self, call: ToolCallPart) -> Attempt | None:
+        if id(call) not in self._running:
+            return None
+        attempt, place = self._running.pop(id(call))
+        place.__exit__()
+        return attempt
 
     def _fail(self, call: ToolCallPart, error: BaseException) -> None:
-        attempt = self._running.pop(id(call), None)
+        attempt = self._leave(call)
         if attempt is None:
             return
         if isinstance(error, ApprovalRequired):
@@ -141,6 +169,50 @@ class ScarcCapability(AbstractCapability[Any]):
             attempt.finish("unknown")
         else:
             attempt.fail(error)
+
+
+def _with_warning(result: Any, warning: str) -> ToolReturn[Any]:
+    """The model gets `content` after the result, and the result stays as it is."""
+    if not isinstance(result, ToolReturn):
+        return ToolReturn(result, content=warning)
+    content = result.content or []
+    return replace(result, content=[*([content] if isinstance(content, str) else content), warning])
+
+
+def _entries(ctx: RunContext[Any]) -> Iterator[Sent | Reply]:
+    for message in reversed(ctx.messages):
+        for part in reversed(message.parts):
+            if isinstance(part, ToolCallPart):
+                yield Sent(part.tool_call_id, part.tool_name, part)
+            elif isinstance(part, ToolReturnPart):
+                yield Reply(part.tool_call_id, part)
+
+
+def _call_of(ctx: RunContext[Any], call: ToolCallPart, answer: ToolReturnPart) -> Call:
+    word = answer.outcome
+    if word == "success":
+        ending = returned(answer.content)
+    elif word == "denied":
+        ending = "refused", str(answer.content)
+    else:
+        is_cancelled = word in ("interrupted", "skipped")
+        ending = outcome_of(CANCELLED if is_cancelled else str(answer.content), failed=True)
+    args, time = _sent_arguments(ctx, call), answer.timestamp.isoformat()
+    return Call(call.tool_name, args, *ending, time=time, result=answer.content)
+
+
+def _sent_arguments(ctx: RunContext[Any], call: ToolCallPart) -> Json:
+    """What the tool got, or would have got, for a call in the messages."""
+    tools = ctx.tool_manager and ctx.tool_manager.tools
+    if not tools or (tool := tools.get(call.tool_name)) is None:
+        return call.args
+    try:
+        args = tool.args_validator.validate_json(
+            call.args_as_json_str(), context=ctx.validation_context
+        )
+    except Exception:
+        return call.args
+    return _arguments(args, call, tool.tool_def)
 
 
 def _arguments(args: Args, call: ToolCallPart, tool_def: ToolDefinition) -> Json:

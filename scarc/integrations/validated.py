@@ -6,9 +6,9 @@ aliases resolved and values converted. A rule must judge the latter.
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from copy import deepcopy
-from typing import Any
+from functools import lru_cache
+from typing import Any, cast
 
 from pydantic import BaseModel, Secret, SecretBytes, SecretStr
 from pydantic.fields import FieldInfo
@@ -23,38 +23,66 @@ _SCALARS = frozenset({str, int, float, bool, type(None)})
 def validated(args: Json, models: Iterable[object]) -> BaseModel | None:
     """By the first pydantic model that accepts them. None if none does."""
     for model in models:
-        if isinstance(model, type) and issubclass(model, BaseModel):
-            with suppress(Exception):  # the host will meet the same error, and report it
-                return model.model_validate(deepcopy(args))  # a validator may edit its input
+        if isinstance(model, type) and hasattr(model, "__pydantic_validator__"):
+            try:  # on a copy, since a validator may edit its input
+                return cast(type[BaseModel], model).model_validate(_copy(args))
+            except Exception:
+                continue  # the host will meet the same error, and report it
     return None
+
+
+def _copy(value: Json) -> Json:
+    """`deepcopy`, which is several times slower on JSON."""
+    if type(value) is dict:
+        return {key: part if type(part) in _SCALARS else _copy(part) for key, part in value.items()}
+    if type(value) is list:
+        return [part if type(part) in _SCALARS else _copy(part) for part in value]
+    return deepcopy(value)
 
 
 def as_json(value: Any, depth: int = 0) -> Json:
     """Unlike `model_dump`, this leaves out no excluded field and masks no secret."""
-    if type(value) in _SCALARS or isinstance(value, bytes) or depth > MAX_DEPTH:
+    kind: type = type(value)
+    if kind in _SCALARS or depth > MAX_DEPTH:
         return value
-    if isinstance(value, BaseModel) and type(value).__pydantic_root_model__:
-        return as_json(dict(value)["root"], depth)
+    if kind is not dict and kind is not list:
+        if (names := _schema_names(kind)) is None:
+            return _other_as_json(value, depth)
+        if getattr(kind, "__pydantic_root_model__", False):
+            return as_json(value.root, depth)
+        members = {shown: getattr(value, name) for name, shown in names}
+        value = (getattr(value, "__pydantic_extra__", None) or {}) | members
+    depth += 1
+    if kind is list:
+        return [part if type(part) in _SCALARS else as_json(part, depth) for part in value]
+    return {
+        key: part if type(part) in _SCALARS else as_json(part, depth) for key, part in value.items()
+    }
+
+
+def _other_as_json(value: object, depth: int) -> Json:
     if isinstance(value, Secret | SecretStr | SecretBytes):
         return as_json(value.get_secret_value(), depth)
-    if isinstance(value, BaseModel) or dataclasses.is_dataclass(value):
-        value = _members(value)
     if isinstance(value, Mapping):
-        return {key: as_json(part, depth + 1) for key, part in value.items()}
+        return as_json(dict(value), depth)
     if isinstance(value, list | tuple | set | frozenset):
-        return [as_json(part, depth + 1) for part in value]
-    if isinstance(value, Iterator):
-        return value  # reading it would leave the tool nothing
+        return as_json(list(value), depth)
+    if isinstance(value, bytes | Iterator):
+        return value  # reading an iterator would leave the tool nothing
     return to_jsonable_python(value, fallback=str, inf_nan_mode="constants")
 
 
-def _members(value: Any) -> dict[str, Any]:
-    fields: dict[str, FieldInfo] = getattr(type(value), "__pydantic_fields__", {})
-    if isinstance(value, BaseModel):
-        extra, names = value.model_extra or {}, list(fields)
+@lru_cache(maxsize=4096)
+def _schema_names(kind: type) -> list[tuple[str, str]] | None:
+    """The fields of a model or a dataclass, each with its name in the schema."""
+    fields: dict[str, FieldInfo] = getattr(kind, "__pydantic_fields__", {})
+    if issubclass(kind, BaseModel):
+        names = list(fields)
+    elif dataclasses.is_dataclass(kind):
+        names = [field.name for field in dataclasses.fields(kind)]
     else:
-        extra, names = {}, [field.name for field in dataclasses.fields(value)]
-    return extra | {_schema_name(name, fields.get(name)): getattr(value, name) for name in names}
+        return None
+    return [(name, _schema_name(name, fields.get(name))) for name in names]
 
 
 def _schema_name(name: str, field: FieldInfo | None) -> str:

@@ -52,9 +52,9 @@ def begun(monkeypatch):
         unfinished[attempt] = calls[-1]
         return attempt
 
-    def watched_finish(self, status, error="", result=NO_RESULT):
+    def watched_finish(self, status, error="", result=NO_RESULT, **options):
         unfinished.pop(self, []).append((status, result))
-        finish(self, status, error, result)
+        finish(self, status, error, result, **options)
 
     monkeypatch.setattr(Gate, "begin", watched_begin)
     monkeypatch.setattr(Attempt, "finish", watched_finish)

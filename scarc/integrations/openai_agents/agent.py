@@ -13,6 +13,7 @@ from scarc.errors import Blocked
 from scarc.gate.gate import Gate
 from scarc.integrations.checkpoint import Checkpoint, ContextOption, turn_away
 from scarc.integrations.openai_agents.function_tools import gated_function, watch_results
+from scarc.integrations.openai_agents.invocation import start_turn
 from scarc.integrations.openai_agents.local_tools import gated_local
 from scarc.integrations.openai_agents.tool_gate import ToolGate, from_text, settled
 
@@ -46,7 +47,13 @@ def _install(agent: Agent[Any], checkpoints: dict[Gate, Checkpoint]) -> None:
 
     async def get_all_tools(self: Agent[Any], run_context: RunContextWrapper[Any]) -> list[Tool]:
         _spread(self)
-        return _gated_tools(self, await base.get_all_tools(self, run_context))
+        invocation = start_turn()
+        tools = _gated_tools(self, await base.get_all_tools(self, run_context))
+        invocation.note_tools(tools)
+        for call in invocation.rejected(run_context):
+            for checkpoint in _checkpoints(self).values():
+                ToolGate(checkpoint, call.tool).record_rejection(run_context, call)
+        return tools
 
     members = {
         "get_all_tools": get_all_tools,
@@ -139,7 +146,8 @@ class _Transfer:
         with ExitStack() as attempts:
             for checkpoint in self.checkpoints.values():
                 gate = ToolGate(checkpoint, self.original.tool_name)
-                attempt = gate.begin(ctx, from_text(text, self.original.input_json_schema), None)
+                args = from_text(text, self.original.input_json_schema)
+                attempt = gate.begin(ctx, args, gate.place_of(None))
                 if attempt.verdict.blocked:
                     turn_away(attempt)
                     raise Blocked(attempt.verdict)

@@ -25,6 +25,8 @@ from agents.util._approvals import evaluate_function_tool_approval
 from scarc.gate.attempt import Attempt
 from scarc.integrations.checkpoint import turn_away
 from scarc.integrations.mcp.results import finish_with
+from scarc.integrations.nesting import Place
+from scarc.integrations.openai_agents.invocation import READ_ARGUMENTS
 from scarc.integrations.openai_agents.tool_gate import ToolGate, from_text
 from scarc.integrations.returned import returned
 from scarc.rules.values import Json
@@ -37,6 +39,7 @@ _mcp_attempts: ContextVar[tuple[Attempt, ...]] = ContextVar("scarc_mcp_attempts"
 def gated_function(tool: FunctionTool, gate: ToolGate) -> FunctionTool:
     """A copy, since the tool may serve other agents too."""
     gated, calls = copy.copy(tool), _Calls(tool, gate)
+    vars(gated)[READ_ARGUMENTS] = calls.arguments
     guardrail: ToolInputGuardrail[Any] = ToolInputGuardrail(calls.guard, name="scarc")
     gated.tool_input_guardrails = [*(tool.tool_input_guardrails or []), guardrail]
     if gate.may_ask:
@@ -75,29 +78,41 @@ class _Calls:
     def arguments(self, text: str) -> Json:
         return from_text(text, self._tool.params_json_schema, self._model)
 
+    def _read(self, ctx: ToolContext[Any], text: str) -> tuple[Json, Place]:
+        """Once for the guardrail and the invocation, which get the same context."""
+        read: dict[object, tuple[Json, Place]] = vars(ctx).setdefault("_scarc_read", {})
+        if (key := (self, text)) not in read:
+            read[key] = self.arguments(text), self._gate.place_of(ctx.tool_call_id)
+        return read[key]
+
     async def own_policy(self, ctx: RunContextWrapper[Any], params: Json, call_id: str) -> bool:
         found = await evaluate_function_tool_approval(self._tool, ctx, json.dumps(params), call_id)
         return found.outcome != "invoke"
 
     def guard(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
         """A call that passes may yet be rejected unseen, so it begins only when it is invoked."""
-        ctx, args = data.context, self.arguments(data.context.tool_arguments)
-        verdict = self._gate.preview(ctx, args, ctx.tool_call_id).verdict
+        ctx = data.context
+        args, place = self._read(ctx, ctx.tool_arguments)
+        verdict = self._gate.preview(ctx, args, place).verdict
         # Guardrails can run before the approval step, so a rule that asks is enforced later.
         if verdict.blocked and not verdict.ask:
-            turn_away(self._gate.begin(ctx, args, ctx.tool_call_id))
-            return ToolGuardrailFunctionOutput.reject_content(verdict.message, verdict)
+            attempt = self._gate.begin(ctx, args, place)
+            if attempt.verdict.blocked:  # a parallel call may have ended since
+                return ToolGuardrailFunctionOutput.reject_content(turn_away(attempt), verdict)
+            attempt.withdraw()
         return ToolGuardrailFunctionOutput.allow()
 
     def watch(self, invoke: Invoke) -> Invoke:
         async def watched(ctx: ToolContext[Any], text: str) -> Any:
-            attempt = self._gate.begin(ctx, self.arguments(text), ctx.tool_call_id)
+            args, place = self._read(ctx, text)
+            attempt = self._gate.begin(ctx, args, place)
             if self._gate.stops(attempt, ctx, ctx.tool_call_id):
                 return turn_away(attempt)
             try:
                 if self._origin is ToolOriginType.MCP:
                     return await _call_mcp(invoke, ctx, text, attempt)
-                result = await invoke(ctx, text)
+                with place:
+                    result = await invoke(ctx, text)
             except BaseException as error:
                 attempt.fail(error)
                 raise

@@ -23,6 +23,7 @@ from agents.tool_context import ToolContext
 
 from scarc.errors import Blocked
 from scarc.integrations.checkpoint import turn_away
+from scarc.integrations.openai_agents.invocation import shell_arguments
 from scarc.integrations.openai_agents.tool_gate import Policy, ToolGate, settled
 from scarc.integrations.returned import returned
 from scarc.rules.values import Json
@@ -60,8 +61,7 @@ def _policy(gate: ToolGate, arguments: Callable[[Any], Json], own: Any) -> Polic
 
 
 def _shell_arguments(action: ShellActionRequest) -> Json:
-    """As one script: a list whose first item is a lone word would be read as one command."""
-    return {"command": "\n".join(action.commands), "commands": action.commands}
+    return shell_arguments(action.commands)
 
 
 def _edit_arguments(edit: ApplyPatchOperation) -> Json:
@@ -117,11 +117,12 @@ async def _run(
     execute: Callable[[], Any],
 ) -> Any:
     """Raises Blocked, whose text the SDK gives to the model as the tool's error."""
-    attempt = gate.begin(ctx, args, call_id)
+    place = gate.place_of(call_id)
+    attempt = gate.begin(ctx, args, place)
     if gate.stops(attempt, ctx, call_id):
         turn_away(attempt)
         raise Blocked(attempt.verdict)
-    with attempt:
+    with attempt, place:
         result = await settled(execute())
         failure = _failure(result)
         attempt.finish(*(("failure", failure) if failure else returned(result)), result)

@@ -4,13 +4,16 @@ import inspect
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-from agents import RunContextWrapper, get_current_trace
+from agents import RunContextWrapper
 
 from scarc.gate.attempt import Attempt
-from scarc.integrations.checkpoint import Checkpoint
+from scarc.integrations.checkpoint import Checkpoint, refuse
 from scarc.integrations.defaults import with_defaults
+from scarc.integrations.nesting import Place
+from scarc.integrations.openai_agents.invocation import current_invocation
 from scarc.integrations.validated import as_json, validated
 from scarc.rules.arguments import read_arguments
+from scarc.rules.call import Call
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.values import Json
 
@@ -24,11 +27,20 @@ class ToolGate:
         self._name = name
         self.may_ask = "ask" in checkpoint.modes_for(name)
 
-    def begin(self, ctx: RunContextWrapper[Any], args: Json, call_id: str | None) -> Attempt:
-        return self._checkpoint.begin(self._name, args, ctx, _run_name(), call_id)
+    def place_of(self, call_id: str | None) -> Place:
+        return current_invocation().place_of(self._checkpoint, self._name, call_id)
 
-    def preview(self, ctx: RunContextWrapper[Any], args: Json, call_id: str) -> Attempt:
-        return self._checkpoint.preview(self._name, args, ctx, _run_name(), call_id)
+    def begin(self, ctx: RunContextWrapper[Any], args: Json, place: Place) -> Attempt:
+        attempt = self._checkpoint.begin(self._name, args, ctx, place.run, place.id)
+        if warning := attempt.verdict.warning:
+            current_invocation().warn(place.call[1], warning)
+        return attempt
+
+    def preview(self, ctx: RunContextWrapper[Any], args: Json, place: Place) -> Attempt:
+        return self._checkpoint.preview(self._name, args, ctx, place.run, place.id)
+
+    def record_rejection(self, ctx: RunContextWrapper[Any], call: Call) -> None:
+        refuse(self.preview(ctx, call.args, self.place_of(call.id)), call.error)
 
     def stops(self, attempt: Attempt, ctx: RunContextWrapper[Any], call_id: str | None) -> bool:
         if attempt.verdict.ask and call_id:
@@ -40,19 +52,13 @@ class ToolGate:
         """A `needs_approval` that also says yes where a rule asks."""
 
         async def needs_approval(ctx: RunContextWrapper[Any], call: Any, call_id: str) -> bool:
-            attempt = self.preview(ctx, arguments(call), call_id)
+            attempt = self.preview(ctx, arguments(call), self.place_of(call_id))
             if attempt.verdict.ask:
-                attempt.finish("blocked")  # the SDK tells a tool nothing of a rejection
+                attempt.finish("blocked")  # the run may never be resumed
                 return True
             return await otherwise(ctx, call, call_id)
 
         return needs_approval
-
-
-def _run_name() -> str:
-    trace = get_current_trace()
-    run = getattr(trace, "group_id", None) or (trace.trace_id if trace else "")
-    return "" if run == "no-op" else run
 
 
 def from_text(text: str, schema: Json, model: object = None) -> Json:
