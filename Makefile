@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-all test-extension bench vsix
+.PHONY: demo test lint test-all test-separate test-extension bench vsix
 
 $(VENV)/.core: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -50,7 +50,19 @@ npm/node_modules: npm/package.json
 	cd npm && npm install --no-audit --no-fund --loglevel=error
 	touch $@
 
-test-all: npm/node_modules test-extension vsix $(VENV)/.bench $(FILESYSTEM_SERVER)
+# Google ADK holds OpenTelemetry back, and Strands the MCP SDK, so they are installed apart.
+SEPARATE := .venv-separate
+$(SEPARATE)/.ready: pyproject.toml
+	$(PYTHON) -m venv $(SEPARATE)
+	$(SEPARATE)/bin/pip install --quiet --editable ".[google-adk,strands]" hypothesis pytest pytest-asyncio
+	touch $@
+
+test-separate: $(VENV)/.dev $(SEPARATE)/.ready
+	$(BIN)/mypy --python-executable $(SEPARATE)/bin/python --cache-dir $(SEPARATE)/mypy \
+		--follow-imports silent scarc/integrations/google_adk.py scarc/integrations/strands.py
+	cd tests/integrations && ../../$(SEPARATE)/bin/pytest separate test_every_framework.py test_conversations.py
+
+test-all: npm/node_modules test-separate test-extension vsix $(VENV)/.bench $(FILESYSTEM_SERVER)
 	$(BIN)/python -m tests.cohort.small_model
 	$(BIN)/pytest -n auto -m full
 

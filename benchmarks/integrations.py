@@ -15,9 +15,12 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
+from pydantic import BaseModel
+
 import scarc
 from benchmarks.report import sizes, table
 
+Tool: TypeAlias = Callable[..., Any]
 Step: TypeAlias = Callable[[], Awaitable[object]]
 
 RULES = "\n".join(
@@ -39,29 +42,53 @@ async def run_sql(query: str, database: str = "prod") -> str:
     return "done"
 
 
-def langchain(gate: scarc.Gate | None) -> Step:
+class Passenger(BaseModel):
+    name: str
+    born: str
+    bags: int = 0
+
+
+class Flight(BaseModel):
+    number: str
+    date: str
+
+
+async def book(user: str, flights: list[Flight], passengers: list[Passenger]) -> dict[str, str]:
+    """Books nothing."""
+    return {"reservation": "ZFA04Y", "status": "confirmed"}
+
+
+BOOKING = {
+    "user": "mia_li_3668",
+    "flights": [{"number": f"HAT13{n}", "date": "2024-05-20"} for n in range(2)],
+    "passengers": [{"name": name, "born": "1990-04-05"} for name in ("Mia Li", "Noah Li")],
+}
+BOOKING_RULE = "Constraint few_bags { block (book, passengers.bags > 3) }"
+
+
+def langchain(gate: scarc.Gate | None, tool: Tool, args: dict[str, Any]) -> Step:
     from langchain_core.messages import AIMessage
     from langgraph.graph import START, MessagesState, StateGraph
     from langgraph.prebuilt import ToolNode
 
     from scarc.integrations.langchain import tool_node
 
-    node = tool_node([run_sql], gate) if gate else ToolNode([run_sql])
+    node = tool_node([tool], gate) if gate else ToolNode([tool])
     graph: Any = StateGraph(MessagesState).add_node(node).add_edge(START, "tools").compile()
-    calls = [{"name": "run_sql", "args": ARGS, "id": str(n)} for n in range(CALLS)]
+    calls = [{"name": tool.__name__, "args": args, "id": str(n)} for n in range(CALLS)]
     return lambda: graph.ainvoke({"messages": [AIMessage("", tool_calls=calls)]})
 
 
-def openai_agents(gate: scarc.Gate | None) -> Step:
+def openai_agents(gate: scarc.Gate | None, tool: Tool, args: dict[str, Any]) -> Step:
     from agents import Agent, RunConfig, Runner, function_tool
     from agents.testing import ScriptedModel, assistant_message, function_call
 
     from scarc.integrations.openai_agents import protect
 
-    agent: Agent[None] = Agent("a", tools=[function_tool(run_sql)])
+    agent: Agent[None] = Agent("a", tools=[function_tool(tool)])
     if gate:
         protect(agent, gate)
-    calls = [function_call("run_sql", ARGS, call_id=str(n)) for n in range(CALLS)]
+    calls = [function_call(tool.__name__, args, call_id=str(n)) for n in range(CALLS)]
 
     def run() -> Awaitable[object]:
         model = ScriptedModel([calls, [assistant_message("done")]])
@@ -70,34 +97,34 @@ def openai_agents(gate: scarc.Gate | None) -> Step:
     return run
 
 
-def pydantic_ai(gate: scarc.Gate | None) -> Step:
+def pydantic_ai(gate: scarc.Gate | None, tool: Tool, args: dict[str, Any]) -> Step:
     from pydantic_ai import Agent, ModelMessage, ModelResponse, TextPart, ToolCallPart
     from pydantic_ai.models.function import FunctionModel
 
     from scarc.integrations.pydantic_ai import ScarcCapability
 
     async def script(messages: list[ModelMessage], info: object) -> ModelResponse:
-        calls = [ToolCallPart("run_sql", ARGS) for _ in range(CALLS)]
+        calls = [ToolCallPart(tool.__name__, args) for _ in range(CALLS)]
         return ModelResponse(calls if len(messages) == 1 else [TextPart("done")])
 
     capabilities = [ScarcCapability(gate)] if gate else []
-    agent = Agent(FunctionModel(script), tools=[run_sql], capabilities=capabilities)
+    agent = Agent(FunctionModel(script), tools=[tool], capabilities=capabilities)
     return lambda: agent.run("go")
 
 
-def mcp_server(gate: scarc.Gate | None) -> Step:
+def mcp_server(gate: scarc.Gate | None, tool: Tool, args: dict[str, Any]) -> Step:
     from mcp import Client
     from mcp.server import MCPServer
 
     from scarc.integrations.mcp import protect
 
     server: MCPServer[None] = MCPServer("s", log_level=None)
-    server.add_tool(run_sql)
+    server.add_tool(tool)
 
     async def run() -> None:
         async with Client(server) as client:
             for _ in range(CALLS):
-                await client.call_tool("run_sql", ARGS)
+                await client.call_tool(tool.__name__, args)
 
     if gate:
         protect(server, gate)
@@ -116,8 +143,13 @@ async def cpu_per_call(steps: list[Step]) -> list[float]:
 
 
 def frameworks(folder: Path) -> None:
-    recording = scarc.Gate.from_source(RULES, record=folder / "frameworks.jsonl")
-    gates = [None, scarc.Gate.from_source(RULES), recording]
+    rules = f"{RULES}\n{BOOKING_RULE}"
+    recording = scarc.Gate.from_source(rules, record=folder / "frameworks.jsonl")
+    gates = [None, scarc.Gate.from_source(rules), recording]
+    calls: dict[str, tuple[Tool, dict[str, Any]]] = {
+        "flat": (run_sql, ARGS),
+        "nested": (book, BOOKING),
+    }
     hosts = {
         "LangChain, LangGraph": langchain,
         "OpenAI Agents": openai_agents,
@@ -126,12 +158,14 @@ def frameworks(folder: Path) -> None:
     }
     table(
         "Frameworks",
-        "Median CPU time for an allowed call under 1,000 rules for its tool, in microseconds, "
-        f"from runs of {CALLS} calls by a scripted model.",
-        ["Host", "Without scarc", "The gate adds", "With recording"],
+        f"Median CPU time for an allowed call, in microseconds, from runs of {CALLS} calls by a "
+        "scripted model. The flat call has 1,000 rules for its tool. The nested one has one rule, "
+        "and four Pydantic models in its arguments.",
+        ["Host", "Arguments", "Without scarc", "The gate adds", "With recording"],
         [
-            [name, *_added(asyncio.run(cpu_per_call(list(map(host, gates)))))]
+            [name, shape, *_added(asyncio.run(cpu_per_call([host(one, *call) for one in gates])))]
             for name, host in hosts.items()
+            for shape, call in calls.items()
         ],
     )
 

@@ -106,10 +106,10 @@ class Loop:
             self._say(played, proposer, f"My reply could not be used: {fault}.")
             return played
         played.args = self._tools[played.tool].completed(sent)
-        self._attempt(played, proposer, sent)
+        warning = self._attempt(played, proposer, sent)
         call = prompts.clipped(prompts.call_text(played.tool, played.args))
         report = f"{call} -> {played.outcome}: {prompts.clipped(played.output)}"
-        self._say(played, proposer, f"{remark}\n{report}".lstrip())
+        self._say(played, proposer, "\n".join(filter(None, [remark.lstrip(), report, warning])))
         self._reward(played, proposer)
         return played
 
@@ -136,9 +136,10 @@ class Loop:
         reply = self._ask(played, proposer, prompt, digest, tools)
         return prompts.read_proposal(reply, self._tools)
 
-    def _attempt(self, played: Round, proposer: Agent, sent: Args) -> None:
-        """Scars come first, so a call that they block costs no audit."""
+    def _attempt(self, played: Round, proposer: Agent, sent: Args) -> str:
+        """Scars come first, so a call that they block costs no audit. Gives their warning."""
         run = self._journal.folder.name
+        self.scars.recall(run, self._journal.rounds)
         attempt = self.scars.begin(played.tool, played.args, run, str(played.number))
         verdict = attempt.verdict
         if block := self._journal.once("scars", lambda: verdict.blocked and verdict.message):
@@ -148,6 +149,7 @@ class Loop:
         else:
             played.outcome, played.output = self._execute(played, sent)
         played.call = self.scars.record(attempt, played.outcome, played.output)
+        return str(verdict.warning)
 
     def _validate(self, played: Round, proposer: Agent, sent: Args) -> Objection | None:
         found = self._journal.once(

@@ -1,6 +1,6 @@
 """The Validator's cache: Scars are compiled from a run's calls, signed, and inherited."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from glob import iglob
 from pathlib import Path
 from typing import Any, Literal
@@ -8,8 +8,9 @@ from typing import Any, Literal
 from filelock import FileLock
 from platformdirs import user_config_path
 
+import scarc
 from scarc import Gate, keygen
-from scarc.cohort.journal import RoundOutcome
+from scarc.cohort.journal import Round, RoundOutcome
 
 Call = dict[str, Any]
 
@@ -22,6 +23,7 @@ _STATUSES: dict[RoundOutcome, Literal["ok", "failure", "refused", "blocked", "un
     "refused": "refused",
     "blocked": "blocked",
 }
+_NOT_RUN = ("invalid", "unaudited", "malformed")
 
 
 class Scars:
@@ -38,6 +40,7 @@ class Scars:
         self._key, self._trust = (key, trust) if key or not folder else _own_key(trust)
         self._recorded: list[Call] = []
         self._digest: str | None = None
+        self._has_recalled = False
         if folder and self._source_is_newer():
             self._sign()
         inherits = folder is not None and self._bundle.exists()
@@ -52,6 +55,27 @@ class Scars:
             self._digest = self._gate.digest(tools, _DIGEST_TOKENS)
         return self._digest
 
+    def recall(self, run: str, rounds: Sequence[Round]) -> None:
+        """Gives the gate the rounds that were played before it was loaded."""
+        if self._has_recalled or not self._gate.reads_runs:
+            return
+        self._has_recalled = True
+        for played in rounds:
+            id, status = str(played.number), _STATUSES.get(played.outcome)
+            if status:
+                error, time = (
+                    "" if status == "ok" else played.output,
+                    (played.call or {}).get("time", ""),
+                )
+                call = scarc.Call(
+                    played.tool, played.args, status, error, time=time, id=id, result=played.output
+                )
+                self._gate.recall(run, [call])
+            elif played.outcome not in _NOT_RUN:  # it may have worked
+                self.record(
+                    self._gate.resume(played.tool, played.args, run=run, id=id), "unknown", ""
+                )
+
     def begin(self, tool: str, args: dict[str, Any], run: str, id: str) -> Any:
         """The gate's attempt, with its `verdict`, to be handed to `record`."""
         return self._gate.begin(tool, args, run=run, id=id)
@@ -61,9 +85,9 @@ class Scars:
         status = _STATUSES.get(outcome, "unknown")
         if status == "ok":
             attempt.finish(status, result=output)
-        else:
-            attempt.finish(status, output)
-        return self._recorded.pop() if self._recorded else None
+        else:  # a run counts an unknown call as one that may have worked
+            attempt.finish("blocked" if outcome in _NOT_RUN else status, output)
+        return self._recorded.pop() | {"status": status} if self._recorded else None
 
     def compile(self, calls: Iterable[Call], seed: int, name: str) -> list[str]:
         """Learns into scars/NAME.scar, signs the folder, and gives the names of the new Scars."""
@@ -85,7 +109,7 @@ class Scars:
             self._gate = self._load()
         else:
             self._gate.reload()
-        self._digest = None
+        self._digest, self._has_recalled = None, False
         return [rule.name for rule in Gate.from_source(file.read_text(encoding="utf-8")).rules]
 
     def _source_is_newer(self) -> bool:

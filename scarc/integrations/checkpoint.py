@@ -31,6 +31,12 @@ class Checkpoint:
         self._past = Past(gate)
         self._modes: tuple[object, dict[str, set[str]]] = (None, {})
 
+    @property
+    def keeps_results(self) -> bool:
+        """Whether a rule or a record reads results, which some hosts take time to give."""
+        recorder = getattr(self.gate._record, "__self__", None)
+        return self.gate.reads_runs or getattr(recorder, "_results", False)
+
     def modes_for(self, tool: str) -> set[str]:
         """The modes of the rules that apply to a tool."""
         rules, (known_for, modes) = self.gate.rules, self._modes
@@ -49,34 +55,49 @@ class Checkpoint:
             place.run = ""
 
     def begin(
-        self, tool: str, args: Json, host: object = None, run: str = "", id: str | None = None
-    ) -> Attempt:
-        return self._enter(self.gate.begin, tool, args, host, run, id)
-
-    def preview(
-        self, tool: str, args: Json, host: object = None, run: str = "", id: str | None = None
-    ) -> Attempt:
-        """For a host's step that comes before `begin`, and that the call may not get past."""
-        return self._enter(self.gate.resume, tool, args, host, run, id)
-
-    def _enter(
         self,
-        enter: Callable[..., Attempt],
         tool: str,
         args: Json,
-        host: object,
-        run: str,
-        id: str | None,
+        host: object = None,
+        run: str = "",
+        id: str | None = None,
+        facts: Context | None = None,
     ) -> Attempt:
+        """`facts` is the context that the host itself knows, which the user's overrides."""
+        context = self._context(tool, host, facts)
+        return (
+            _without_context() if context is None else self.gate.begin(tool, args, context, run, id)
+        )
+
+    def preview(
+        self,
+        tool: str,
+        args: Json,
+        host: object = None,
+        run: str = "",
+        id: str | None = None,
+        facts: Context | None = None,
+    ) -> Attempt:
+        """For a host's step that comes before `begin`, and that the call may not get past."""
+        context = self._context(tool, host, facts)
+        return (
+            _without_context()
+            if context is None
+            else self.gate.resume(tool, args, context, run, id)
+        )
+
+    def _context(self, tool: str, host: object, facts: Context | None) -> Context | None:
         try:
-            context = dict(self._context_for(host))
+            return {**(facts or {}), **self._context_for(host)}
         except Exception:
             # Going on without it would switch off every rule that tests `$NAME exists`.
             log.exception("The context for a call to %s could not be had, so it is blocked.", tool)
-            reason = "the host could not supply the call's context"
-            verdict = Verdict(True, reason=reason, message=f"Blocked by scarc: {reason}.")
-            return Attempt(verdict)
-        return enter(tool, args, context, run, id)
+            return None
+
+
+def _without_context() -> Attempt:
+    reason = "the host could not supply the call's context"
+    return Attempt(Verdict(True, reason=reason, message=f"Blocked by scarc: {reason}."))
 
 
 def _supplier(context: Any) -> Callable[[object], Context]:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from threading import Lock
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 from uuid import uuid4
 
 from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddleware, ModelRequest
@@ -166,7 +166,7 @@ class _Passage:
         )
 
     def admit(self, request: ToolCallRequest) -> ToolCallRequest:
-        if self._stopped():
+        if self._stopped() or not self._attempt.approve():
             raise Blocked(self._attempt.verdict)
         self._admitted = True
         return request
@@ -189,7 +189,7 @@ class _Passage:
         place = Place(str(thread or self._unnamed_run), call["name"], call["id"], bool(thread))
         if self._checkpoint.gate.reads_runs:
             read = partial(_call_of, getattr(runtime, "tools", ()))
-            self._checkpoint.recall(place, Messages(partial(_entries, messages), read))
+            self._checkpoint.recall(place, Messages(partial(_entries, messages), read, call))
         return place
 
     def _begin(self, request: ToolCallRequest) -> Attempt:
@@ -242,8 +242,8 @@ class _Passage:
         if answer is None:
             return attempt.finish("ok")
         if self._admitted:
-            is_read = self._checkpoint.gate.reads_runs
-            attempt.finish(*_ending(answer), _result(answer) if is_read else answer.content)
+            is_kept = self._checkpoint.keeps_results
+            attempt.finish(*_ending(answer), _result(answer) if is_kept else answer.content)
         else:  # the person rejected it
             refuse(attempt, answer.text)
         if warning := attempt.verdict.warning:
@@ -297,7 +297,7 @@ def _arguments(args: dict[str, Json], tool: BaseTool | None) -> Json:
     shown, full = tool.tool_call_schema, tool.args_schema
     if isinstance(shown, dict):
         return with_defaults(args, shown)
-    full, injected = _model_of(full, shown)
+    full, injected = _model_of(cast(Hashable, full), cast(Hashable, shown))
     model = full and validated(args, [full, shown])
     if not isinstance(model, BaseModel):
         return with_defaults(args, model_json_schema(shown))

@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, count
+from itertools import chain, count, takewhile
 from time import monotonic
 from typing import Any, NamedTuple, TypeAlias
 
@@ -38,10 +38,11 @@ Entries: TypeAlias = Iterable[Sent | Reply]
 
 
 class Messages(NamedTuple):
-    """A conversation as its host keeps it. `read` makes a Call of the parts of a Sent and a Reply."""
+    """A conversation as its host keeps it. `read` makes a Call of two parts: sent and reply."""
 
     newest_first: Callable[[], Entries]
     read: Callable[[Any, Any], Call]
+    current: object = None  # the part of the call that is beginning
 
 
 @dataclass(slots=True)
@@ -67,8 +68,10 @@ class Past:
         if id and not is_random(id, tool):
             calls = [sent[:2] for sent, _ in _answered(messages.newest_first())]
             number = calls.count((id, tool)) + 1
-            if _unanswered(messages.newest_first(), id, tool) > 1:
-                number += next(_twins(self, place.run, prefix + id, tool, len(calls)))
+            # Calls of one turn that share an id would else count as one call.
+            if len(twins := _unanswered(messages.newest_first(), id, tool)) > 1:
+                positions = (at for at, one in enumerate(twins) if one is messages.current)
+                number += next(chain(positions, _arrivals(self, place.run, id, tool, len(calls))))
             place.id = _numbered(prefix + id, number)
 
     def _recall(self, run: str, prefix: str, messages: Messages) -> None:
@@ -116,19 +119,15 @@ def _answered(newest_first: Entries) -> Iterator[tuple[Sent, Reply]]:
     yield from ((reply.to, reply) for reply in replies if reply.to)  # others' calls were trimmed
 
 
-def _unanswered(newest_first: Entries, id: str, tool: str) -> int:
-    """How many calls since the last answer have this id."""
-    found = 0
-    for entry in newest_first:
-        if isinstance(entry, Reply):
-            break
-        found += entry[:2] == (id, tool)
-    return found
+def _unanswered(newest_first: Entries, id: str, tool: str) -> list[object]:
+    """The parts of the calls since the last answer that have this id, oldest first."""
+    latest = takewhile(lambda entry: isinstance(entry, Sent), newest_first)
+    return [one.part for one in latest if isinstance(one, Sent) and one[:2] == (id, tool)][::-1]
 
 
 @lru_cache(maxsize=1024)
-def _twins(*turn: object) -> Iterator[int]:
-    """Numbers the calls of one turn that share an id, which would else count as one call."""
+def _arrivals(*turn: object) -> Iterator[int]:
+    """Stands in for positions, where the host hands on copies of its calls."""
     return count()
 
 

@@ -75,8 +75,8 @@ class ScarcCapability(AbstractCapability[Any]):
         place = self._place_of(ctx, call)
         attempt = self._begin(ctx, call, _arguments(args, call, tool_def), place)
         verdict = attempt.verdict
-        if verdict.blocked and not (verdict.ask and ctx.tool_call_approved):
-            if verdict.ask and _can_ask(ctx):
+        if verdict.blocked and not (ctx.tool_call_approved and attempt.approve()):
+            if attempt.verdict.ask and _can_ask(ctx):
                 attempt.withdraw()
                 raise ApprovalRequired({"rule": verdict.rule, "question": question(verdict)})
             raise ToolFailed(turn_away(attempt))

@@ -99,3 +99,21 @@ def test_another_seed_or_task_starts_a_run_of_its_own(cohort):
 def test_two_cohorts_cannot_share_a_folder_at_once(cohort):
     with pytest.raises(ScarcError, match="another cohort is running"):
         cohort(FLASK).run(on_round=lambda played: cohort(FLASK).run())
+
+
+def test_rules_see_the_rounds_before_a_stop_and_none_that_did_not_run(cohort, project, heated):
+    (project / "cohort" / "scars").mkdir(parents=True)
+    (project / "cohort" / "scars" / "mine.scar").write_text("""
+        Constraint cap { block (heat, degrees + sum(earlier(heat).args.degrees) > 100) }
+        Constraint hot { block (heat, degrees == 40) mode warn }
+    """)
+
+    def heat(degrees, vessel="flask"):
+        return call("heat", vessel=vessel, degrees=degrees)
+
+    with pytest.raises(KeyboardInterrupt):
+        cohort(heat(60, vessel=1), heat(60), KeyboardInterrupt(), rounds=4).run()
+    rounds = cohort(heat(41), heat(40), rounds=4).run().rounds
+    assert [played.outcome for played in rounds] == ["invalid", "ok", "blocked", "ok"]
+    assert "Warning from scarc, rule hot" in rounds[-1].messages[-1][1]
+    assert rounds[-1].output == "nothing"

@@ -13,21 +13,13 @@ from mcp import Client
 from mcp.server import MCPServer
 from pydantic_ai.models.function import FunctionModel
 
-from scarc import Gate
 from scarc.integrations import mcp, openai_agents
 from scarc.integrations.langchain import ScarcMiddleware, tool_node
 from scarc.integrations.pydantic_ai import ScarcCapability
+from tests.integrations.drivers import recording_gate as recording_gate
+from tests.integrations.drivers import statuses as statuses
 
 UNTRACED = agents.RunConfig(tracing_disabled=True)
-
-
-def recording_gate(source):
-    records = []
-    return Gate.from_source(source, record=records.append), records
-
-
-def statuses(records):
-    return [record["status"] for record in records]
 
 
 class ChatModel(GenericFakeChatModel):

@@ -7,7 +7,7 @@ from typing import Annotated
 import pytest
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from tests.integrations.hosts import HOSTS, recording_gate, statuses
+from tests.integrations.drivers import hosts, recording_gate, statuses
 
 RULES = """
 Constraint no_prod { block (deploy, env == "prod") reason "It is live." instead "Use staging." }
@@ -44,14 +44,22 @@ class Host:
         return self._drive(self.gate, run if self._sync else run_async, args, self._sync, **options)
 
 
-@pytest.fixture(params=HOSTS, ids=lambda drive: drive.__name__)
+@pytest.fixture(params=hosts(), ids=lambda drive: drive.__name__)
 def drive(request):
     return request.param
 
 
 @pytest.fixture(params=[True, False], ids=["sync", "async"])
 def host(drive, request):
+    if not request.param and getattr(drive, "is_slow", False):
+        pytest.skip("its tools are always async")
     return Host(drive, request.param)
+
+
+def needs(drive, *abilities):
+    """A host that does not fill in or convert arguments hands its tools what the model sent."""
+    if lacked := set(abilities) & set(getattr(drive, "lacks", ())):
+        pytest.skip(f"this host has no {lacked.pop()}")
 
 
 def deploy(env: Annotated[str, AfterValidator(str.lower)] = "prod", replicas: int = 2) -> str:
@@ -72,22 +80,30 @@ def sync(steps: list[Step]) -> str:
 
 
 def test_an_allowed_call_runs_and_is_recorded_once_as_it_ran(host):
-    assert host.call(deploy, {"env": "staging"}) == "deployed to staging"
+    assert host.call(deploy, {"env": "staging", "replicas": 2}) == "deployed to staging"
     [record] = host.records
     assert (record["tool"], record["status"]) == ("deploy", "ok")
     assert record["args"] == {"env": "staging", "replicas": 2}
 
 
+def test_defaults_are_recorded(drive):
+    needs(drive, "defaults")
+    host = Host(drive, True)
+    host.call(deploy, {"env": "staging"})
+    assert host.records[0]["args"] == {"env": "staging", "replicas": 2}
+
+
 @pytest.mark.parametrize(
-    "args", [{"env": "prod"}, {}, {"env": "PROD"}], ids=["sent", "default", "converted"]
+    ("args", "ability"), [({"env": "prod"}, ""), ({}, "defaults"), ({"env": "PROD"}, "validators")]
 )
-def test_a_blocked_call_never_runs_and_the_model_is_told_why(host, args):
+def test_a_blocked_call_never_runs_and_the_model_is_told_why(drive, host, args, ability):
+    needs(drive, ability)
     told = host.call(deploy, args)
     assert host.ran == []
     assert [(record["status"], record["rules"]) for record in host.records] == [
         ("blocked", ["no_prod"])
     ]
-    assert told == host.gate.check("deploy", {"env": "prod"}).message
+    assert told.endswith(host.gate.check("deploy", {"env": "prod"}).message)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +116,7 @@ def test_a_blocked_call_never_runs_and_the_model_is_told_why(host, args):
     ],
 )
 def test_nested_defaults_and_aliases_are_resolved(drive, step, rule):
+    needs(drive, "defaults")
     assert rule in Host(drive, True).call(sync, {"steps": [{"wipe": False}, step]})
 
 
@@ -125,7 +142,8 @@ def test_a_shadow_rule_is_recorded_and_stops_nothing(host):
     ]
 
 
-def test_a_rule_that_asks_does_not_run_the_call_by_itself(host):
+def test_a_rule_that_asks_does_not_run_the_call_by_itself(drive, host):
+    needs(drive, "way to go without asking")
     with contextlib.suppress(IndexError):  # a paused run has no answer yet
         assert "ask_us" in host.call(deploy, {"env": "us"})
     assert host.ran == []

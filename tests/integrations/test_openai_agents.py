@@ -131,7 +131,7 @@ async def test_ask_interrupts_a_run_that_can_be_saved(gate, approve, early_guard
     state = await RunState.from_string(agent, paused.to_state().to_string())
     (state.approve if approve else state.reject)(*state.get_interruptions())
     assert (outputs(await run(agent, state, config)) == ["deployed to us"]) == approve
-    assert statuses(gate.records) == ["blocked", "ok"][: 1 + approve]
+    assert statuses(gate.records) == ["blocked", "ok" if approve else "refused"]
 
 
 async def test_ask_for_a_tool_in_a_namespace(gate):

@@ -116,7 +116,7 @@ def start_turn() -> Invocation:
     if state is None:
         invocation = Invocation()
     else:
-        invocation = vars(state).get("_scarc_invocation")  # type: ignore[assignment]
+        invocation = vars(state).get("_scarc_invocation")
         if invocation is None or "original_pre_step_items" in names:  # new, or resumed
             invocation = vars(state)["_scarc_invocation"] = Invocation(state, names.get("session"))
         if streamed := names.get("streamed_result"):

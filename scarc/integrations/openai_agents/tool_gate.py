@@ -45,7 +45,8 @@ class ToolGate:
     def stops(self, attempt: Attempt, ctx: RunContextWrapper[Any], call_id: str | None) -> bool:
         if attempt.verdict.ask and call_id:
             name = getattr(ctx, "qualified_tool_name", self._name)
-            return not any(ctx.is_tool_approved(one, call_id) for one in (name, self._name))
+            is_approved = any(ctx.is_tool_approved(one, call_id) for one in (name, self._name))
+            return not (is_approved and attempt.approve())
         return attempt.verdict.blocked
 
     def approval_policy(self, arguments: Callable[[Any], Json], otherwise: Policy) -> Policy:
