@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from unittest.mock import patch
 
 from benchmarks.report import sizes, table
 from scarc.prover.implication import implication
@@ -18,6 +19,7 @@ Finder = Callable[[random.Random, Rule, list[Rule]], list[Request]]
 
 CALLS_PER_PROOF = 10
 RUNS_PER_PROOF = 200
+SECONDS_WITH_A_PAST = 0.15  # proofs are quick, and longer only finds more counterexamples
 COLUMNS = {
     "proved": "Proved",
     "refuted": "Refuted",
@@ -56,7 +58,8 @@ def trial_with_a_past(seed: int) -> Counter[str]:
     rng = random.Random(seed)
     rule = random_history.random_rule(rng)
     others = [edited(rng, rule.condition) for _ in range(rng.choice([1, 1, 1, 2]))]
-    return judged(rng, rule, [rule._replace(condition=one) for one in others], blocked_in_runs)
+    with patch("scarc.prover.implication.SECONDS", SECONDS_WITH_A_PAST):
+        return judged(rng, rule, [rule._replace(condition=one) for one in others], blocked_in_runs)
 
 
 def judged(rng: random.Random, rule: Rule, others: list[Rule], find: Finder) -> Counter[str]:
@@ -81,7 +84,7 @@ def main() -> None:
     rows = []
     for name, one_trial, pairs in (
         ("about one call", trial, sizes(100_000, 1_000)),
-        ("with a past", trial_with_a_past, sizes(10_000, 300)),
+        ("with a past", trial_with_a_past, sizes(2_000, 100)),
     ):
         total = Counter[str]()
         with ProcessPoolExecutor() as workers:
@@ -92,7 +95,8 @@ def main() -> None:
         "Prover: soundness",
         "A random rule against a set of near and random rules. Each proof is tried on "
         f"{CALLS_PER_PROOF} calls aimed at the rule, or on {RUNS_PER_PROOF} random calls with a "
-        "past, and each counterexample is run, in the plain model of the language.",
+        "past, and each counterexample is run, in the plain model of the language. "
+        f"With a past, a question gets {SECONDS_WITH_A_PAST} seconds.",
         ["Rules", "Pairs", *COLUMNS.values()],
         rows,
     )

@@ -24,14 +24,12 @@ from scarc.rules.call import Call, Request
 from scarc.rules.evaluator import applies, blocks
 from scarc.rules.model import (
     ALWAYS,
-    Now,
-    Past,
     Predicate,
     Rule,
     Test,
     all_of,
     conjuncts,
-    subjects_in,
+    reads_time,
     tests_in,
 )
 from scarc.rules.notation import predicate_text
@@ -86,15 +84,11 @@ def _groups(entries: list[Member], alike: Callable[[Rule], object]) -> list[list
     groups: dict[object, list[Member]] = {}
     for entry in live(entries):
         rule = entry.rule
-        if not entry.is_fixed and not _reads_the_run(rule):
+        # Evidence is taken a call at a time, which says nothing of a rule that sees the run.
+        if not entry.is_fixed and not reads_time(rule.condition):
             key = rule.mode, frozenset(rule.tools), frozenset(rule.tool_patterns), alike(rule)
             groups.setdefault(key, []).append(entry)
     return [group for group in groups.values() if len(group) > 1 or _is_many(group[0].rule)]
-
-
-def _reads_the_run(rule: Rule) -> bool:
-    """Evidence is taken a call at a time, which says nothing of such a rule."""
-    return any(isinstance(subject.root, Now | Past) for subject in subjects_in(rule.condition))
 
 
 def _is_many(rule: Rule) -> bool:

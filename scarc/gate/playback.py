@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from scarc.gate.matcher import Matcher
 from scarc.rules.call import Call, Request
 from scarc.rules.context import example_context, now_in
-from scarc.rules.model import Now, Past, subjects_in
+from scarc.rules.model import reads_time
 from scarc.rules.runs.keeper import Keeper
 from scarc.rules.runs.run import Run
 from scarc.rules.runs.view import NO_RUN, RunView, time_of
@@ -25,11 +25,7 @@ class Playback:
         self._default = example_context(context)
         rules = matcher.history_rules
         self._keeper = Keeper.of(rule.condition for rule in rules) if rules else None
-        self._reads_time = any(
-            isinstance(subject.root, Now | Past)
-            for rule in matcher.rules
-            for subject in subjects_in(rule.condition)
-        )
+        self._reads_time = any(reads_time(rule.condition) for rule in matcher.rules)
         self._runs: dict[str, Run] = {}
 
     def see(self, call: Call) -> tuple[Request, RunView | None]:

@@ -354,6 +354,11 @@ def run_lists_in(part: Part) -> list[Past]:
     return [subject.root for subject in subjects_in(part) if isinstance(subject.root, Past)]
 
 
+def reads_time(part: Part) -> bool:
+    """Whether it has `now()` or a list of the run, and so depends on when a call is made."""
+    return any(isinstance(subject.root, Now | Past) for subject in subjects_in(part))
+
+
 def is_number(subject: Subject) -> bool:
     """Whether a subject is calculated, and so takes no step and no view."""
     return isinstance(subject.root, Now | Sum | Arithmetic)

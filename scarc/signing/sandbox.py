@@ -19,7 +19,7 @@ from scarc.gate.playback import Playback
 from scarc.rules.call import Call, Request
 from scarc.rules.evaluator import applies
 from scarc.rules.limits import LimitExceeded
-from scarc.rules.model import Now, Past, Rule, is_as_strong, run_lists_in, subjects_in
+from scarc.rules.model import Rule, is_as_strong, reads_time, run_lists_in
 from scarc.trust.revocation import Trials
 
 TRIALS = 100
@@ -63,7 +63,7 @@ def _recorded(rule: Rule, others: list[Rule], traces: Sequence[Path]) -> list[Re
 
     matcher = Matcher([rule._replace(mode="block"), *(one for one in others if one.enforced)])
     playback, pasts = Playback(matcher), set(run_lists_in(rule.condition))
-    reads_now = any(isinstance(one.root, Now | Past) for one in subjects_in(rule.condition))
+    reads_now = reads_time(rule.condition)
     runs: dict[str, list[Call]] = {}
     found: dict[str, Request] = {}
     for call in read_traces(traces) if traces else ():

@@ -111,9 +111,7 @@ def test_each_rule_of_a_real_policy_has_both_examples(monkeypatch):
         assert not blocks(rule, allowed_example(rule)), rule.name
 
 
-def test_the_plain_model_contradicts_no_answer_on_random_rules(monkeypatch):
-    monkeypatch.setattr(module, "_GROUNDS", 2)
-    monkeypatch.setattr(module, "SECONDS", 0.25)
+def test_the_plain_model_contradicts_no_answer_on_random_rules():
     total = sum(map(trial_with_a_past, range(40)), Counter())
     assert not total["wrong"]
     assert min(total["proved"], total["refuted"]) > 5

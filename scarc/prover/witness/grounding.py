@@ -90,8 +90,10 @@ class Grounder:
         subjects = (one for wish in wishes for one in subjects_in(wish.condition))
         start = start._replace(needs_results=any(map(_may_read_a_result, subjects)))
         given: set[Ground] = set()
-        for width in _WIDTHS:
-            for ground in self._below(start, width):
+        firsts = (one._replace(condition=_by_first_choice(one.condition)) for one in start.wishes)
+        starts = dict.fromkeys([start._replace(wishes=tuple(firsts)), start])
+        for width, origin in product(_WIDTHS, starts):
+            for ground in self._below(origin, width):
                 if ground not in given:
                     given.add(ground)
                     yield ground
@@ -161,6 +163,13 @@ class Grounder:
     def _can_be(self, found: tuple[Listing, ...], kind: _Kind) -> bool:
         wishes = _Rewriter(found, ((kind, 1),), 0).element_wishes()
         return next(self._search.cases([wish.formula for wish in wishes]), None) is not None
+
+
+def _by_first_choice(part: AnyPart) -> AnyPart:
+    """With `a` for each `a | b`, which makes a much smaller question."""
+    if isinstance(part, Subject) and isinstance(part.root, Either):
+        return cast(AnyPart, _by_first_choice(part.root.alternatives[0].then(*part.steps)))
+    return map_children(part, _by_first_choice)
 
 
 def _may_read_a_result(subject: Subject) -> bool:
@@ -277,9 +286,8 @@ class _Rewriter:
         first = self._found[0]
         kinds = [kind for kind, size in self._plan or () for _ in range(size)]
         if first.past is None and first.base != UNSUPPLIED:
-            size = Test(first.base.then(Move.LEN), "==" if kinds else "<=", len(kinds))
-            is_known = self._plan is not None
-            yield Wish(size if is_known else size._replace(op=">="), True, is_known)
+            size = Test(first.base.then(Move.LEN), "==" if kinds else ">=", len(kinds))
+            yield Wish(size, True, self._plan is not None)
         for at, element in self._elements.items():
             yield from self._about(element, kinds[at])
 
