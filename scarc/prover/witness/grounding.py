@@ -169,7 +169,8 @@ def _by_first_choice(part: AnyPart) -> AnyPart:
     """With `a` for each `a | b`, which makes a much smaller question."""
     if isinstance(part, Subject) and isinstance(part.root, Either):
         return cast(AnyPart, _by_first_choice(part.root.alternatives[0].then(*part.steps)))
-    return map_children(part, _by_first_choice)
+    changed: AnyPart = map_children(part, _by_first_choice)
+    return changed
 
 
 def _may_read_a_result(subject: Subject) -> bool:
