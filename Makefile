@@ -29,10 +29,11 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy scarc lsp
 	$(BIN)/lint-imports
 
-# The proxy is tested in front of the reference filesystem server.
+# The proxy is tested in front of the reference filesystem server, and hooks are compared with
+# cc-safety-net. They share a command, since npm removes what an earlier one did not save.
 FILESYSTEM_SERVER := node_modules/.bin/mcp-server-filesystem
 $(FILESYSTEM_SERVER):
-	npm install --silent --no-save --no-package-lock --prefix . @modelcontextprotocol/server-filesystem
+	npm install --silent --no-save --no-package-lock --prefix . @modelcontextprotocol/server-filesystem cc-safety-net
 
 EXTENSION := vscode-extension
 $(EXTENSION)/node_modules: $(EXTENSION)/package.json

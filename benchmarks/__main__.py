@@ -24,6 +24,7 @@ BENCHMARKS = [
     "prover.growth",
     "trust",
     "hooks",
+    "guard_peers",
     "integrations",
     "serve",
     "traces",
