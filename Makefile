@@ -35,6 +35,13 @@ FILESYSTEM_SERVER := node_modules/.bin/mcp-server-filesystem
 $(FILESYSTEM_SERVER):
 	npm install --silent --no-save --no-package-lock --prefix . @modelcontextprotocol/server-filesystem cc-safety-net
 
+# Hooks are tested in the real coding agents. Their programs need no install script.
+AGENTS := .agents/node_modules
+$(AGENTS):
+	mkdir -p .agents
+	npm install --silent --no-save --no-package-lock --ignore-scripts --prefix .agents \
+		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 @github/copilot@1.0.102
+
 EXTENSION := vscode-extension
 $(EXTENSION)/node_modules: $(EXTENSION)/package.json
 	cd $(EXTENSION) && npm install --no-audit --no-fund --loglevel=error
@@ -63,7 +70,7 @@ test-separate: $(VENV)/.dev $(SEPARATE)/.ready
 		--follow-imports silent scarc/integrations/google_adk.py scarc/integrations/strands.py
 	cd tests/integrations && ../../$(SEPARATE)/bin/pytest separate test_every_framework.py test_conversations.py
 
-test-all: npm/node_modules test-separate test-extension vsix $(VENV)/.bench $(FILESYSTEM_SERVER)
+test-all: $(AGENTS) npm/node_modules test-separate test-extension vsix $(VENV)/.bench $(FILESYSTEM_SERVER)
 	$(BIN)/python -m tests.cohort.small_model
 	$(BIN)/pytest -n auto -m full
 

@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-_HOSTS = ("claude", "codex", "cursor", "gemini")
+_HOSTS = ("claude", "codex", "copilot", "cursor", "gemini")
 
 
 def main() -> None:

@@ -24,6 +24,9 @@ def private_folders(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(folder / "state"))
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.setenv(name, str(folder / name))
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
     for name in [name for name in os.environ if name.startswith("SCARC_")]:
         monkeypatch.delenv(name)
     for name in ("CI", "TF_BUILD", "TEAMCITY_VERSION", "JENKINS_URL"):  # `sign` is stricter there

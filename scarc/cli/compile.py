@@ -3,8 +3,9 @@ from pathlib import Path
 import click
 
 from scarc.cli.learning import mode_option, output_option, progress_bar, show_learned
-from scarc.cli.options import PATH, json_option, traces_argument
+from scarc.cli.options import PATH, json_option
 from scarc.cli.output import say
+from scarc.cli.records import traces_or_record
 from scarc.learner.settings import DEFAULT, Settings, Weights
 from scarc.project.compile import compile_traces
 from scarc.rules.model import Mode
@@ -12,7 +13,7 @@ from scarc.traces.read import ReadReport, read_traces
 
 
 @click.command(context_settings={"show_default": True})
-@traces_argument
+@traces_or_record
 @output_option
 @click.option("--bad", type=PATH, multiple=True, help="Calls that count as refused.")
 @mode_option

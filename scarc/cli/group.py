@@ -41,6 +41,9 @@ COMMANDS = {
     },
     "Enforce rules": {
         "hook": "Answer a coding agent's hook event, or install the hook.",
+        "test": "Show what the hook would say to a call.",
+        "allow": "Let the last blocked call through once.",
+        "doctor": "Check the installed hooks, and say how to repair them.",
         "proxy": "Stand in front of an MCP server.",
         "serve": "Be the gate for a program in any language.",
         "cohort": "Run the multi-agent runtime and its experiments.",

@@ -4,13 +4,21 @@ import click
 
 from scarc.cli.options import PATH, bundle_option, context_option, record_file, trust_option
 from scarc.cli.output import note_project_above, say
-from scarc.integrations.hooks import settings
-from scarc.integrations.hooks.answer import DEFAULT_DEADLINE
+from scarc.integrations.hooks import settings, worktrees
 from scarc.integrations.hooks.hosts import HOSTS, Host
+from scarc.integrations.hooks.options import DEFAULT_DEADLINE
+from scarc.integrations.hooks.state import ProjectState
 
 host_argument = click.argument("name", metavar="HOST", type=click.Choice(list(HOSTS)))
 record_option = click.option(
-    "--record", type=PATH, callback=record_file, help="Append calls and results to this file."
+    "--record",
+    type=PATH,
+    metavar="on|off|FILE",
+    callback=record_file,
+    help="Where calls are recorded. Default: on, in your state folder.",
+)
+global_option = click.option(
+    "--global", "is_global", is_flag=True, help="The user's own hook, for every project."
 )
 history_option = click.option(
     "--history",
@@ -57,7 +65,7 @@ def install(
 ) -> None:
     """Add the hook to HOST's settings, in place of an earlier one.
 
-    HOST is claude, codex, cursor or gemini. All else in the settings is kept.
+    HOST is claude, codex, copilot, cursor or gemini. All else in the settings is kept.
     """
     host = HOSTS[name]
     note_project_above()
@@ -80,14 +88,23 @@ def install(
 @command.command()
 @host_argument
 @settings_option
-def uninstall(name: str, file: Path | None) -> None:
+@global_option
+def uninstall(name: str, file: Path | None, is_global: bool) -> None:
     """Take the hook out of HOST's settings, and keep all else in them."""
+    file = file or (Path(HOSTS[name].user_settings()) if is_global else None)
     files = settings.uninstall(HOSTS[name], file)
     for path in files:
         say(f"Removed the hook from {path}.")
     if not files:
         say(f"There is no hook in {settings.settings_files(HOSTS[name], file)[0]}.")
         note_project_above()
+
+
+@command.command("worktrees")
+def protect_worktrees() -> None:
+    """Give each git worktree the main checkout's hooks. Git runs this for a new one."""
+    for path in worktrees.protect_all(ProjectState()):
+        say(f"scarc: installed the hook in {path}.")
 
 
 def _help_page(host: Host) -> click.Command:
@@ -100,6 +117,7 @@ def _help_page(host: Host) -> click.Command:
         history_option,
         context_option,
         deadline_option,
+        global_option,
     ):
         option(page)
     return page

@@ -1,44 +1,89 @@
+from contextlib import chdir
 from pathlib import Path
 
 import click
 
-from scarc.cli.options import PATH, record_file, trust_option
+from scarc.cli.hook import global_option, record_option
+from scarc.cli.options import PATH, trust_option
 from scarc.cli.output import note_project_above, show
-from scarc.integrations.hooks import settings
+from scarc.cli.records import RECORD_LIMIT
+from scarc.integrations.hooks import settings, worktrees
 from scarc.integrations.hooks.hosts import HOSTS, Host
+from scarc.integrations.hooks.options import RECORD_ON
+from scarc.integrations.hooks.state import ProjectState, personal_bundle
 from scarc.project.init import Step, initialise
 from scarc.trust.locations import DEFAULT_BUNDLE, memory_path
 
 
 @click.command()
 @click.argument("name", metavar="[HOST]", required=False, type=click.Choice(list(HOSTS)))
-@click.option(
-    "--record",
-    type=PATH,
-    callback=record_file,
-    help="Have the hook append calls and results to this file.",
-)
+@global_option
+@record_option
 @click.option("--key", type=PATH, help="Sign with this key. Default: the user's own, or a new one.")
 @trust_option
-def command(name: str | None, record: Path | None, key: Path | None, trust: Path | None) -> None:
+def command(
+    name: str | None, is_global: bool, record: Path | None, key: Path | None, trust: Path | None
+) -> None:
     """Set up starter rules, a key, a bundle and a host's hook.
 
-    HOST is claude, codex, cursor or gemini. What exists is kept, so it is safe to run again.
+    HOST is claude, codex, copilot, cursor or gemini. What exists is kept, so it is safe to run
+    again. With --global the rules are your personal ones, to which each project's are added.
     """
     host = HOSTS.get(name or "")
     if record and not host:
         raise click.UsageError("--record needs a HOST, whose hook does the recording")
-    before = settings.installed_commands(host) if host else {}  # before anything is written
-    note_project_above()
-    steps = [_shown(step) for step in initialise(key, trust)]
+    file = Path(host.user_settings()) if host and is_global else None
+    before = settings.installed_commands(host, file) if host else {}  # before anything is written
+    folder = Path(personal_bundle()).parent if is_global else Path()
+    if is_global:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        key, trust = key and key.absolute(), trust and trust.absolute()
+    else:
+        note_project_above()
+    with chdir(folder):
+        steps = [_shown(step._replace(path=folder / step.path)) for step in initialise(key, trust)]
     if host:
-        path = settings.renew(host, trust=trust, record=record)
-        is_new = settings.installed_commands(host) != before
-        _shown(Step(path, f"the {host.title} hook, with this machine's paths", is_new))
+        path = settings.renew(host, trust=trust, record=record, is_global=is_global)
+        installed = settings.installed_commands(host, file)
+        _shown(Step(path, f"the {host.title} hook, with this machine's paths", installed != before))
+        if not is_global:
+            _fit_into_git(host, path)
+        show(f"\n{_recording(host, installed[path][0])}")
     show()
+    if is_global:
+        show(f"To change your personal rules: in {folder}, edit scars/ and run `scarc sign`.")
     show(host.next_step if host else f"To protect an agent, run `scarc init {'|'.join(HOSTS)}`.")
-    if undo := _undo(host, [step.path for step in steps if step.is_new]):
+    if undo := _undo(host, [step.path for step in steps if step.is_new], folder, is_global):
         show(f"To undo: {undo}.")
+
+
+def _fit_into_git(host: Host, file: Path) -> None:
+    state = ProjectState()
+    state.pin()
+    worktrees.exclude(state, file)
+    if host.covers_worktrees or not state.git_folder:
+        return
+    for copy in worktrees.protect_existing(state, host):
+        _shown(Step(copy, "the hook, for a worktree", True))
+    if script := worktrees.protect_future(state):
+        show(f"New git worktrees get the hook from {script}.")
+    else:
+        show("To protect new git worktrees, add this line to your post-checkout hook:")
+        show(f"  {worktrees.post_checkout_line()}")
+
+
+def _recording(host: Host, command: str) -> str:
+    options = settings.options_in(host, command)
+    again = f"scarc init {host.name}{' --global' if options.is_global else ''} --record"
+    if not options.records:
+        return f"Calls are not recorded. To record them: `{again} on`."
+    place = options.record
+    if place == RECORD_ON:
+        record = Path(ProjectState().record)
+        place = f"{record.parents[2] if options.is_global else record.parent} ({RECORD_LIMIT})"
+    return (
+        f"Calls are recorded, with secrets scrubbed, in {place}.\nTo turn that off: `{again} off`."
+    )
 
 
 def _shown(step: Step) -> Step:
@@ -46,9 +91,12 @@ def _shown(step: Step) -> Step:
     return step
 
 
-def _undo(host: Host | None, written: list[Path]) -> str:
+def _undo(host: Host | None, written: list[Path], folder: Path, is_global: bool) -> str:
     """The key and the trust file may come to serve other projects, so they are left."""
-    ways = [f"run `scarc hook uninstall {host.name}`"] if host else []
+    scope = " --global" if is_global else ""
+    ways = [f"run `scarc hook uninstall {host.name}{scope}`"] if host else []
     if own := [str(path) for path in written if path.suffix in (".scar", ".bundle")]:
-        ways.append(f"delete {', '.join(own)} and its memory, {memory_path(DEFAULT_BUNDLE)}")
+        ways.append(
+            f"delete {', '.join(own)} and its memory, {memory_path(folder / DEFAULT_BUNDLE)}"
+        )
     return ", then ".join(ways)

@@ -1,21 +1,16 @@
-import shlex
 from pathlib import Path
 
 import click
 
+from scarc.cli.calls import call_of
 from scarc.cli.learning import mode_option, output_option, show_learned
 from scarc.cli.options import PATH, json_option
 from scarc.cli.output import say
 from scarc.errors import InputError
-from scarc.integrations.hooks.hosts import HOSTS
-from scarc.integrations.hooks.settings import installed_commands
+from scarc.integrations.hooks.installed import recorded_files
 from scarc.learner.settings import Settings
 from scarc.project.never import never
-from scarc.rules.arguments import read_arguments
-from scarc.rules.call import Call
-from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import Mode
-from scarc.rules.values import Undecided
 
 
 @click.command()
@@ -49,35 +44,10 @@ def command(
     """
     if not call.strip():
         raise InputError("COMMAND is empty")
-    records = list(traces) or _hook_records()
-    forbidden = call if tool is None else _call_of(tool, call)
+    records = list(traces) or recorded_files()
+    forbidden = call if tool is None else call_of(tool, call)
     learned, read = never(forbidden, records, file, Settings(mode=mode), why=why, instead=instead)
     if learned.rules and not records:
         say("No successes are on record, so the rule rests on this call alone; see --traces.")
     show_learned(learned, read, file, as_json=as_json)
     raise SystemExit(0 if all(group.rule or group.matched_by for group in learned.groups) else 1)
-
-
-def _hook_records() -> list[Path]:
-    """The files that this project's hooks record to."""
-    files = []
-    for host in HOSTS.values():
-        try:
-            installed = installed_commands(host)
-        except InputError:  # settings that scarc cannot read hold no hook of its own
-            continue
-        for words in (shlex.split(one) for commands in installed.values() for one in commands):
-            if "--record" in words[:-1]:
-                record = words[words.index("--record") + 1]
-                files += [Path(f"{record}.1"), Path(record)]
-    return [file for file in dict.fromkeys(files) if file.is_file() and file.stat().st_size]
-
-
-def _call_of(tool: str, text: str) -> Call:
-    try:
-        args = read_arguments(text)
-    except LimitExceeded as limit:
-        raise InputError(str(limit)) from None
-    if isinstance(args, Undecided) or not tool:
-        raise InputError(args.why if isinstance(args, Undecided) else "--tool is empty")
-    return Call(tool, args)

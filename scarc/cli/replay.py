@@ -9,10 +9,10 @@ from scarc.cli.options import (
     json_option,
     markdown_option,
     one_format,
-    traces_argument,
     trust_option,
 )
 from scarc.cli.output import say, show, show_json
+from scarc.cli.records import traces_or_record
 from scarc.errors import InputError
 from scarc.files import refuse_to_overwrite, write_atomically
 from scarc.library.sources import rules_in
@@ -23,7 +23,7 @@ from scarc.traces.read import ReadReport, read_traces
 
 
 @click.command()
-@traces_argument
+@traces_or_record
 @click.option("--rules", multiple=True, type=PATH, help="Rules or a bundle. Default: scars/.")
 @context_option
 @click.option("--html", type=PATH, metavar="FILE", help="Also write the report as one page.")

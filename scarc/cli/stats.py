@@ -3,8 +3,9 @@ from pathlib import Path
 import click
 
 from scarc.cli.columns import show_columns
-from scarc.cli.options import PATH, json_option, traces_argument, trust_option
+from scarc.cli.options import PATH, json_option, trust_option
 from scarc.cli.output import say, show, show_json
+from scarc.cli.records import traces_or_record
 from scarc.errors import ScarcError
 from scarc.reports.stats import Stats, stats
 from scarc.rules.model import Rule
@@ -15,7 +16,7 @@ _DEFAULT_RULES = (Path("scars.bundle"), Path("scars"))
 
 
 @click.command()
-@traces_argument
+@traces_or_record
 @click.option(
     "--rules",
     "--bundle",

@@ -16,9 +16,10 @@ from mcp.types import ElicitResult
 from scarc import Blocked, Gate, keygen, sign
 from scarc.gate.attempt import Attempt
 from scarc.integrations import mcp, openai_agents
-from scarc.integrations.hooks.answer import Hook, Options
+from scarc.integrations.hooks.answer import Hook
 from scarc.integrations.hooks.event import Event
 from scarc.integrations.hooks.hosts import HOSTS as HOOK_HOSTS
+from scarc.integrations.hooks.options import Options
 from scarc.integrations.langchain import ScarcMiddleware
 from scarc.integrations.mcp.catalogue import Catalogue
 from scarc.integrations.proxy.messages import written

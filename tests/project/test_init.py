@@ -84,9 +84,9 @@ def test_the_advice_for_a_damaged_bundle_repairs_it(project, scarc):
     scarc("revoke", "git_clean", "--why", "annoying", "--key", key_path("admin"))
     assert hook_answer(scarc, "git clean -f") == ""
     (project / "scars.bundle").write_text("")
-    assert "delete it and run `scarc init`" in hook_answer(scarc, "ls", code=2)
+    assert "delete it and run `scarc init`" in hook_answer(scarc, "ls")
     (project / "scars.bundle").unlink()
-    assert "scarc init claude" in hook_answer(scarc, "ls", code=2)
+    assert "goes on enforcing" in hook_answer(scarc, "ls")
     scarc("init", "claude")
     assert "git_reset_hard" in hook_answer(scarc, "git reset --hard")
     # The hook's memory honours revocations only in the lineage that it knows.

@@ -11,13 +11,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from scarc.errors import InputError, ScarcError, TrustError
+from scarc.errors import ScarcError, TrustError
+from scarc.integrations.hooks import marks
 from scarc.integrations.hooks.cache import ToolRules, rules_for
-from scarc.integrations.hooks.event import Event
-from scarc.integrations.hooks.hosts import HOSTS, Host
+from scarc.integrations.hooks.event import SKILL_COMMAND, Event
+from scarc.integrations.hooks.hosts import BLOCK, HOSTS, QUESTION, Host, sender_of
+from scarc.integrations.hooks.options import Options
 from scarc.rules.limits import MAX_ARGUMENT_BYTES, LimitExceeded
 from scarc.rules.values import Json
-from scarc.trust.locations import DEFAULT_BUNDLE, trust_path
 from scarc.trust.stored import Unreadable
 
 if TYPE_CHECKING:
@@ -25,56 +26,15 @@ if TYPE_CHECKING:
     from scarc.gate.verdict import Verdict
     from scarc.rules.call import Call, Request
 
-DEFAULT_DEADLINE = 10.0
-BLOCK = 2  # every host blocks on this exit code, and runs the call on any other
-
-
-class Options:
-    """Read without click, whose import takes longer than all the rest of a hook."""
-
-    def __init__(self, words: list[str]) -> None:
-        self.context: dict[str, Json] = {}
-        given = dict.fromkeys(("--bundle", "--trust", "--record", "--history", "--deadline"), "")
-        remaining = iter(words)
-        for word in remaining:
-            option, equals, value = word.partition("=")
-            value = value if equals else next(remaining, "")
-            if option == "--context" and "=" in value:
-                key, _, text = value.removeprefix("$").partition("=")
-                self.context[key] = text
-            elif option in given and value:
-                given[option] = value
-            else:
-                raise InputError(f"{option} is not an option of the hook, or lacks its value")
-        self.bundle, self.trust = given["--bundle"] or DEFAULT_BUNDLE, trust_path(given["--trust"])
-        self.record, self.history = given["--record"], given["--history"]
-        self.deadline = _seconds(given["--deadline"])
-        self._writing = _thread.allocate_lock()
-        self._has_written = False
-
-    def write(self, call: Call) -> None:
-        """Loads the recorder only when there is something to record. The first call counts."""
-        with self._writing:
-            if self.record and not self._has_written:
-                from scarc.traces.recorder import Recorder
-
-                Recorder(self.record).write(call)
-                self._has_written = True
-
-
-def _seconds(text: str) -> float:
-    if not text:
-        return DEFAULT_DEADLINE
-    if not text.replace(".", "", 1).isdecimal():
-        raise InputError("--deadline takes a number of seconds")
-    return float(text)
+PROBE = "scarc_probe"  # marks an event of `scarc doctor`, which is denied and leaves no trace
+_ALLOW_HINT = "For the user: `scarc allow`, in your own terminal, lets this call through once."
 
 
 class Hook:
     """Each way out ends the process at once: a tool is waiting, and nothing needs tidying up."""
 
     def __init__(self, host: Host) -> None:
-        self._host = host
+        self._installed_for = self._host = host
         self._answering = _thread.allocate_lock()  # the deadline's thread may answer too
         self._decided: str | None = None
         self._record_without_rules: Callable[[], None] | None = None
@@ -85,7 +45,9 @@ class Hook:
             _thread.start_new_thread(self._watch, (options.deadline,))
             self._respond(Event(sys.stdin.buffer.read(MAX_ARGUMENT_BYTES + 1)), options)
         except Unreadable as error:
-            repair = f"restore the file, or run `scarc init {self._host.name}` in the project"
+            repair = (
+                f"restore the file, or run `scarc init {self._installed_for.name}` in the project"
+            )
             self._fail(str(error), repair)
         except TrustError as error:
             self._fail(str(error), "run `scarc verify` in the project, which says what to do")
@@ -94,37 +56,96 @@ class Hook:
         except TimeoutError as error:
             self._fail(str(error), "try again")
         except ScarcError as error:
-            self._fail(str(error), f"`scarc hook install {self._host.name}` sets the hook up anew")
+            self._fail(str(error), f"`scarc init {self._installed_for.name}` sets the hook up anew")
         except BaseException as error:
             self._fail(f"{type(error).__name__}: {error}", "reinstall scarc")
 
     def _respond(self, event: Event, options: Options) -> None:
-        if event.is_after:
-            self._decided = self._host.silence
-        if not event.is_about_a_tool:
-            self._end(self._host.silence)
-        tool, _ = event.tool_and_args()
+        host = self._host = sender_of(event.fields, self._installed_for)
+        is_probe = PROBE in event.fields
+        if (event.is_after or not event.is_about_a_tool) and not is_probe:
+            self._decided = host.silence
+        options.locate(event.workspace or event.text("cwd") or ".")
+        # A host's own hook goes before Claude Code's, and a project's before the user's.
+        rank = (0 if host is self._installed_for else 2) + (1 if options.is_global else 0)
+        if marks.is_outranked(event.session, rank, self._installed_for, options.state.root):
+            self._end(host.silence)
+        elif is_probe:
+            self._answer_probe(event, options)
+        elif event.is_about_a_tool:
+            self._answer_tool(event, options)
+        else:
+            self._answer_session(event, options)
+
+    def _answer_session(self, event: Event, options: Options) -> None:
+        transcript = event.text("transcript_path")
+        if event.name == self._host.end and options.records and os.path.isfile(transcript):
+            from scarc.integrations.hooks.refusals import record_refusals
+
+            with suppress(ScarcError):  # a session with no call is no trace
+                record_refusals(transcript, event.session, options)
+        self._end(self._host.silence)
+
+    def _answer_probe(self, event: Event, options: Options) -> None:
+        from scarc.integrations.hooks.gate import gate_for
+
+        request = event.request(options.context, options.bundles[0])
+        gate_for(rules_for(self._host.name, request.tool, options)).check(*request[:3])
+        self._end(json.dumps(self._host.refusal("deny", PROBE)))
+
+    def _answer_tool(self, event: Event, options: Options) -> None:
+        host, (tool, _) = self._host, event.tool_and_args()
 
         def request() -> Request:
-            return event.request(options.context, options.bundle)
+            return event.request(options.context, options.bundles[0])
 
-        if event.is_after and options.record:
+        if event.is_after and options.records:
             self._record_without_rules = lambda: options.write(self._ended(event, request()))
-        rules = rules_for(self._host.name, tool, options.bundle, options.trust)
-        warns_now = event.is_after != self._host.warns_before
-        warning = ""
+        rules = rules_for(host.name, tool, options)
+        warns_now = event.is_after != host.warns_before
+        reply: dict[str, Json] = {}
+        warning, stopped = "", None
         if not event.is_after:
-            attempt = self._begin(event, request(), rules, options)
-            verdict, warning = attempt.verdict, attempt.verdict.warning
-            if verdict.blocked:
-                is_asked = verdict.ask and event.name in self._host.asks_in
-                self._decided = self._refusal("ask" if is_asked else "deny", verdict.message)
-                attempt.finish("blocked")  # a call that runs is finished by the hook after the tool
-        elif options.record or rules.is_kept or (warns_now and rules.may_warn):
+            attempt = self._begin(event, asked := request(), rules, options)
+            warning = attempt.verdict.warning
+            if attempt.verdict.blocked and (
+                reply := self._stop(event, asked, attempt, rules, options)
+            ):
+                stopped = attempt
+        elif options.records or rules.is_kept or (warns_now and rules.may_warn):
             warning = self._finish(event, request(), rules, options).warning
-        if warning and warns_now:
-            self._decided = json.dumps(self._host.warning(event.name, warning))
-        self._end(self._decided or self._host.silence)
+        if warns_now and not stopped and event.name != SKILL_COMMAND:
+            notice = (
+                rules.notice if rules.notice and marks.is_new(event.session, rules.notice) else ""
+            )
+            reply = host.notes(event.name, warning, notice)
+        self._decided = json.dumps(reply) if reply else host.silence
+        if stopped:
+            stopped.finish("blocked")  # a call that runs is finished by the hook after the tool
+        self._end(self._decided)
+
+    def _stop(
+        self, event: Event, request: Request, attempt: Attempt, rules: ToolRules, options: Options
+    ) -> dict[str, Json]:
+        """The answer to a call that a rule stops, or none if `scarc allow` lets it through."""
+        from scarc.integrations.hooks.allowance import keep_blocked, use_grant
+
+        if use_grant(options.state, request, attempt.verdict):
+            rules.waived = attempt.verdict.rule
+            attempt.verdict = attempt.verdict._replace(ask=True)
+            if attempt.approve():
+                return {}
+        message = attempt.verdict.message
+        is_kept = keep_blocked(options.state, request, attempt.verdict)
+        if attempt.verdict.ask and event.name in self._host.asks_in:
+            why = message.removeprefix("Blocked by scarc, ")
+            return self._host.refusal("ask", f"{QUESTION} {why}")
+        if attempt.verdict.rule in rules.personal:
+            message += " It is one of the user's personal rules."
+        message += f" {_ALLOW_HINT}" if is_kept else ""
+        if event.name == SKILL_COMMAND:
+            return {"decision": "block", "reason": message}
+        return self._host.refusal("deny", message)
 
     def _begin(self, event: Event, request: Request, rules: ToolRules, options: Options) -> Attempt:
         if rules.run_rules:
@@ -172,10 +193,7 @@ class Hook:
         message = (
             f"Blocked by scarc, which could not check the call: {why}. For the user: {repair}."
         )
-        self._end(self._refusal("deny", message), message, BLOCK)
-
-    def _refusal(self, decision: str, message: str) -> str:
-        return json.dumps(self._host.refusal(decision, message))
+        self._end(json.dumps(self._host.refusal("deny", message)), message, self._host.fault_code)
 
     def _end(self, answer: str, complaint: str = "", code: int = 0) -> None:
         self._answering.acquire()

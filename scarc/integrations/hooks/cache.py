@@ -6,8 +6,9 @@ import sys
 from contextlib import ExitStack, suppress
 
 from scarc import __version__
-from scarc.errors import ScarcError
+from scarc.errors import ScarcError, TrustError
 from scarc.integrations.hooks.event import CODEX_SHELLS
+from scarc.integrations.hooks.options import Options
 from scarc.trust.locations import cache_folder
 from scarc.trust.stored import digest_of, read_bytes, remembered_digest
 
@@ -26,31 +27,44 @@ class ToolRules:
         self.is_kept: bool  # whether a list of the run names the tool
         self.may_warn: bool
         self.reads_logged_shell: bool  # whether a rule on the run names it as Codex's logs do
+        self.notice: str  # for the user, where a bundle's file is not what is enforced
+        self.personal: list[str]  # the names of those that are added by the personal bundle
+        self.waived: str | None = None  # the rule from which `scarc allow` frees this call
         vars(self).update(marshal.loads(stored))
 
 
-def rules_for(host: str, tool: str, bundle: str, trust: str) -> ToolRules:
-    """Both files are read and hashed every time, so a change to either takes effect at once."""
-    names = host == "codex", tool
-    data = read_bytes(bundle, "bundle")
-    keys = read_bytes(trust, "trust file")
-    digest = digest_of(data)
+def rules_for(host: str, tool: str, options: Options) -> ToolRules:
+    """The files are read and hashed every time, so a change to any takes effect at once."""
+    names = host == "codex", tool, options.bundles[1:], options.found_bundle
     # A reinstall from a git URL changes the code and may keep the version.
     code = __version__, sys.hexversion, os.stat(__file__).st_mtime_ns, os.stat(_MATCHER).st_mtime_ns
-    origin = ascii((digest_of(keys), code, names))
-    folder = cache_folder(bundle)
-    path = os.path.join(folder, digest_of(ascii(names).encode())[:32])
+    path = os.path.join(cache_folder(options.bundles[0]), digest_of(ascii(names).encode())[:32])
+
+    def digests() -> list[str]:
+        return [_digest_at(file) for file in (*options.bundles, options.trust)]
+
+    def origin(accepted: list[str | None]) -> str:
+        return ascii((offered, accepted, code, names))
 
     def cached() -> bytes | None:
         # An older bundle that is put back must meet the memory, whatever the cache holds.
-        return _read(path, digest + origin) if remembered_digest(bundle) == digest else None
+        return _read(path, origin([remembered_digest(one) for one in options.bundles]))
 
+    offered = digests()
     if (stored := cached()) is None:
         with _turn_to_fill(path):
             if (stored := cached()) is None:
-                accepted, stored = _verified(host, tool, bundle, data, trust, keys)
-                _write(path, _seal(accepted + origin, stored) + stored)
+                accepted, stored = _verified(host, tool, options)
+                if digests() == offered:  # or else `sign` or git has just replaced one
+                    _write(path, _seal(origin(accepted), stored) + stored)
     return ToolRules(stored)
+
+
+def _digest_at(path: str) -> str:
+    try:
+        return digest_of(read_bytes(path, "file"))
+    except TrustError as fault:
+        return str(fault)
 
 
 def _turn_to_fill(path: str) -> ExitStack:
@@ -67,19 +81,17 @@ def _turn_to_fill(path: str) -> ExitStack:
     return turn
 
 
-def _verified(
-    host: str, tool: str, path: str, data: bytes, trust: str, keys: bytes
-) -> tuple[str, bytes]:
-    """The digest is of the bundle that was accepted: `sign` may have replaced `data` by then."""
+def _verified(host: str, tool: str, options: Options) -> tuple[list[str | None], bytes]:
+    """The digest of each bundle that is in force, and the tool's rules from all of them."""
     from scarc.gate.matcher import Matcher
     from scarc.integrations.hooks.codex_shells import with_bash
+    from scarc.integrations.hooks.in_force import rules_in_force
     from scarc.rules.evaluator import applies
     from scarc.rules.model import Past, Rule, run_lists_in
-    from scarc.trust.admission import admit
-    from scarc.trust.keyring import parse_keyring
 
-    bundle, _ = admit(path, data, parse_keyring(keys, trust), remember=True)
-    every_rule = map(with_bash, bundle.rules) if host == "codex" else bundle.rules
+    in_force = rules_in_force(options)
+    bundle = in_force.first
+    every_rule = map(with_bash, in_force.rules) if host == "codex" else in_force.rules
     matcher = Matcher(every_rule, bundle.generation, bundle.digest)
     snapshots = {tool: matcher.snapshot(tool)}
     names = CODEX_SHELLS if (host, tool) == ("codex", "Bash") else ()
@@ -93,12 +105,14 @@ def _verified(
     facts = {
         "generation": bundle.generation,
         "snapshots": snapshots,
+        "notice": " ".join(in_force.notices),
+        "personal": in_force.personal,
         "run_rules": [rule.name for rule in of_runs],
         "is_kept": any(applies(one, tool) for one in lists),
         "may_warn": any(applies(rule, name) for rule in warning for name in (tool, *names)),
         "reads_logged_shell": bool(names) and any(applies(one, "exec_command") for one in naming),
     }
-    return bundle.digest, marshal.dumps(facts)
+    return in_force.digests, marshal.dumps(facts)
 
 
 def _seal(origin: str, stored: bytes) -> bytes:

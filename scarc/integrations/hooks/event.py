@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 CODEX_SHELLS = ("exec_command", "shell_command", "shell")
 
 _FOLDER_ARGUMENTS = ("workdir", "working_directory", "dir_path", "cwd")
-_CURSOR_EVENTS = {
+SKILL_COMMAND = "PreSkillShellCommand"  # Claude Code runs these with no tool call
+_EVENTS_WITHOUT_TOOL = {
+    SKILL_COMMAND: ("Bash", "command"),
     "beforeShellExecution": ("Shell", "command"),
     "beforeReadFile": ("Read", "file_path"),
 }
@@ -35,15 +37,21 @@ class Event:
         self.data, self.fields = data, fields
         self.name = self.text("hook_event_name")
         self.is_after = self.name.lower().startswith(("post", "after"))
+        self.session = self.text("session_id", "conversation_id", "sessionId")
 
     def text(self, *keys: str) -> str:
         """The first of these fields that holds text."""
         return _first_text(self.fields, keys)
 
     @property
+    def workspace(self) -> str:
+        """The folder that the host was started in, if it says. Gemini CLI sets the variable too."""
+        return self._workspace() or os.environ.get("CLAUDE_PROJECT_DIR", "")
+
+    @property
     def is_about_a_tool(self) -> bool:
         """An event that does not say what it is counts, so that it cannot slip through."""
-        if "tool_name" in self.fields or self.name in _CURSOR_EVENTS or not self.name:
+        if "tool_name" in self.fields or self.name in _EVENTS_WITHOUT_TOOL or not self.name:
             return True
         return self.name.lower().endswith(("tooluse", "beforetool", "beforemcpexecution"))
 
@@ -55,17 +63,15 @@ class Event:
         tool, args = self.tool_and_args()
         if tool == "apply_patch":
             args = _with_patched_files(args)
-        run = self.text("session_id", "conversation_id")
         cwd = self._folder(args)
-        workspace = self._workspace() or os.environ.get("CLAUDE_PROJECT_DIR", "")  # Gemini's too
-        project = project_root(self._folder(None), workspace, bundle)
+        project = project_root(self._folder(None), self.workspace, bundle)
         git = Deferred(lambda: git_facts(project, cwd))
         context = {"cwd": cwd, "project": project, "git": git, **context}
-        return Request(tool, args, context, run, self.text("tool_use_id") or None)
+        return Request(tool, args, context, self.session, self.text("tool_use_id") or None)
 
     def tool_and_args(self) -> tuple[str, Json]:
-        if self.name in _CURSOR_EVENTS:
-            tool, key = _CURSOR_EVENTS[self.name]
+        if self.name in _EVENTS_WITHOUT_TOOL:
+            tool, key = _EVENTS_WITHOUT_TOOL[self.name]
             if not isinstance(self.fields.get(key), str):
                 raise InputError(f"the event has no {key}")
             return tool, {key: self.fields[key]}

@@ -18,18 +18,20 @@ if TYPE_CHECKING:
     from scarc.rules.runs.view import RunView
 
 
-def gate_for(rules: ToolRules, record: Callable[[Call], None], store: Store | None = None) -> Gate:
-    matchers = {name: Matcher.restore(snapshot) for name, snapshot in rules.snapshots.items()}
-    return Gate._over(_UnderEachName(matchers), rules.generation, record, store)
+def gate_for(
+    rules: ToolRules, record: Callable[[Call], None] = lambda _: None, store: Store | None = None
+) -> Gate:
+    return Gate._over(_UnderEachName(rules), rules.generation, record, store)
 
 
 class _UnderEachName:
     """A matcher that judges a call under each name of its tool, and gives the strictest verdict."""
 
-    def __init__(self, matchers: dict[str, Matcher]) -> None:
+    def __init__(self, rules: ToolRules) -> None:
+        matchers = {name: Matcher.restore(snapshot) for name, snapshot in rules.snapshots.items()}
         self.rules: tuple[Rule, ...] = ()  # a snapshot reads a rule only when a call reaches it
         self.history_rules = [rule for one in matchers.values() for rule in one.history_rules]
-        self._matchers = matchers
+        self._matchers, self._tool_rules = matchers, rules
 
     def check(self, request: RequestFields, past: RunView | None = None) -> Verdict:
         tool, args = request[:2]
@@ -41,4 +43,5 @@ class _UnderEachName:
         ]
         strictest = max(verdicts, key=lambda one: (one.blocked, not one.ask, bool(one.warned)))
         shadowed = tuple(dict.fromkeys(name for verdict in verdicts for name in verdict.shadowed))
-        return strictest._replace(shadowed=shadowed)
+        is_waived = strictest.blocked and strictest.rule == self._tool_rules.waived is not None
+        return strictest._replace(shadowed=shadowed, ask=strictest.ask or is_waived)

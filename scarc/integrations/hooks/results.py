@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 # Gemini CLI puts this line after a command's output, and only if the command failed.
 _GEMINI_EXIT = r"(?m)^(?:Exit Code: [1-9]\d*|Signal: \w+)$"
 _GEMINI_WRAPPER = r"(?m)^<untrusted_context>\n|\n</untrusted_context>$"
+_COPILOT_EXIT = r"<[^<>\n]*with exit code (\d+)>\s*\Z"
 _WORKED: Ending = "ok", ""
 
 
@@ -44,8 +45,16 @@ def finish(resume: Callable[[], Attempt], event: Event, host: str, tool: str) ->
         attempt.withdraw()
     else:
         attempt.omit_blocking_rule()
-        attempt.finish(status, error, result_in(event, host, tool))
+        attempt.finish(status, error, result_in(event, host, tool), by=_refuser((status, error)))
     return attempt.verdict
+
+
+def _refuser(ending: Ending) -> str:
+    if ending[0] != "refused":
+        return ""
+    from scarc.traces.outcome import refuser
+
+    return refuser(ending)
 
 
 def outcome_in(event: Event, host: str, tool: str) -> Ending:
@@ -56,6 +65,8 @@ def outcome_in(event: Event, host: str, tool: str) -> Ending:
         return _gemini_outcome(result, tool)
     if (host, tool) == ("codex", "Bash") and isinstance(result, str):
         return _codex_outcome(result, event)
+    if host == "copilot":
+        return _copilot_outcome(result, tool)
     # Claude Code and Cursor have an event of their own for failures.
     if host == "claude":
         return _WORKED if tool.startswith("mcp__") else claude_unfinished(result) or _WORKED
@@ -101,6 +112,8 @@ def _failure(event: Event) -> Ending:
 
 
 def _response(event: Event, default: Json) -> Json:
+    if isinstance(result := event.fields.get("tool_result"), dict):  # Copilot CLI
+        return result.get("text_result_for_llm", default)
     return event.fields.get("tool_response", event.fields.get("tool_output", default))
 
 
@@ -121,6 +134,18 @@ def _gemini_outcome(result: dict[str, Json], tool: str) -> Ending:
     if ending and isinstance(output, str):
         text = f"{ending[0]}\n{output}"
     return "failure", error_text(text)
+
+
+def _copilot_outcome(result: Json, tool: str) -> Ending:
+    """A command that fails is a tool call that worked, with its exit code in the last line."""
+    if tool not in ("Bash", "bash", "powershell", "run_in_terminal"):
+        return _WORKED
+    ending = re.search(_COPILOT_EXIT, text := _text(result))
+    if not ending or ending[1] == "0":
+        return _WORKED if ending else STILL_RUNNING
+    from scarc.traces.outcome import exit_outcome
+
+    return exit_outcome(int(ending[1]), text[: ending.start()])
 
 
 def _codex_outcome(output: str, event: Event) -> Ending:

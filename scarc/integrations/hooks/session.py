@@ -25,7 +25,7 @@ from scarc.rules.values import Json
 from scarc.trust.locations import memory_path, state_folder
 
 if TYPE_CHECKING:
-    from scarc.integrations.hooks.answer import Options
+    from scarc.integrations.hooks.options import Options
 
 _MADE_UP = "scarc:"  # begins the id of a call to which the host gave none
 
@@ -35,8 +35,9 @@ class Session:
 
     def __init__(self, host: str, options: Options) -> None:
         self._host, self._options = host, options
-        # One for each bundle: a user's hook and a project's may both see a session's calls.
-        own = os.path.join(state_folder(), "history", os.path.basename(memory_path(options.bundle)))
+        own = os.path.join(
+            state_folder(), "history", os.path.basename(memory_path(options.bundles[0]))
+        )
         store = store_for(options.history or f"{own}.db")
         assert isinstance(store, SharedStore)
         self._store, self._unsent = store, Unsent(f"{own}.unsent")
@@ -168,7 +169,7 @@ class Session:
             with suppress(ScarcError):
                 event = Event(data)
                 context = {"now": ended, **self._options.context}
-                request = event.request(context, self._options.bundle)
+                request = event.request(context, self._options.bundles[0])
                 self._finish(event, request, self._rules(request.tool), lambda _: None)
             if is_behind := self._store.is_behind:
                 self._store.drop_backlogs()  # the event stays on disk, and must not count twice
@@ -177,7 +178,7 @@ class Session:
         self._unsent.send(send)
 
     def _rules(self, tool: str) -> ToolRules:
-        return rules_for(self._host, tool, self._options.bundle, self._options.trust)
+        return rules_for(self._host, tool, self._options)
 
     def _gate(self, rules: ToolRules, record: Callable[[Call], None] = lambda _: None) -> Gate:
         return gate_for(rules, record, self._store)

@@ -5,22 +5,27 @@ import math
 import os
 import re
 import shlex
+import subprocess
 import sys
 import sysconfig
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from scarc.errors import InputError
 from scarc.files import as_saved, locked, read_text, write_atomically
 from scarc.history.store import is_url, store_for
-from scarc.integrations.hooks.answer import BLOCK, DEFAULT_DEADLINE, Options
+from scarc.integrations.hooks.event import SKILL_COMMAND
 from scarc.integrations.hooks.hosts import Host
+from scarc.integrations.hooks.options import DEFAULT_DEADLINE, RECORD_OFF, RECORD_ON, Options
+from scarc.integrations.hooks.state import personal_bundle
 from scarc.rules.arguments import read_arguments
 from scarc.rules.values import Json, Undecided
 from scarc.trust.locations import DEFAULT_BUNDLE, trust_path
 
 # The host waits this much longer than the hook's own deadline, for Python to start.
 _GRACE_SECONDS = 20
+_FIRST_WITH_SKILL_EVENT = (2, 1, 332)  # an older Claude Code rejects settings that name it
 
 
 def settings_files(host: Host, given: Path | None = None) -> list[Path]:
@@ -43,15 +48,13 @@ def install(
     context: Mapping[str, str] | None = None,
     deadline: float = DEFAULT_DEADLINE,
     settings: Path | None = None,
+    is_global: bool = False,
 ) -> Path:
     """Replaces scarc's earlier hooks, and returns the file that holds the new ones."""
-    words = [*_program(), "hook", host.name]
-    for option, path in {
-        "--bundle": bundle,
-        "--trust": Path(trust_path(trust)),
-        "--record": record,
-    }.items():
-        words += [option, os.path.abspath(path)] if path else []
+    words = [*program(), "hook", host.name, *(["--global"] if is_global else [])]
+    words += ["--bundle", os.path.abspath(bundle), "--trust", os.path.abspath(trust_path(trust))]
+    if record and str(record) != RECORD_ON:
+        words += ["--record", RECORD_OFF if str(record) == RECORD_OFF else os.path.abspath(record)]
     if history:
         store_for(history)  # refuses a wrong URL now, and not at each call
         place = history if is_url(history) else os.path.abspath(os.path.expanduser(history))
@@ -62,8 +65,10 @@ def install(
         words += ["--deadline", f"{deadline:f}".rstrip("0").rstrip(".")]
     command = shlex.join(words)
     # A host runs the call if its hook cannot even start, as when the environment was deleted.
-    commands = dict.fromkeys(host.before, f"{command} || exit {BLOCK}")
-    commands |= dict.fromkeys(host.after, command)
+    commands = {
+        event: f"{command} || {host.on_crash()}" if event in host.before else command
+        for event in known_events(host)
+    }
     seconds = math.ceil(deadline) + _GRACE_SECONDS
 
     def add(document: dict[str, Json]) -> None:
@@ -87,41 +92,76 @@ def uninstall(host: Host, settings: Path | None = None) -> list[Path]:
     return files
 
 
+def known_events(host: Host) -> list[str]:
+    """The host's events, as far as the version that is installed here has them."""
+    is_old = False
+    if SKILL_COMMAND in host.events:
+        with suppress(OSError, subprocess.TimeoutExpired):
+            said = subprocess.run(
+                ["claude", "--version"], input=b"", capture_output=True, timeout=20
+            )
+            version = re.match(rb"(\d+)\.(\d+)\.(\d+)", said.stdout)
+            is_old = bool(version and tuple(map(int, version.groups())) < _FIRST_WITH_SKILL_EVENT)
+    return [event for event in host.events if not (is_old and event == SKILL_COMMAND)]
+
+
 def installed_commands(host: Host, settings: Path | None = None) -> dict[Path, list[str]]:
     """By the file that holds them. Raises InputError for settings that could not be edited."""
-    found: dict[Path, list[str]] = {}
-    for path in settings_files(host, settings):
-        events = _parsed(path)[1].get("hooks", {}).values()
-        entries = [entry for listed in events for entry in _listed(listed)]
-        hooks = [hook for entry in entries for hook in (entry, *_inner_hooks(entry))]
-        if ours := [hook["command"] for hook in hooks if _is_ours(host, hook)]:
-            found[path] = ours
-    return found
+    found = {path: commands_in(host, path) for path in settings_files(host, settings)}
+    return {path: list(ours.values()) for path, ours in found.items() if ours}
 
 
-def renew(host: Host, *, trust: Path | None = None, record: Path | None = None) -> Path:
+def commands_in(host: Host, path: Path) -> dict[str, str]:
+    """The hook's command for each event that one settings file has it for."""
+    return {
+        event: hook["command"]
+        for event, listed in _parsed(path)[1].get("hooks", {}).items()
+        for entry in _listed(listed)
+        for hook in (entry, *_inner_hooks(entry))
+        if _is_ours(host, hook)
+    }
+
+
+def disables_hooks(path: Path) -> bool:
+    document = _parsed(path)[1]
+    switch = document.get("hooksConfig")  # Gemini CLI's
+    is_off = isinstance(switch, dict) and switch.get("enabled") is False
+    return is_off or document.get("disableAllHooks") is True
+
+
+def renew(
+    host: Host, *, trust: Path | None = None, record: Path | None = None, is_global: bool = False
+) -> Path:
     """Installs the hook for this project and program, with the options that an earlier one had."""
-    bundle = Path(DEFAULT_BUNDLE)
-    commands = [one for found in installed_commands(host).values() for one in found]
-    old = _options_in(host, commands[0]) if commands else Options([])
-    if trust is None and os.path.exists(old.trust):
-        trust = Path(old.trust)
-    if record is None and old.record:
+    file = Path(host.user_settings()) if is_global else None
+    commands = [one for found in installed_commands(host, file).values() for one in found]
+    old = options_in(host, commands[0]) if commands else Options([])
+    if record is None:
         record, former_folder = Path(old.record), Path(old.bundle).parent
-        if record.is_relative_to(former_folder):  # the project may have moved
+        if record.is_relative_to(former_folder) and not is_global:  # the project may have moved
             record = record.relative_to(former_folder)
+    old.bundle = personal_bundle() if is_global else DEFAULT_BUNDLE
+    old.record, old.is_global = str(record), is_global
+    if trust or not os.path.exists(old.trust):
+        old.trust = trust_path(trust)
+    return install_with(host, old, file)
+
+
+def install_with(host: Host, options: Options, settings: Path | None = None) -> Path:
     return install(
         host,
-        bundle,
-        trust=trust,
-        record=record,
-        history=old.history,
-        context=old.context,
-        deadline=old.deadline,
+        Path(options.bundle),
+        trust=Path(options.trust),
+        record=Path(options.record),
+        history=options.history,
+        context=options.context,
+        deadline=options.deadline,
+        settings=settings,
+        is_global=options.is_global,
     )
 
 
-def _options_in(host: Host, command: str) -> Options:
+def options_in(host: Host, command: str) -> Options:
     try:
         words = shlex.split(command.partition(f" hook {host.name}")[2])
         return Options(words[: words.index("||")] if "||" in words else words)
@@ -129,7 +169,7 @@ def _options_in(host: Host, command: str) -> Options:
         return Options([])
 
 
-def _program() -> list[str]:
+def program() -> list[str]:
     script = Path(sysconfig.get_path("scripts"), "scarc")
     # Without -P, a file in the agent's working folder could stand in for a module.
     return [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "scarc"]

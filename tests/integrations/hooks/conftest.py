@@ -48,3 +48,19 @@ def hook(project):
         return done.returncode, json.loads(done.stdout or "null"), done.stderr.decode()
 
     return send
+
+
+def git(*words, check=True):
+    identity = "-c", "user.name=Test", "-c", "user.email=test@example.com"
+    return subprocess.run(["git", *identity, *words], capture_output=True, check=check)
+
+
+@pytest.fixture
+def repository(project, monkeypatch, tmp_path_factory):
+    """A git repository with one empty commit, for a user whose home folder is empty."""
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.delenv(name)
+    git("init", "--initial-branch", "main")
+    git("commit", "--allow-empty", "-m", "Start")
+    return project

@@ -17,7 +17,7 @@ def test_a_hook_denies_asks_or_stays_silent(hook, host):
     assert all(part in message for part in ("deny_it", "Not that.", "This."))
 
     _, answer, _ = hook(host, before_shell(host, "touch doubtful"))
-    assert decision(host, answer)[0] == ("ask" if host in ("claude", "cursor") else "deny")
+    assert decision(host, answer)[0] == ("ask" if host == "claude" else "deny")
 
     silence = {} if host == "cursor" else None
     assert hook(host, before_shell(host, "touch watched")) == (0, silence, "")

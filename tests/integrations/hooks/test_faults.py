@@ -69,19 +69,20 @@ def test_the_cache_outlives_no_change_to_bundle_or_trust(signed, hook):
     assert hook("claude", HARMLESS) == (0, None, "")
 
     trust.write_text("")
-    assert_blocked(hook("claude", HARMLESS), "trust")
+    assert "trust" in hook("claude", HARMLESS)[1]["systemMessage"]
     trust.write_text(keys)
 
     bundle.write_bytes(first[:-40])
-    assert_blocked(hook("claude", HARMLESS), "scars.bundle")
+    assert "scars.bundle" in hook("claude", HARMLESS)[1]["systemMessage"]
 
     bundle.write_bytes(first)
     (signed / "scars" / "more.scar").write_text("Constraint no_reading { block (Read) }")
     sign()
     assert "no_reading" in json.dumps(hook("claude", tool_event("PreToolUse", "Read", {})))
 
-    bundle.write_bytes(first)  # the cache still holds Bash's rules for this one
-    assert_blocked(hook("claude", HARMLESS), "generation")
+    bundle.write_bytes(first)
+    assert "generation 2" in hook("claude", HARMLESS)[1]["systemMessage"]
+    assert "no_reading" in json.dumps(hook("claude", tool_event("PreToolUse", "Read", {})))
 
 
 def test_a_damaged_cache_is_made_again(signed, hook):

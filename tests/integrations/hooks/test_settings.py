@@ -14,7 +14,7 @@ CLAUDE = HOSTS["claude"]
 
 
 def write(path, text):
-    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_text(text)
     return Path(path)
 
@@ -36,12 +36,12 @@ def test_install_is_repeatable_and_uninstall_puts_all_back(project, host):
 
     settings.install(host, BUNDLE, record=Path("calls.jsonl"))
     once = path.read_text()
-    assert set(json.loads(once)["hooks"]) == {*host.before, *host.after, "Stop"}
+    assert set(json.loads(once)["hooks"]) == {*host.events, "Stop"}
     settings.install(host, BUNDLE, record=Path("calls.jsonl"))
     assert path.read_text() == once
 
     settings.install(host, BUNDLE)
-    assert len(settings.installed_commands(host)[path]) == len(host.before + host.after)
+    assert len(settings.installed_commands(host)[path]) == len(host.events)
     assert settings.uninstall(host) == [path]
     assert path.read_text() == original
 
@@ -56,7 +56,7 @@ def test_the_installed_command_works_from_any_folder(signed, scarc, name):
 
 
 def test_a_program_that_is_gone_blocks(project, monkeypatch):
-    monkeypatch.setattr(settings, "_program", lambda: [str(project / "deleted" / "scarc")])
+    monkeypatch.setattr(settings, "program", lambda: [str(project / "deleted" / "scarc")])
     path = settings.install(CLAUDE, BUNDLE)
     command, *_ = settings.installed_commands(CLAUDE)[path]
     assert run(command, {}).returncode == 2

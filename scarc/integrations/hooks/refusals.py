@@ -1,0 +1,23 @@
+"""A person's "no" at the host's own prompt, of which most hosts tell only their transcript."""
+
+import json
+from pathlib import Path
+
+from scarc.integrations.hooks.hosts import QUESTION
+from scarc.integrations.hooks.options import Options
+from scarc.integrations.hooks.state import files_of_record
+from scarc.traces.read import read_traces
+
+
+def record_refusals(transcript: str, session: str, options: Options) -> None:
+    """Adds those that the record lacks: a session that is resumed ends more than once."""
+    calls = read_traces([transcript])
+    # Where there is nobody to ask, Claude Code denies the call with the question itself.
+    refused = [call for call in calls if call.by and not call.error.startswith(QUESTION)]
+    known = set()
+    for file in files_of_record(options.record_path) if refused else ():
+        with Path(file).open("rb") as lines:
+            known |= {json.loads(line).get("id") for line in lines if b'"by": "person"' in line}
+    for call in refused:
+        if call.id not in known:
+            options.append(call._replace(run=session))
