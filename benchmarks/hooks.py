@@ -23,6 +23,7 @@ CALLS = {
     "shell, blocked": ("Bash", {"command": "git push --force origin main"}),
     "file edit": ("Edit", {"file_path": "src/app.py", "old_string": "a", "new_string": "b"}),
 }
+CALLS["shell, recorded"] = CALLS["shell, let through"]
 RUN_RULES = """
 Constraint read_first {
     block (Edit, not (earlier(Read)[path(.args.file_path) == path(file_path)] exists))
@@ -61,14 +62,16 @@ def run(command: list[str], folder: str, event: bytes = b"") -> float:
     return (time.perf_counter() - start) * 1000
 
 
-def start_up_rows(count: int, target: int) -> list[list[str]]:
+def start_up_rows(count: int, target: float) -> list[list[str]]:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "scars").mkdir()
         Path(folder, "scars", "extra.scar").write_text(extra_rules(count))
         run([SCARC, "init"], folder)
         for name, (tool, args) in CALLS.items():
-            fields = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": args}
+            event = "PostToolUse" if name.endswith("recorded") else "PreToolUse"
+            fields = {"hook_event_name": event, "tool_name": tool, "tool_input": args}
+            fields["session_id"] = "session"
             hook = [SCARC, "hook", "claude"], folder, json.dumps(fields).encode()
             first = run(*hook)
             pairs = [(run(*hook), run(BARE, folder)) for _ in range(sizes(40, 10))]
@@ -138,9 +141,9 @@ def main() -> None:
         "Hook start-up",
         "Milliseconds from start to exit of `scarc hook claude`, as the median of runs that "
         'alternate with `python -c "import json"`. The first call for a tool verifies the bundle '
-        "and fills the cache.",
+        "and fills the cache. Recording is on.",
         ["Rules", "Call", "First", "Later", "Bare Python", "Ratio", "Target"],
-        start_up_rows(0, 3) + start_up_rows(10_000, 4),
+        start_up_rows(0, 2.5) + start_up_rows(10_000, 4),
     )
     table(
         "Hooks with rules that see the run",

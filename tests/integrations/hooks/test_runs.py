@@ -106,7 +106,7 @@ def test_cursor_s_shell_events_are_paired(hook):
         output = '{"exitCode": 0}'
         hook("cursor", tool_event("postToolUse", "Shell", args, tool_use_id=id, tool_output=output))
     message = decision("cursor", hook("cursor", before_shell("cursor", "deploy"))[1])[1]
-    assert message == "Blocked by scarc, rule once."
+    assert message.startswith("Blocked by scarc, rule once. For the user: `scarc allow`")
 
 
 def test_rules_from_codex_s_logs_see_its_bash_calls(agent):
@@ -192,7 +192,7 @@ def test_a_warning_reaches_the_model_once(agent, host):
 def test_the_hook_after_a_tool_that_no_rule_keeps_loads_no_gate(agent):
     agent("claude").after("Read", {}, "a")
     event = json.dumps(tool_event("PostToolUse", "Read", {}, tool_response={}))
-    command = [sys.executable, "-X", "importtime", "-m", "scarc", "hook", "claude"]
+    command = [sys.executable, "-X", "importtime", "-m", "scarc", "hook", "claude", "--record=off"]
     loaded = subprocess.run(command, input=event, capture_output=True, text=True).stderr
     assert "hooks.cache" in loaded
     assert "scarc.gate" not in loaded
@@ -202,5 +202,5 @@ def test_init_keeps_the_history_of_an_earlier_hook(scarc, project):
     scarc("hook", "install", "codex", "--history", "runs.db")
     scarc("init", "codex")
     (commands,) = settings.installed_commands(KNOWN_HOSTS["codex"]).values()
-    assert [f"--history {project}/runs.db" in command for command in commands] == [True, True]
+    assert [f"--history {project}/runs.db" in command for command in commands] == [True] * 4
     scarc("hook", "install", "codex", "--history", "http://127.0.0.1", code=2)
