@@ -4,9 +4,10 @@ import click
 
 from scarc.cli.options import PATH, bundle_option, context_option, record_file, trust_option
 from scarc.cli.output import note_project_above, say
+from scarc.cli.records import RECORD_LIMIT
 from scarc.integrations.hooks import settings, worktrees
 from scarc.integrations.hooks.hosts import HOSTS, Host
-from scarc.integrations.hooks.options import DEFAULT_DEADLINE
+from scarc.integrations.hooks.options import DEFAULT_DEADLINE, RECORD_ON
 from scarc.integrations.hooks.state import ProjectState
 
 host_argument = click.argument("name", metavar="HOST", type=click.Choice(list(HOSTS)))
@@ -82,6 +83,7 @@ def install(
     say(f"Installed the hook in {path}. It names this machine's paths, so do not commit it.")
     if not bundle.exists():
         say(f"warning: the hook blocks every call until `scarc sign` writes {bundle}")
+    say(recording_note(host, settings.installed_commands(host, path)[path][0]))
     say(host.next_step)
 
 
@@ -105,6 +107,21 @@ def protect_worktrees() -> None:
     """Give each git worktree the main checkout's hooks. Git runs this for a new one."""
     for path in worktrees.protect_all(ProjectState()):
         say(f"scarc: installed the hook in {path}.")
+
+
+def recording_note(host: Host, command: str) -> str:
+    """Whether and where an installed command records, and how to change that."""
+    options = settings.options_in(host, command)
+    again = f"scarc init {host.name}{' --global' if options.is_global else ''} --record"
+    if not options.records:
+        return f"Calls are not recorded. To record them: `{again} on`."
+    place = options.record
+    if place == RECORD_ON:
+        record = Path(ProjectState().record)
+        place = f"{record.parents[2] if options.is_global else record.parent} ({RECORD_LIMIT})"
+    return (
+        f"Calls are recorded, with secrets scrubbed, in {place}.\nTo turn that off: `{again} off`."
+    )
 
 
 def _help_page(host: Host) -> click.Command:

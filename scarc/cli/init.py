@@ -3,13 +3,11 @@ from pathlib import Path
 
 import click
 
-from scarc.cli.hook import global_option, record_option
+from scarc.cli.hook import global_option, record_option, recording_note
 from scarc.cli.options import PATH, trust_option
 from scarc.cli.output import note_project_above, show
-from scarc.cli.records import RECORD_LIMIT
 from scarc.integrations.hooks import settings, worktrees
 from scarc.integrations.hooks.hosts import HOSTS, Host
-from scarc.integrations.hooks.options import RECORD_ON
 from scarc.integrations.hooks.state import ProjectState, personal_bundle
 from scarc.project.init import Step, initialise
 from scarc.trust.locations import DEFAULT_BUNDLE, memory_path
@@ -48,7 +46,7 @@ def command(
         _shown(Step(path, f"the {host.title} hook, with this machine's paths", installed != before))
         if not is_global:
             _fit_into_git(host, path)
-        show(f"\n{_recording(host, installed[path][0])}")
+        show(f"\n{recording_note(host, installed[path][0])}")
     show()
     if is_global:
         show(f"To change your personal rules: in {folder}, edit scars/ and run `scarc sign`.")
@@ -61,29 +59,17 @@ def _fit_into_git(host: Host, file: Path) -> None:
     state = ProjectState()
     state.pin()
     worktrees.exclude(state, file)
-    if host.covers_worktrees or not state.git_folder:
+    if not state.git_folder:
         return
     for copy in worktrees.protect_existing(state, host):
-        _shown(Step(copy, "the hook, for a worktree", True))
+        _shown(Step(copy, "the hook, for another checkout", True))
+    if worktrees.inherits_hook(state, host):
+        return
     if script := worktrees.protect_future(state):
         show(f"New git worktrees get the hook from {script}.")
     else:
         show("To protect new git worktrees, add this line to your post-checkout hook:")
         show(f"  {worktrees.post_checkout_line()}")
-
-
-def _recording(host: Host, command: str) -> str:
-    options = settings.options_in(host, command)
-    again = f"scarc init {host.name}{' --global' if options.is_global else ''} --record"
-    if not options.records:
-        return f"Calls are not recorded. To record them: `{again} on`."
-    place = options.record
-    if place == RECORD_ON:
-        record = Path(ProjectState().record)
-        place = f"{record.parents[2] if options.is_global else record.parent} ({RECORD_LIMIT})"
-    return (
-        f"Calls are recorded, with secrets scrubbed, in {place}.\nTo turn that off: `{again} off`."
-    )
 
 
 def _shown(step: Step) -> Step:

@@ -66,9 +66,8 @@ class Hook:
         if (event.is_after or not event.is_about_a_tool) and not is_probe:
             self._decided = host.silence
         options.locate(event.workspace or event.text("cwd") or ".")
-        # A host's own hook goes before Claude Code's, and a project's before the user's.
-        rank = (0 if host is self._installed_for else 2) + (1 if options.is_global else 0)
-        if marks.is_outranked(event.session, rank, self._installed_for, options.state.root):
+        owner, root = self._installed_for, options.state.root
+        if marks.is_outranked(event.session, host, owner, options.is_global, root):
             self._end(host.silence)
         elif is_probe:
             self._answer_probe(event, options)

@@ -18,9 +18,8 @@ if TYPE_CHECKING:
 CODEX_SHELLS = ("exec_command", "shell_command", "shell")
 
 _FOLDER_ARGUMENTS = ("workdir", "working_directory", "dir_path", "cwd")
-SKILL_COMMAND = "PreSkillShellCommand"  # Claude Code runs these with no tool call
-_EVENTS_WITHOUT_TOOL = {
-    SKILL_COMMAND: ("Bash", "command"),
+SKILL_COMMAND = "PreSkillShellCommand"  # Claude Code's, in place of PreToolUse
+_CURSOR_EVENTS = {
     "beforeShellExecution": ("Shell", "command"),
     "beforeReadFile": ("Read", "file_path"),
 }
@@ -51,7 +50,7 @@ class Event:
     @property
     def is_about_a_tool(self) -> bool:
         """An event that does not say what it is counts, so that it cannot slip through."""
-        if "tool_name" in self.fields or self.name in _EVENTS_WITHOUT_TOOL or not self.name:
+        if "tool_name" in self.fields or self.name in _CURSOR_EVENTS or not self.name:
             return True
         return self.name.lower().endswith(("tooluse", "beforetool", "beforemcpexecution"))
 
@@ -70,8 +69,8 @@ class Event:
         return Request(tool, args, context, self.session, self.text("tool_use_id") or None)
 
     def tool_and_args(self) -> tuple[str, Json]:
-        if self.name in _EVENTS_WITHOUT_TOOL:
-            tool, key = _EVENTS_WITHOUT_TOOL[self.name]
+        if self.name in _CURSOR_EVENTS:
+            tool, key = _CURSOR_EVENTS[self.name]
             if not isinstance(self.fields.get(key), str):
                 raise InputError(f"the event has no {key}")
             return tool, {key: self.fields[key]}

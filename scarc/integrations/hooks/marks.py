@@ -21,21 +21,24 @@ def is_new(session: str, notice: str) -> bool:
     return True
 
 
-def is_outranked(session: str, rank: int, host: Host, root: str) -> bool:
-    """Whether a hook of a lower `rank` answers this session's events. If not, this one says so.
+def is_outranked(session: str, sender: Host, owner: Host, is_global: bool, root: str) -> bool:
+    """Whether another hook answers this session's events. If not, this one says that it does.
 
+    The sender's own hook goes before that of another `owner`, and a project's before the user's.
     Hosts skip hooks that are not trusted, so settings alone prove nothing. The other hook must
     have run in this session, under the settings that are there now.
     """
     if not session:
         return False
-    for other in range(rank + 1):
-        with suppress(OSError), open(_path(session, other), "rb") as stream:
+    ranked = [(sender, False), (sender, True), (owner, False), (owner, True)]
+    own = ranked.index((owner, is_global))
+    for rank, (host, _) in enumerate(ranked[: own + 1]):
+        with suppress(OSError), open(_path(session, rank), "rb") as stream:
             mark = stream.read()
             if mark == _mark(host, os.fsdecode(mark.partition(b" ")[2])):
-                return other < rank
+                return rank < own
     with suppress(OSError):
-        _write(_path(session, rank), _mark(host, root), "wb")
+        _write(_path(session, own), _mark(owner, root), "wb")
     return False
 
 

@@ -3,8 +3,10 @@
 import os
 import shlex
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
+from scarc.errors import InputError
 from scarc.files import write_atomically
 from scarc.integrations.hooks import settings
 from scarc.integrations.hooks.hosts import HOSTS, Host
@@ -26,24 +28,32 @@ def exclude(state: ProjectState, file: Path) -> None:
 
 
 def protect_existing(state: ProjectState, host: Host) -> list[Path]:
-    """Copies the main checkout's hook to each worktree that has none. Returns the new files."""
-    commands = settings.commands_in(host, Path(state.main_root, host.settings))
-    if host.covers_worktrees or not (commands and state.git_folder):
-        return []
-    options = settings.options_in(host, next(iter(commands.values())))
+    """Copies the hook to each checkout that needs one and has none. Returns the new files."""
     below = _git("rev-parse", "--show-prefix")
     lines = _git("worktree", "list", "--porcelain").splitlines()
     tops = [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
-    files = [Path(top, below, host.settings) for top in tops if Path(top, below).is_dir()]
-    return [
-        settings.install_with(host, options, file)
-        for file in files
-        if not settings.commands_in(host, file)
-    ]
+    roots = [Path(top, below) for top in tops if Path(top, ".git").exists()]
+    files = [root / (host.personal_settings or host.settings) for root in roots if root.is_dir()]
+    found = {file: settings.commands_in(host, file) for file in files}
+    command = next((one for commands in found.values() for one in commands.values()), None)
+    if command is None:
+        return []
+    options = settings.options_in(host, command)
+    needed = files[:1] if inherits_hook(state, host) else files  # git lists the main one first
+    return [settings.install_with(host, options, file) for file in needed if not found[file]]
+
+
+def inherits_hook(state: ProjectState, host: Host) -> bool:
+    """Whether the host takes a worktree's hooks from a main checkout. A bare clone has none."""
+    return host.covers_worktrees and os.path.basename(state.git_folder) == ".git"
 
 
 def protect_all(state: ProjectState) -> list[Path]:
-    return [file for host in HOSTS.values() for file in protect_existing(state, host)]
+    files = []
+    for host in HOSTS.values():
+        with suppress(InputError):  # such settings hold no hook of scarc's, and spoil no other's
+            files += protect_existing(state, host)
+    return files
 
 
 def protect_future(state: ProjectState) -> Path | None:

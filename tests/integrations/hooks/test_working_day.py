@@ -106,6 +106,22 @@ def test_a_new_worktree_is_protected_and_shares_the_record(ready, scarc, tmp_pat
     assert [call.status for call in recorded()] == ["blocked"]
 
 
+def test_a_hook_that_is_set_up_in_a_worktree_reaches_the_main_checkout(
+    ready, scarc, tmp_path_factory
+):
+    git("worktree", "add", worktree := tmp_path_factory.mktemp("worktree"))
+    os.chdir(worktree)
+    scarc("init", "codex")
+    os.chdir(ready)
+    assert "deny_it" in shell("touch forbidden", "codex")
+
+
+def test_cursor_s_own_hook_goes_before_claude_s(ready, scarc):
+    scarc("init", "cursor")
+    assert "deny_it" in shell("touch forbidden", "cursor")
+    assert json.loads(shell("touch forbidden", cursor_version="3")) == {}
+
+
 def test_a_moved_clone_keeps_its_record_and_follows_its_bundle(ready, scarc, tmp_path_factory):
     shell("touch forbidden")
     os.chdir(ready.rename(tmp_path_factory.mktemp("moved") / "clone"))

@@ -59,7 +59,9 @@ def test_claude_s_skill_commands_are_judged(repository, scarc):
     scarc("init", "claude")
     skill = repository / ".claude" / "skills" / "make" / "SKILL.md"
     skill.parent.mkdir(parents=True)
-    skill.write_text("---\ndescription: Makes files\n---\n!`touch forbidden`\n")
+    skill.write_text(
+        "---\ndescription: Makes files\nallowed-tools: Bash\n---\n!`touch forbidden`\n"
+    )
 
     prompts, printed = session("claude", [], repository, "/make")
 
