@@ -32,7 +32,8 @@ def command(
 ) -> None:
     """Show which rules fired, how often and when last, and which never did.
 
-    TRACES is a gate's records: files (plain or gzip), folders or -.
+    TRACES is a gate's records: files (plain or gzip), folders or -. By default it is this
+    project's record.
     """
     report = ReadReport()
     result = stats(read_traces(traces, report), _rules_in_force(rules, trust))
