@@ -7,6 +7,8 @@ from functools import reduce
 from scarc.rules.limits import MAX_DEPTH
 from scarc.rules.values import Json
 
+_COMBINING = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
+
 
 def with_defaults(args: Json, schema: Json) -> Json:
     """Fills in a JSON Schema's defaults at every level. Neither input is changed.
@@ -22,10 +24,10 @@ def admits_object(schema: Json, root: Json) -> bool:
 
 
 def _filled(value: Json, schemas: list[Json], root: Json, depth: int) -> Json:
-    if not isinstance(value, Mapping | list | str) or depth > MAX_DEPTH:
+    if depth > MAX_DEPTH or (isinstance(value, list) and not any(map(_may_change, value))):
         return value
     if isinstance(value, str):
-        if value.lstrip()[:1] not in ("[", "{") or not _wants_container(schemas, root):
+        if not _wants_container(schemas, root):
             return value
         try:
             value = json.loads(value)
@@ -37,10 +39,14 @@ def _filled(value: Json, schemas: list[Json], root: Json, depth: int) -> Json:
     if isinstance(value, list):
         return [
             _filled(element, [_item_schema(part, index) for part in parts], root, depth + 1)
+            if _may_change(element)
+            else element
             for index, element in enumerate(value)
         ]
     filled = {
         key: _filled(member, [_member_schema(part, key) for part in parts], root, depth + 1)
+        if _may_change(member)
+        else member
         for key, member in value.items()
     }
     for part in parts:
@@ -51,6 +57,12 @@ def _filled(value: Json, schemas: list[Json], root: Json, depth: int) -> Json:
             ):
                 filled[key] = default
     return filled
+
+
+def _may_change(value: Json) -> bool:
+    if isinstance(value, str):
+        return value.lstrip()[:1] in ("[", "{")
+    return isinstance(value, (dict, list, Mapping))
 
 
 def _left_out(key: str, members: Mapping[str, Json], schema: Json, root: Json) -> bool:
@@ -88,6 +100,8 @@ def _applicable(schemas: list[Json], value: Json, root: Json) -> Iterator[Mappin
             continue
         seen.add(id(schema))
         yield schema
+        if _COMBINING.isdisjoint(schema):
+            continue
         branches = _list(schema.get("anyOf")) + _list(schema.get("oneOf"))
         if value is not None:
             branches = [one for one in branches if _fits(value, _target(one, root) or one)][:1]
@@ -147,7 +161,7 @@ def _kinds(schema: Mapping[str, Json]) -> list[Json]:
 
 # Schemas come from servers, so any part may have the wrong type.
 def _mapping(value: Json) -> Mapping[str, Json]:
-    return value if isinstance(value, Mapping) else {}
+    return value if type(value) is dict or (value and isinstance(value, Mapping)) else {}
 
 
 def _list(value: Json) -> list[Json]:

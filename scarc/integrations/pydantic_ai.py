@@ -218,10 +218,11 @@ def _sent_arguments(ctx: RunContext[Any], call: ToolCallPart) -> Json:
 def _arguments(args: Args, call: ToolCallPart, tool_def: ToolDefinition) -> Json:
     """Validated arguments go by the function's parameter names, and rules by the schema's."""
     schema, sent = tool_def.parameters_json_schema, call.args_as_dict()
+    # `with_defaults` comes first, and so passes over models, which have their defaults already.
     if len(args) == 1 and _is_spread(args, sent, schema):
-        return with_defaults(as_json(*args.values()), schema)
+        return as_json(with_defaults(next(iter(args.values())), schema))
     aliased = {name: sent[name] for name in schema.get("properties", ()) if name in sent}
-    return with_defaults(aliased | as_json(args), schema)
+    return as_json(with_defaults(aliased | args, schema))
 
 
 def _is_spread(args: Args, sent: Args, schema: Json) -> bool:

@@ -5,6 +5,7 @@ import functools
 import json
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 from agents import (
@@ -58,6 +59,20 @@ def gated_function(tool: FunctionTool, gate: ToolGate) -> FunctionTool:
     return gated
 
 
+@dataclass(slots=True)
+class _Passage:
+    """One call on its way from the guardrail to the tool."""
+
+    args: Json
+    place: Place
+    attempt: Attempt | None = None
+
+
+def _is_banned(attempt: Attempt) -> bool:
+    """Guardrails can run before the approval step, so a rule that asks is enforced later."""
+    return attempt.verdict.blocked and not attempt.verdict.ask
+
+
 class _Calls:
     def __init__(self, tool: FunctionTool, gate: ToolGate) -> None:
         self._tool = tool
@@ -78,40 +93,39 @@ class _Calls:
     def arguments(self, text: str) -> Json:
         return from_text(text, self._tool.params_json_schema, self._model)
 
-    def _read(self, ctx: ToolContext[Any], text: str) -> tuple[Json, Place]:
-        """Once for the guardrail and the invocation, which get the same context."""
-        read: dict[object, tuple[Json, Place]] = vars(ctx).setdefault("_scarc_read", {})
-        if (key := (self, text)) not in read:
-            read[key] = self.arguments(text), self._gate.place_of(ctx.tool_call_id)
-        return read[key]
+    def _passage(self, ctx: ToolContext[Any], text: str) -> _Passage:
+        """One for the guardrail and the invocation, which get the same context."""
+        passages: dict[object, _Passage] = vars(ctx).setdefault("_scarc_passages", {})
+        if (key := (self, text)) not in passages:
+            passages[key] = _Passage(self.arguments(text), self._gate.place_of(ctx.tool_call_id))
+        return passages[key]
 
     async def own_policy(self, ctx: RunContextWrapper[Any], params: Json, call_id: str) -> bool:
         found = await evaluate_function_tool_approval(self._tool, ctx, json.dumps(params), call_id)
         return found.outcome != "invoke"
 
     def guard(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
-        """A call that passes may yet be rejected unseen, so it begins only when it is invoked."""
-        ctx = data.context
-        args, place = self._read(ctx, ctx.tool_arguments)
-        verdict = self._gate.preview(ctx, args, place).verdict
-        # Guardrails can run before the approval step, so a rule that asks is enforced later.
-        if verdict.blocked and not verdict.ask:
-            attempt = self._gate.begin(ctx, args, place)
-            if attempt.verdict.blocked:  # a parallel call may have ended since
-                return ToolGuardrailFunctionOutput.reject_content(turn_away(attempt), verdict)
-            attempt.withdraw()
+        """A call that passes may yet be rejected unseen, so it joins a run only when invoked."""
+        ctx, gate = data.context, self._gate
+        passage = self._passage(ctx, ctx.tool_arguments)
+        if gate.reads_runs and not _is_banned(gate.preview(ctx, passage.args, passage.place)):
+            return ToolGuardrailFunctionOutput.allow()
+        attempt = passage.attempt = gate.begin(ctx, passage.args, passage.place)
+        if _is_banned(attempt):
+            return ToolGuardrailFunctionOutput.reject_content(turn_away(attempt), attempt.verdict)
         return ToolGuardrailFunctionOutput.allow()
 
     def watch(self, invoke: Invoke) -> Invoke:
         async def watched(ctx: ToolContext[Any], text: str) -> Any:
-            args, place = self._read(ctx, text)
-            attempt = self._gate.begin(ctx, args, place)
+            passage = self._passage(ctx, text)
+            attempt = passage.attempt or self._gate.begin(ctx, passage.args, passage.place)
+            passage.attempt = None
             if self._gate.stops(attempt, ctx, ctx.tool_call_id):
                 return turn_away(attempt)
             try:
                 if self._origin is ToolOriginType.MCP:
                     return await _call_mcp(invoke, ctx, text, attempt)
-                with place:
+                with passage.place:
                     result = await invoke(ctx, text)
             except BaseException as error:
                 attempt.fail(error)

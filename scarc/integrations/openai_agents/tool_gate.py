@@ -27,6 +27,10 @@ class ToolGate:
         self._name = name
         self.may_ask = "ask" in checkpoint.modes_for(name)
 
+    @property
+    def reads_runs(self) -> bool:
+        return self._checkpoint.gate.reads_runs
+
     def place_of(self, call_id: str | None) -> Place:
         return current_invocation().place_of(self._checkpoint, self._name, call_id)
 
