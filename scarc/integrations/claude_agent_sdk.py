@@ -23,6 +23,8 @@ from scarc.integrations.checkpoint import Checkpoint, ContextOption, question, r
 from scarc.integrations.hooks.event import Event
 from scarc.integrations.hooks.hosts import HOSTS
 from scarc.integrations.hooks.results import outcome_in, result_in
+from scarc.integrations.returned import returned
+from scarc.rules.call import Call
 from scarc.rules.values import Json
 from scarc.traces.outcome import outcome_of
 from scarc.traces.read import read_traces
@@ -33,6 +35,7 @@ Members: TypeAlias = dict[str, Any]
 Callback: TypeAlias = Callable[[Any, str | None, Any], Awaitable[Any]]
 
 _CLAUDE = HOSTS["claude"]
+_MCP = "mcp__"
 _MOST_SESSIONS = 10_000
 
 
@@ -99,7 +102,11 @@ class _Calls:
         if running is None:
             return {}
         read, tool = _read(event), event["tool_name"]
-        running.attempt.finish(*outcome_in(read, "claude", tool), result_in(read, "claude", tool))
+        ending, result = outcome_in(read, "claude", tool), result_in(read, "claude", tool)
+        is_mcp = tool.startswith(_MCP) or isinstance(event.get("tool_response"), list)
+        running.attempt.finish(
+            *(returned(result) if is_mcp and ending[0] == "ok" else ending), result
+        )
         if warning := running.attempt.verdict.warning:
             name = event["hook_event_name"]
             return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": warning}}
@@ -159,10 +166,18 @@ class _Calls:
                 calls = list(read_traces([transcript]))
             except InputError:  # it holds no message yet
                 calls = []
-            self._checkpoint.gate.recall(session, reversed(calls))
+            self._checkpoint.gate.recall(session, map(_with_returned_error, reversed(calls)))
         if len(self._recalled) > _MOST_SESSIONS:
             self._recalled.clear()
         self._recalled.add(session)
+
+
+def _with_returned_error(call: Call) -> Call:
+    """Claude Code marks each failure of its own tools, but an MCP tool may just return an error."""
+    if call.status != "ok" or not call.tool.startswith(_MCP):
+        return call
+    status, error = returned(call.result)
+    return call._replace(status=status, error=error)
 
 
 def _read(event: Json) -> Event:

@@ -32,7 +32,8 @@ from scarc.integrations.returned import returned
 from scarc.integrations.validated import as_json
 from scarc.rules.call import Call
 from scarc.rules.values import Json
-from scarc.traces.outcome import CANCELLED, outcome_of
+from scarc.traces.outcome import outcome_of
+from scarc.traces.unfinished import CANCELLED
 
 __all__ = ["ScarcCapability"]
 
