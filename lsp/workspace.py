@@ -60,7 +60,11 @@ class Project:
     def may_read(self, path: Path) -> bool:
         """A file that is new may be one that an import has been missing."""
         is_missing = self.library and any(one.code == "import" for one in self.library.diagnostics)
-        return path in self.files or path.is_relative_to(self.root) or bool(is_missing)
+        is_near = path in self.files or path.is_relative_to(self.root) or bool(is_missing)
+        return is_near or (not is_rules(path.name) and self.has_files_in(path))
+
+    def has_files_in(self, folder: Path) -> bool:
+        return any(file.is_relative_to(folder) for file in (self.root, *self.files))
 
 
 class Workspace:
@@ -84,6 +88,12 @@ class Workspace:
         for project in self._projects.values():
             if project.may_read(path):
                 project.library, project.findings = None, []
+
+    def is_folder_of_rules(self, path: Path) -> bool:
+        """Whether it held rules until now, or is new where rules are kept."""
+        if any(project.has_files_in(path) for project in self._projects.values()):
+            return True
+        return DEFAULT_RULES.name in path.parts and os.path.isdir(path)
 
     def project_of(self, path: Path) -> Project:
         root = _rules_folder(path) or path

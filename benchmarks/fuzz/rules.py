@@ -32,6 +32,7 @@ def target(data: bytes) -> None:
 
 def seeds() -> list[bytes]:
     files = [*ROOT.glob("stdlib/*.scar"), *ROOT.glob("tests/checker/snapshots/*.scar")]
+    files += [*ROOT.glob("examples/*.scar"), *ROOT.glob("vscode-extension/test/grammar/*.scar")]
     texts = [library_text(8), *(file.read_text(encoding="utf-8") for file in sorted(files))]
     chunks = (chunk.text for text in texts for chunk in parse(text).chunks)
     return [text.encode() for text in [*texts, *chunks] if len(text) <= _LONGEST_SEED]

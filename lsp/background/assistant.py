@@ -37,11 +37,12 @@ class Assistant:
         ]
 
     async def examples(self, declared: DeclaredRule) -> list[Example]:
-        """One blocked call and one allowed. The rule's own stand in where the prover has none."""
+        """One blocked call and one allowed. The prover's stand in where the rule has none."""
         rule = declared.rule
-        proved = await _in_time(self._questions.run(proofs.examples, rule)) or []
         own = [one for one in declared.examples if blocks(rule, one.request) == one.blocked]
-        first = {example.blocked: example for example in reversed([*proved, *own])}
+        if len({one.blocked for one in own}) < 2:
+            own += await _in_time(self._questions.run(proofs.examples, rule)) or []
+        first = {example.blocked: example for example in reversed(own)}
         return [first[blocked] for blocked in (True, False) if blocked in first]
 
     async def rewrites(

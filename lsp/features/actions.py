@@ -44,6 +44,11 @@ def raw_string(file: File, at: int) -> Iterator[Action]:
                 yield Action("Use a raw string", {file.source.path: [edit]})
 
 
+def is_mistaken(file: File, declared: DeclaredRule) -> bool:
+    """Examples made from such a rule would pass, and only confirm its mistake."""
+    return any(one.code.startswith("unknown-") for one in file.diagnostics_in(declared))
+
+
 def lacks_examples(declared: DeclaredRule) -> bool:
     return len({example.blocked for example in declared.examples}) < 2
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Literal, NamedTuple, TypeAlias
 
+from scarc.checker.catalog import host_tools
 from scarc.checker.imports import imported_file, standard_modules
 from scarc.checker.library import DeclaredRule, load_library
-from scarc.checker.lowering import CHOICES, Lowering
+from scarc.checker.lowering import CHOICES
 from scarc.checker.shapes import ANY, TYPE_NAMES, Shape
 from scarc.errors import InputError
-from scarc.rules.model import routes, tests_in
+from scarc.rules.model import subjects_in
 from scarc.rules.notation import can_be_key, json_text, key_text, tool_text
-from scarc.rules.views import VIEWS
 from scarc.syntax import tree
 from scarc.syntax.lexer import KEYWORDS
 from scarc.syntax.problem import Problem
@@ -20,16 +20,28 @@ from scarc.syntax.reader import read
 from . import glossary
 from .file import File, Span, type_text
 from .lets import Scopes
-from .typing_context import Typing, rule_around, subject_before, typing_at
+from .snippets import SNIPPETS
+from .typing_context import Typing, open_filters, rule_around, subject_before, typing_at
 
 Kind: TypeAlias = Literal[
-    "keyword", "operator", "tool", "field", "choice", "view", "let", "variable", "file", "rule"
+    "keyword",
+    "operator",
+    "tool",
+    "field",
+    "choice",
+    "view",
+    "let",
+    "variable",
+    "file",
+    "rule",
+    "snippet",
 ]
 
 _SQL_WORDS = {
     "verb": "SELECT INSERT UPDATE DELETE DROP ALTER CREATE TRUNCATE GRANT REVOKE".split(),
     "object": "TABLE INDEX VIEW SCHEMA DATABASE".split(),
 }
+_PATTERN_OPS = ("matches", "like")
 _RULES_READ = 200  # for the arguments of a tool that has no declaration
 
 
@@ -40,6 +52,7 @@ class Completion(NamedTuple):
     kind: Kind
     detail: str = ""
     about: str = ""
+    snippet: str = ""  # what goes in for `text`, with places to fill in
 
     @property
     def label(self) -> str:
@@ -55,10 +68,10 @@ def completions(file: File, at: int) -> tuple[Span, list[Completion]]:
     found = _Completer(file, at, typing, rule_around(chunk.text, at - offset)).all()
     typed = chunk.text[typing.start : at - offset]
     mark = typed[:1] if typed[:1] in '"`@$' else ""
-    distinct: dict[str, Completion] = {}
+    distinct: dict[tuple[str, str], Completion] = {}
     for one in found:
         if one.text.startswith(mark):
-            distinct.setdefault(one.text, one)
+            distinct.setdefault((one.text, one.snippet), one)
     return Span(offset + typing.start, offset + typing.end), list(distinct.values())
 
 
@@ -66,17 +79,23 @@ class _Completer:
     def __init__(self, file: File, at: int, typing: Typing, rule: tree.Constraint | None) -> None:
         self._file, self._at, self._rule = file, at, rule
         self._tokens, self._expected = typing.tokens, typing.expected
-        self._arguments = file.arguments(rule) if rule else ANY
+        self._follows_at_once = bool(typing.tokens) and typing.tokens[-1].end == typing.start
+        filtered = open_filters(typing.tokens)
+        self._scope, self._is_in_filter = file.scope(rule, filtered), bool(filtered)
 
     def all(self) -> Iterator[Completion]:
         expected = self._expected
         if "EXAMPLE_KEY" in expected:
             for name, shape in self._known_arguments().items():
                 yield Completion(json_text(name), "field", type_text(shape))
+        elif self._tokens and self._tokens[-1].type == "ELEMENT" and self._follows_at_once:
+            yield from _fields(self._scope.element)
+            return
         elif "TOOL_NAME" in expected:
             yield from self._tools()
             yield from self._lets("list")
-        elif "STAR" in expected and "NAME" in expected:
+            yield from (Completion(name, "tool", "of a coding agent") for name in host_tools())
+        elif "FUNCTION" in expected and "NAME" in expected:
             yield from self._subjects()
         elif "TRUTH" in expected:
             yield from self._values()
@@ -87,6 +106,9 @@ class _Completer:
         for terminal, word in {**KEYWORDS, "NOT": "not"}.items():
             if terminal in expected:
                 yield Completion(word, "keyword", about=glossary.KEYWORDS[word])
+        for name, (terminal, about, body) in SNIPPETS.items():
+            if terminal in expected:
+                yield Completion(name, "snippet", about, snippet=body)
 
     def _after_last_token(self) -> Iterator[Completion]:
         last = self._tokens[-1]
@@ -102,9 +124,11 @@ class _Completer:
             yield from self._imported_rules()
 
     def _subjects(self) -> Iterator[Completion]:
+        for field in _fields(self._scope.element) if self._is_in_filter else ():
+            yield field._replace(text="." + field.text)
         yield from _fields(Shape("object", self._known_arguments()))
         yield from self._lets("subject", *(["predicate"] if "NOT" in self._expected else []))
-        yield from _entries(glossary.VIEWS, "view")
+        yield from _entries(glossary.VIEWS | glossary.FUNCTIONS, "view")
         yield from self._variables()
 
     def _values(self) -> Iterator[Completion]:
@@ -120,7 +144,13 @@ class _Completer:
             if shape.kind in ("bool", "any"):
                 yield from (Completion(word, "keyword") for word in ("true", "false"))
         yield from self._lets("list" if is_in else "value")
-        yield from self._variables() if not is_in else ()
+        if not is_in:
+            yield from self._variables()
+        if not is_in and "FUNCTION" in self._expected and self._tokens[op].text not in _PATTERN_OPS:
+            for field in _fields(Shape("object", self._known_arguments())):
+                yield field._replace(text=f"arg({field.text})")
+            yield from self._lets("subject")
+            yield from _entries(glossary.VIEWS | glossary.FUNCTIONS, "view")
 
     def _sql_words(self, op: int) -> list[str]:
         is_of_view = op > 2 and self._shape_before(op - 2).view
@@ -128,7 +158,7 @@ class _Completer:
 
     def _shape_before(self, end: int) -> Shape:
         subject = subject_before(self._tokens[:end])
-        return self._file.shape(subject, self._arguments) if subject else ANY
+        return self._file.shape(subject, self._scope) if subject else ANY
 
     def _lets(self, *kinds: str) -> Iterator[Completion]:
         module = self._file.module
@@ -152,15 +182,17 @@ class _Completer:
         yield from (Completion(tool_text(name), "tool") for name in used)
 
     def _known_arguments(self) -> Mapping[str, Shape]:
-        """Those declared; or else those that other rules on the same tools test."""
-        if self._arguments.kind == "object":
-            return self._arguments.fields
+        """Those declared; and unless that is all, those that other rules on the tools test."""
+        arguments = self._scope.arguments
+        if arguments.kind == "object" and not arguments.rest:
+            return arguments.fields
         if self._rule is None:
             declared = self._file.library.tools.values()
             return {name: shape for tool in declared for name, shape in tool.fields.items()}
-        tools = set(Lowering(self._file.module.lets).rule(self._rule).tools)
+        tools = set(self._file.lowering().rule(self._rule).tools)
         others = [one for one in self._file.library.declared if tools.intersection(one.rule.tools)]
-        return {name: ANY for one in others[:_RULES_READ] for name in _arguments_in(one)}
+        tested = {name: ANY for one in others[:_RULES_READ] for name in _arguments_in(one)}
+        return {name: arguments.fields.get(name, ANY) for name in [*arguments.fields, *tested]}
 
     def _files(self) -> Iterator[Completion]:
         here = self._file.source.path
@@ -184,10 +216,9 @@ class _Completer:
 
 
 def _arguments_in(declared: DeclaredRule) -> Iterator[str]:
-    for test in tests_in(declared.rule.condition):
-        for route in routes(test.subject):
-            if route.root is None and isinstance(route.steps[0], str):
-                yield route.steps[0]
+    for subject in subjects_in(declared.rule.condition):
+        if subject.root is None and isinstance(subject.steps[0], str):
+            yield subject.steps[0]
     for example in declared.examples:
         yield from example.args if isinstance(example.args, dict) else ()
 
@@ -195,7 +226,7 @@ def _arguments_in(declared: DeclaredRule) -> Iterator[str]:
 def _fields(owner: Shape) -> Iterator[Completion]:
     for name, shape in owner.fields.items():
         if can_be_key(name):
-            about = VIEWS[owner.view].fields[name].about if owner.view else ""
+            about = glossary.about_field(owner, name)
             detail = type_text(shape) + (", optional" if shape.is_optional else "")
             yield Completion(key_text(name), "field", detail, about)
 

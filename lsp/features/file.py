@@ -1,13 +1,15 @@
 """A checked file, and what is at a place in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from scarc.checker.declarations import arguments_of
-from scarc.checker.diagnostic import Source
+from scarc.checker.diagnostic import Diagnostic, Source
 from scarc.checker.library import DeclaredRule, Library, Module
 from scarc.checker.lowering import Lowering
-from scarc.checker.shapes import ANY, Shape, shape_of
+from scarc.checker.scope import Scope
+from scarc.checker.shapes import Shape
+from scarc.rules.model import Subject
 from scarc.rules.notation import json_text
 from scarc.syntax import tree
 from scarc.syntax.parser import Chunk
@@ -75,15 +77,39 @@ class File(NamedTuple):
         declared = self.rule_at(at)
         return declared if declared and at <= declared.offset + declared.node.body_start else None
 
-    def arguments(self, declaration: tree.Node) -> Shape:
-        """What the library declares of the tools that a rule names."""
-        if not isinstance(declaration, tree.Constraint):
-            return ANY
-        return arguments_of(Lowering(self.module.lets).rule(declaration), self.library.tools)
+    def diagnostics_in(self, declared: DeclaredRule) -> list[Diagnostic]:
+        start, end = Span.of(declared.node, declared.offset)
+        found = self.library.diagnostics
+        return [one for one in found if one.source is declared.source and start <= one.start < end]
 
-    def shape(self, subject: tree.Subject, arguments: Shape) -> Shape:
-        shape = shape_of(Lowering(self.module.lets).subject(subject), arguments)
-        return shape if isinstance(shape, Shape) else ANY
+    def lowering(self, within: Sequence[Subject] = ()) -> Lowering:
+        return Lowering(self.module.lets, self.library.catalog, within)
+
+    def scope(self, declaration: tree.Node | None, filtered: Iterable[tree.Subject] = ()) -> Scope:
+        """The types in a declaration, inside filters on these subjects."""
+        catalog = self.library.catalog
+        scope = Scope(catalog)
+        if isinstance(declaration, tree.Constraint):
+            scope = Scope(catalog, catalog.arguments(self.lowering().rule(declaration)))
+        return scope.inside(map(self.subject, filtered))
+
+    def scope_at(self, cursor: Cursor) -> Scope:
+        return self.scope(cursor.nodes[0], filtered_around(cursor.nodes))
+
+    def subject(self, node: tree.Subject) -> Subject:
+        return self.lowering().subject(node)
+
+    def shape(self, subject: tree.Subject, scope: Scope) -> Shape:
+        return scope.known_shape(self.subject(subject))
+
+
+def filtered_around(nodes: Sequence[tree.Node]) -> list[tree.Subject]:
+    """What the filters among some nested nodes are on, outermost first."""
+    return [
+        up_to(subject, step)
+        for subject, step in pairwise(nodes)
+        if isinstance(subject, tree.Subject) and isinstance(step, tree.Filter)
+    ]
 
 
 def up_to(subject: tree.Subject, last: tree.Node) -> tree.Subject:

@@ -1,5 +1,6 @@
 """A line of Markdown on each word of the language, for hovers and completions."""
 
+from scarc.checker.shapes import Shape
 from scarc.rules import views
 from scarc.rules.context import ALWAYS_SUPPLIED
 
@@ -7,7 +8,8 @@ KEYWORDS = {
     "import": "Brings in a file's lets, tools and rules. `std/…` is the standard library.",
     "except": "Leaves these rules of the imported file out.",
     "let": "Names a value, a list, a subject or a test in parentheses.",
-    "Tool": "Declares a tool's arguments, for checking only: it never changes what is blocked.",
+    "Tool": "Declares a tool's arguments and result. It never changes what is blocked.",
+    "alias": "Says that these names are one tool, so that a rule on one holds for them all.",
     "Constraint": "A rule. It blocks a call to one of its tools unless its condition is false.",
     "when": "A part of the condition, joined to those in `block` by `and`.",
     "block": "The tools that the rule applies to, then tests that must all hold.",
@@ -51,5 +53,29 @@ SETTINGS = {
 }
 
 VIEWS = {move.value: view.about for move, view in views.VIEWS.items()}
+FUNCTIONS = {
+    "earlier": "The calls to these tools that have worked in this run, oldest first.",
+    "failed": "The calls to these tools that have failed or were refused in this run.",
+    "seen": "Every object, at any depth, in the results of these tools in this run.",
+    "arg": "The subject itself: for an argument on the right of a test, or as parentheses.",
+    "sum": "The total over every element. It skips absent values, and is 0 for none.",
+    "now": "The time of the call, in seconds since 1970.",
+}
+CALL_FIELDS = {
+    "tool": "The name that it was called by.",
+    "args": "Its arguments.",
+    "result": "What it gave, as JSON. Undecided if the host supplied nothing.",
+    "error": "What it said, if it failed.",
+    "time": "When it began, in seconds since 1970.",
+    "step": "A number that grows through the run.",
+    "same": "Whether it has the tool and the arguments of the call being checked.",
+}
+FILTER = "Keeps the elements that meet the test. In it, `.` is the element, and `.key` a key of it."
 VARIABLES = ALWAYS_SUPPLIED
 HOST_VARIABLE = "From the host's context. If the host leaves it out, a test on it is undecided."
+
+
+def about_field(owner: Shape, key: str) -> str:
+    if owner.view and key in owner.fields:
+        return views.VIEWS[owner.view].fields[key].about
+    return CALL_FIELDS.get(key, "") if owner.origin == "call" else ""

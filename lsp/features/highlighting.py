@@ -15,6 +15,8 @@ from .file import File, Span
 _BY_TERMINAL = {
     **dict.fromkeys([*KEYWORDS, "NOT", "WORD_OP", "EXISTS", "TRUTH"], "keyword"),
     "OP": "operator",
+    "SIGN": "operator",
+    "_ARROW": "operator",
     "STRING": "string",
     "NUMBER": "number",
     "TOOL_NAME": "type",
@@ -32,7 +34,7 @@ _NAME_AFTER = {
     "RISK": "enumMember",
     "MODE": "enumMember",
     "COLON": "type",
-    "OPEN_BRACKET": "type",
+    "_ARROW": "type",
 }
 KINDS = sorted({*_BY_TERMINAL.values(), *_NAME_AFTER.values(), "function", "regexp", "comment"})
 
@@ -76,4 +78,6 @@ def _kind(tokens: list[Token], at: int, earlier: list[str]) -> str:
         return _BY_TERMINAL.get(terminal, "")
     if before.type == "COMMA" and earlier[-2] == "class":
         return "class"
-    return _NAME_AFTER.get(before.type, "property")
+    while tokens[at - 1].type == "OPEN_BRACKET":  # of a list's type, or of a filter
+        at -= 1
+    return _NAME_AFTER.get(tokens[at - 1].type, "property")

@@ -1,8 +1,10 @@
 """The line above a rule: its examples, what it would do to recorded calls, and its signature."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from scarc.checker.diagnostic import Diagnostic
 from scarc.checker.library import DeclaredRule
 from scarc.syntax import tree
 from scarc.terminal import counted
@@ -15,6 +17,7 @@ class Replayed(NamedTuple):
     failures_blocked: int
     successes_blocked: int
     others_blocked: int
+    undecided: int  # blocked too, but only for what could not be read
 
 
 class Record(NamedTuple):
@@ -25,16 +28,34 @@ class Record(NamedTuple):
 
 
 def lenses(file: File) -> Iterator[tuple[str, Span]]:
-    return ((one.rule.name, Span.of(one.node.name, one.offset)) for one in _own_rules(file))
+    """Each with the key for `rule_for`, which tells rules of the same name apart."""
+    return ((key, Span.of(one.node.name, one.offset)) for key, one in _keyed(file))
 
 
-def rule_named(file: File, name: str) -> DeclaredRule | None:
-    return next((one for one in _own_rules(file) if one.rule.name == name), None)
+def rule_for(file: File, key: str) -> DeclaredRule | None:
+    return next((one for own, one in _keyed(file) if own == key), None)
 
 
 def lens_text(file: File, declared: DeclaredRule, record: Record) -> str:
-    parts = [_examples(file, declared), _replayed(record.replayed), record.signature]
+    found = file.diagnostics_in(declared)
+    errors = [one for one in found if one.severity == "error" and one.code != "example-fails"]
+    if errors:
+        return f"{counted(len(errors), 'error')}: it cannot be signed as it is"
+    warnings = sum(one.severity == "warning" for one in found)
+    parts = [
+        counted(warnings, "warning") if warnings else "",
+        _examples(declared, found),
+        _replayed(record.replayed),
+        record.signature,
+    ]
     return " · ".join(filter(None, parts))
+
+
+def _keyed(file: File) -> Iterator[tuple[str, DeclaredRule]]:
+    times = Counter[str]()
+    for one in _own_rules(file):
+        times[one.rule.name] += 1
+        yield f"{one.rule.name} {times[one.rule.name]}", one
 
 
 def _own_rules(file: File) -> Iterator[DeclaredRule]:
@@ -43,13 +64,9 @@ def _own_rules(file: File) -> Iterator[DeclaredRule]:
     return (one for one in file.module.rules if one.source is source and not source.is_standard)
 
 
-def _examples(file: File, declared: DeclaredRule) -> str:
+def _examples(declared: DeclaredRule, found: list[Diagnostic]) -> str:
     expects = [one for one in declared.node.clauses if isinstance(one, tree.Expect)]
-    starts = {declared.offset + expect.start for expect in expects}
-    failing = sum(
-        found.source is declared.source and found.start in starts
-        for found in file.library.diagnostics
-    )
+    failing = sum(one.code == "example-fails" for one in found)
     if not expects:
         return "no examples"
     if failing:
@@ -65,4 +82,7 @@ def _replayed(replayed: Replayed | str | None) -> str:
         counted(replayed.successes_blocked, "success", "successes"),
         *([counted(replayed.others_blocked, "other")] if replayed.others_blocked else []),
     ]
-    return f"blocks {', '.join(blocked)} of {counted(replayed.calls, 'recorded call')}"
+    text = f"blocks {', '.join(blocked)} of {counted(replayed.calls, 'recorded call')}"
+    return text + (
+        f", and {replayed.undecided:,} that it cannot decide" if replayed.undecided else ""
+    )

@@ -1,17 +1,17 @@
 """Definition, references and rename."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from scarc.checker.aliases import ToolRef
 from scarc.checker.library import Library
-from scarc.checker.lowering import Lowering
 from scarc.errors import ScarcError
 from scarc.rules.notation import RESERVED, is_name
-from scarc.rules.patterns import tool_matches
 from scarc.syntax import tree
 
-from .file import Cursor, File, Place, Span
+from .file import Cursor, File, Place, Span, up_to
 from .lets import Scopes, mentions
 
 
@@ -101,7 +101,6 @@ class _Finder:
     def __init__(self, file: File) -> None:
         self._file = file
         self._scopes = Scopes()
-        self._declared_tools: list[tuple[tree.Tool, File, int]] | None = None
 
     def symbol_at(self, at: int) -> Symbol | None:
         file = self._file
@@ -127,50 +126,37 @@ class _Finder:
                 inner = self._file.module.imports.get(imported)
                 top = Place(inner.source, Span(0, 0)) if inner else None
                 return Symbol("file", str(path), span, top)
-            case _, tree.ToolName(text=name):
-                tools = self._tools_for([name])
+            case _, tree.ToolName(text=name) as tool:
+                tools = self._tools_for(ToolRef.of(tool))
                 places = (Place(file.source, Span.of(one.name, at)) for one, file, at in tools)
                 return Symbol("tool", name, span, next(places, None))
             case tree.Field(key=key), tree.Word(text=name) if node is key:
                 return Symbol("argument", name, span, Place(source, span))
             case tree.Subject() as subject, tree.Word(text=name):
-                return Symbol("argument", name, span, self._field(cursor.nodes[0], subject, node))
+                shape = self._file.shape(up_to(subject, node), self._file.scope_at(cursor))
+                return Symbol("argument", name, span, self._place_of(shape.declaration))
         return None
 
-    def _field(self, rule: tree.Node, subject: tree.Subject, last: tree.Node) -> Place | None:
-        if not isinstance(rule, tree.Constraint) or not isinstance(subject.head, tree.Word):
-            return None
-        words = [one for one in (subject.head, *subject.steps) if isinstance(one, tree.Word)]
-        keys = [word.text for word in words if word.end <= last.end]
-        named = Lowering(self._file.module.lets).rule(rule)
-        for tool, file, offset in self._tools_for([*named.tools, *named.tool_patterns]):
-            if field := _field_at(tool.fields, keys):
+    def _place_of(self, field: tree.Field | None) -> Place | None:
+        for tool, file, offset in self._declared_tools if field else ():
+            if field and field.end <= tool.end and any(one is field for one in tree.walk(tool)):
                 return Place(file.source, Span.of(field.key, offset))
         return None
 
-    def _tools_for(self, names: list[str]) -> list[tuple[tree.Tool, File, int]]:
-        """The declarations of these tools; those by name before those by pattern."""
-        if self._declared_tools is None:
-            self._declared_tools = [
-                (node, File(self._file.library, module), offset)
-                for module in self._file.library.modules
-                for offset, chunk in module.source.document.placed()
-                for node in chunk.declarations
-                if isinstance(node, tree.Tool)
-            ]
-        found = [one for one in self._declared_tools if _declares(one[0].name, names)]
-        return sorted(found, key=lambda one: one[0].name.is_pattern)
+    def _tools_for(self, ref: ToolRef) -> list[tuple[tree.Tool, File, int]]:
+        """The declarations of a tool under any of its names; those by pattern last."""
+        names = self._file.library.catalog.aliases.names(ref)
+        found = [
+            one for one in self._declared_tools if any(map(ToolRef.of(one[0].name).includes, names))
+        ]
+        return sorted(found, key=lambda one: (one[0].name.is_pattern, one[0].name.text != ref.text))
 
-
-def _declares(declared: tree.ToolName, names: list[str]) -> bool:
-    if declared.is_pattern:
-        return any(tool_matches(declared.text, name) for name in names)
-    return declared.text in names
-
-
-def _field_at(type: tree.Type, keys: list[str]) -> tree.Field | None:
-    while isinstance(type, tree.ListType):
-        type = type.element
-    fields = type.fields if isinstance(type, tree.Fields) else ()
-    field = next((one for one in fields if one.key.text == keys[0]), None)
-    return _field_at(field.type, keys[1:]) if field and keys[1:] else field
+    @cached_property
+    def _declared_tools(self) -> list[tuple[tree.Tool, File, int]]:
+        return [
+            (node, File(self._file.library, module), offset)
+            for module in self._file.library.modules
+            for offset, chunk in module.source.document.placed()
+            for node in chunk.declarations
+            if isinstance(node, tree.Tool)
+        ]

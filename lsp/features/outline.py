@@ -83,6 +83,9 @@ def _entries(node: tree.Node, offset: int) -> Iterator[OutlineItem]:
             yield OutlineItem("rule", name.text, tools, span, Span.of(name, offset))
         case tree.Let(name=let):
             yield OutlineItem("let", one_line(let), "", span, Span.of(let, offset))
+        case tree.Alias(name=tool):
+            others = "= " + joined(node.others, " | ")
+            yield OutlineItem("tool", one_line(tool), others, span, Span.of(tool, offset))
         case tree.Tool(name=tool):
             fields = tuple(_entries(node.fields, offset))
             yield OutlineItem("tool", one_line(tool), "", span, Span.of(tool, offset), fields)

@@ -63,12 +63,26 @@ def subject_before(tokens: Sequence[Token]) -> tree.Subject | None:
     for start in reversed(range(len(tokens))):
         kind = tokens[start].type
         depth += kind.startswith("CLOSE_") - kind.startswith("OPEN_")
-        follows_dot = start and tokens[start - 1].type == "DOT"
+        follows_dot = start and tokens[start - 1].type in ("DOT", "ELEMENT_DOT")
         if depth <= 0 and not (kind == "DOT" or kind.startswith("OPEN_") or follows_dot):
             break
-    declarations, _ = read("let @a = " + " ".join(token.text for token in tokens[start:]))
+    words = (one.text + ("" if one.type == "ELEMENT_DOT" else " ") for one in tokens[start:])
+    declarations, _ = read("let @a = " + "".join(words))
     values = (node.value for node in declarations if isinstance(node, tree.Let))
     return next((value for value in values if isinstance(value, tree.Subject)), None)
+
+
+def open_filters(tokens: Sequence[Token]) -> list[tree.Subject]:
+    """What the filters that are still open after these tokens are on, outermost first."""
+    opened: list[int] = []
+    for at, token in enumerate(tokens):
+        if token.type == "OPEN_BRACKET":
+            opened.append(at)
+        elif token.type == "CLOSE_BRACKET":
+            opened.pop()
+    # A bracket after an operator opens a list.
+    filters = (at for at in opened if tokens[at - 1].type not in ("OP", "WORD_OP", "EQUAL"))
+    return list(filter(None, (subject_before(tokens[:at]) for at in filters)))
 
 
 def _word_around(text: str, at: int, marks: str) -> tuple[int, int]:

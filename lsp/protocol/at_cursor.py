@@ -29,6 +29,7 @@ _KINDS = {
     "variable": _Kind.Constant,
     "file": _Kind.File,
     "rule": _Kind.Reference,
+    "snippet": _Kind.Snippet,
 }
 
 
@@ -42,6 +43,7 @@ def _completion(ls: Server, params: types.CompletionParams) -> list[types.Comple
         return None
     file, text = found
     span, options = completions(file, text.offset(params.position))
+    takes_snippets = ls.supports("text_document.completion.completion_item.snippet_support")
     replaced, is_quoted = text.range(span), text.value.startswith(('"', "`"), *span)
     return [
         types.CompletionItem(
@@ -51,9 +53,11 @@ def _completion(ls: Server, params: types.CompletionParams) -> list[types.Comple
             documentation=_markdown(one.about) if one.about else None,
             sort_text=f"{place:05}",
             filter_text=one.text if is_quoted else one.label,
-            text_edit=types.TextEdit(replaced, one.text),
+            text_edit=types.TextEdit(replaced, one.snippet or one.text),
+            insert_text_format=types.InsertTextFormat.Snippet if one.snippet else None,
         )
         for place, one in enumerate(options)
+        if takes_snippets or not one.snippet
     ]
 
 
@@ -140,7 +144,8 @@ async def _code_actions(
         offered += actions.raw_string(file, span.start)
         # Editors also ask unbidden at each move of the cursor: then only a rule's heading counts.
         is_unbidden = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
-        if declared := (file.rule_headed_at if is_unbidden else file.rule_at)(span.start):
+        declared = (file.rule_headed_at if is_unbidden else file.rule_at)(span.start)
+        if declared and not actions.is_mistaken(file, declared):
             offered += await ls.assistant.rewrites(project.paths, file.library, declared)
     if project.library is not file.library:
         return TEXT_HAS_CHANGED

@@ -37,13 +37,16 @@ class Publisher:
         documents: Documents,
         assistant: Assistant,
         send: Callable[[types.PublishDiagnosticsParams], None],
+        on_pause: Callable[[], None],
     ) -> None:
+        self._on_pause = on_pause
         self._workspace, self._documents = workspace, documents
         self._assistant, self._send = assistant, send
         self._sent: dict[Path, types.PublishDiagnosticsParams] = {}
         self._proved: dict[Project, Library] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._proving: asyncio.Task[None] | None = None
+        self._pause: asyncio.TimerHandle | None = None
         self._catching_up: asyncio.Task[None] | None = None
         self._checked_at = self._check_took = 0.0
 
@@ -61,6 +64,9 @@ class Publisher:
         self._check_took = self._checked_at - started
         if self._check_took > _SLOW:
             gc.freeze()  # or the collector would stop an edit to look through all the trees
+        if self._pause:
+            self._pause.cancel()
+        self._pause = asyncio.get_running_loop().call_later(_PAUSE_BEFORE_PROVING, self._on_pause)
         if behind := [one for one in self._workspace.shown_projects() if one.is_behind]:
             self._catching_up = asyncio.create_task(self._catch_up(behind))
         if self._proving is None or self._proving.done():

@@ -8,6 +8,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from scarc import __version__
+from scarc.checker.imports import standard_folder
 from scarc.trust.locations import DEFAULT_BUNDLE
 
 from ..background.assistant import Assistant
@@ -23,7 +24,8 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 DEFAULT_TRACES = ("traces", "traces.json", "traces.jsonl")
 
-_WATCHED = "**/*.{scar,bundle,json,jsonl,gz}"
+_RECORDS = ("bundle", "json", "jsonl", "gz")
+_WATCHED = f"**/*.{{scar,{','.join(_RECORDS)}}}"
 _handlers: list[tuple[str, Any, Callable[..., Any]]] = []
 
 
@@ -60,7 +62,9 @@ class Server(LanguageServer):
         self.assistant = Assistant()
         self.long_lists = LongLists()
         send = self.text_document_publish_diagnostics
-        self.publisher = Publisher(self.files, self.documents, self.assistant, send)
+        self.publisher = Publisher(
+            self.files, self.documents, self.assistant, send, self.refresh_lenses
+        )
         for method, options, handler in _handlers:
             self.feature(method, options)(handler)
 
@@ -73,6 +77,11 @@ class Server(LanguageServer):
     ) -> tuple[File, Text] | None:
         await self.files.project_of(path_of(document.uri)).catch_up(self.files.texts)
         return self.file(document)
+
+    def refresh_lenses(self) -> None:
+        """An editor asks again only for the file that is edited, and not for its users."""
+        if self.supports("workspace.code_lens.refresh_support"):
+            self.workspace_code_lens_refresh(None)
 
     def locations(self, places: list[Place]) -> list[types.Location]:
         texts = {source: self.documents.text(source) for source in {one.source for one in places}}
@@ -104,7 +113,10 @@ def _initialize(ls: Server, params: types.InitializeParams) -> None:
 @handles(types.INITIALIZED)
 def _initialized(ls: Server, _: types.InitializedParams) -> None:
     if ls.supports("workspace.did_change_watched_files.dynamic_registration"):
-        watch = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher(_WATCHED)])
+        # A folder that comes or goes is one event, with none for the files in it.
+        folders = types.FileSystemWatcher("**", types.WatchKind.Create | types.WatchKind.Delete)
+        watchers = [types.FileSystemWatcher(_WATCHED), folders]
+        watch = types.DidChangeWatchedFilesRegistrationOptions(watchers)
         registration = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, watch)
         ls.client_register_capability(types.RegistrationParams([registration]))
     ls.publisher.schedule()
@@ -137,9 +149,16 @@ def _closed(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
 @handles(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
 def _files_changed(ls: Server, params: types.DidChangeWatchedFilesParams) -> None:
     paths = {path_of(change.uri) for change in params.changes}
-    rule_files = {path for path in paths if is_rules(path.name)}
-    for path in rule_files - ls.files.texts.keys():
-        ls.files.touch(path)
-        ls.publisher.schedule()
-    if paths - rule_files and ls.supports("workspace.code_lens.refresh_support"):
-        ls.workspace_code_lens_refresh(None)
+    for path in paths - ls.files.texts.keys():
+        if is_rules(path.name) or ls.files.is_folder_of_rules(path):
+            ls.files.touch(path)
+            ls.publisher.schedule()
+    traces = {Path(one).name for one in ls.settings.traces}
+    if any(path.suffix[1:] in _RECORDS or traces.intersection(path.parts) for path in paths):
+        ls.refresh_lenses()
+
+
+@handles("scarc/standardFolder")
+def _standard_folder(ls: Server, _: object) -> str:
+    """For editors that open the standard library read-only."""
+    return str(standard_folder())

@@ -136,17 +136,17 @@ def _inlay_hints(
 
 @_lists(types.TEXT_DOCUMENT_CODE_LENS)
 def _code_lenses(file: File, text: Text, params: types.CodeLensParams) -> Iterator[types.CodeLens]:
-    for name, span in lens.lenses(file):
-        yield types.CodeLens(text.range(span), data=[params.text_document.uri, name])
+    for key, span in lens.lenses(file):
+        yield types.CodeLens(text.range(span), data=[params.text_document.uri, key])
 
 
 @handles(types.CODE_LENS_RESOLVE)
 async def _resolve_lens(ls: Server, unresolved: types.CodeLens) -> types.CodeLens:
     """Editors ask only for the lenses in sight, so only those rules are replayed."""
-    uri, name = unresolved.data or ("", "")
+    uri, key = unresolved.data or ("", "")
     path, title = path_of(uri), ""
     file, _ = await ls.settled_file(types.TextDocumentIdentifier(uri)) or (None, None)
-    if file and (declared := lens.rule_named(file, name)):
+    if file and (declared := lens.rule_for(file, key)):
         home = ls.files.home_of(path)
         traces = [home / one for one in ls.settings.traces]
         record = await ls.assistant.record(declared.rule, traces, home / ls.settings.bundle)

@@ -4,15 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scarc.checker.declarations import (
-    CheckedLet,
-    CheckedRule,
-    arguments_of,
-    check_let,
-    check_rule,
-)
+from scarc.checker.catalog import Catalog
+from scarc.checker.declarations import CheckedLet, CheckedRule, check_let, check_rule
 from scarc.checker.lowering import Binding, binding_of
-from scarc.checker.shapes import Shape
 from scarc.syntax import tree
 from scarc.syntax.parser import Document
 
@@ -24,7 +18,7 @@ class CheckCache:
     documents: dict[Path | None, Document] = field(default_factory=dict, repr=False)
     lets: dict[tree.Let, CheckedLet] = field(default_factory=dict, repr=False)
     rules: dict[tree.Constraint, CheckedRule] = field(default_factory=dict, repr=False)
-    tools: Mapping[str, Shape] = field(default_factory=dict, repr=False)
+    catalog: Catalog = field(default_factory=Catalog, repr=False)
     run_examples: bool = True
     outdated: set[tree.Constraint] = field(default_factory=set, repr=False)  # left by `most_again`
 
@@ -33,34 +27,35 @@ class Recheck:
     """Checks a declaration again only if it, a let that it uses, or its tools have changed."""
 
     def __init__(
-        self, memory: CheckCache, tools: Mapping[str, Shape], run_examples: bool, most_again: int
+        self, memory: CheckCache, catalog: Catalog, run_examples: bool, most_again: int
     ) -> None:
         self._memory = memory
         self._left = most_again
         self._outdated, memory.outdated = memory.outdated, set()
         self._lets = memory.lets
         self._rules = memory.rules if memory.run_examples == run_examples else {}
-        self._are_tools_same = _in_order(memory.tools) == _in_order(tools)
-        memory.lets, memory.rules, memory.tools, memory.run_examples = {}, {}, tools, run_examples
+        self._are_tools_same = catalog.says_the_same_as(memory.catalog)
+        # The standard rules fit many hosts' tools, whatever this library declares.
+        self._for_standard = Catalog(aliases=catalog.aliases, has_types=False)
+        memory.lets, memory.rules = {}, {}
+        memory.catalog, memory.run_examples = catalog, run_examples
 
-    def let(self, node: tree.Let, lets: Mapping[str, Binding]) -> CheckedLet:
+    def let(self, node: tree.Let, lets: Mapping[str, Binding], is_standard: bool) -> CheckedLet:
+        catalog = self._for_standard if is_standard else self._memory.catalog
         checked = self._lets.get(node)
-        if checked is None or not _still_bound(checked.used, lets):
-            checked = check_let(node, lets)
+        if checked is None or not self._still_holds(checked, lets, catalog):
+            checked = check_let(node, lets, catalog)
         self._memory.lets[node] = checked
         return checked
 
     def rule(
         self, node: tree.Constraint, lets: Mapping[str, Binding], is_standard: bool
     ) -> CheckedRule:
-        """The standard rules fit many hosts' tools, whatever this library declares."""
         memory = self._memory
-        tools = {} if is_standard else memory.tools
+        catalog = self._for_standard if is_standard else memory.catalog
         checked = self._rules.get(node)
         is_outdated = checked is not None and (
-            node in self._outdated
-            or (checked.used and not _still_bound(checked.used, lets))
-            or not (self._are_tools_same or arguments_of(checked.rule, tools) == checked.arguments)
+            node in self._outdated or not self._still_holds(checked, lets, catalog)
         )
         if is_outdated and self._left:
             self._left -= 1
@@ -69,15 +64,16 @@ class Recheck:
             memory.outdated.add(node)
         if checked is None:
             run_examples = memory.run_examples and not is_standard
-            checked = check_rule(node, lets, tools, run_examples=run_examples)
+            checked = check_rule(node, lets, catalog, run_examples=run_examples)
         memory.rules[node] = checked
         return checked
 
-
-def _in_order(tools: Mapping[str, Shape]) -> list[tuple[str, Shape]]:
-    """Of two patterns that match a tool, the first declares it."""
-    return list(tools.items())
-
-
-def _still_bound(used: Mapping[str, Binding], lets: Mapping[str, Binding]) -> bool:
-    return all(binding_of(name, lets) == binding for name, binding in used.items())
+    def _still_holds(
+        self, checked: CheckedLet | CheckedRule, lets: Mapping[str, Binding], catalog: Catalog
+    ) -> bool:
+        for name, binding in checked.used.items():
+            if binding_of(name, lets) != binding:
+                return False
+        return self._are_tools_same or all(
+            catalog.facts(ref) == facts for ref, facts in checked.consulted.items()
+        )

@@ -3,23 +3,26 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from scarc.checker.lints import lint_tests
+from scarc.checker.aliases import ToolRef
+from scarc.checker.catalog import Catalog, ToolFacts
+from scarc.checker.example_lints import failures, lint_examples
+from scarc.checker.lints import lint_lowered, lint_subject
 from scarc.checker.lowering import Binding, Lowering
 from scarc.checker.negations import lint_negations
-from scarc.checker.shapes import ANY, Shape, merged
-from scarc.rules.evaluator import applies, evaluate
-from scarc.rules.model import Rule
-from scarc.rules.patterns import tool_matches
-from scarc.rules.values import Undecided
+from scarc.checker.scope import Scope
+from scarc.checker.suggestion import unknown
+from scarc.rules.model import Rule, Subject
+from scarc.rules.notation import tool_text
 from scarc.syntax import tree
 from scarc.syntax.printer import Example
-from scarc.syntax.problem import Problem
+from scarc.syntax.problem import Problem, warning
 
 
 class CheckedLet(NamedTuple):
     binding: Binding
     problems: tuple[Problem, ...]
     used: Mapping[str, Binding]
+    consulted: Mapping[ToolRef, ToolFacts]
 
 
 class CheckedRule(NamedTuple):
@@ -30,62 +33,51 @@ class CheckedRule(NamedTuple):
     examples: tuple[Example, ...]
     problems: tuple[Problem, ...]
     used: Mapping[str, Binding]
-    arguments: Shape
+    consulted: Mapping[ToolRef, ToolFacts]
 
 
-def check_let(node: tree.Let, lets: Mapping[str, Binding]) -> CheckedLet:
-    lowering = Lowering(lets)
+def check_let(node: tree.Let, lets: Mapping[str, Binding], catalog: Catalog) -> CheckedLet:
+    catalog = catalog.for_one_check()
+    lowering, scope = Lowering(lets, catalog), Scope(catalog)
     binding = lowering.let(node)
-    written_here = [pair for pair in lowering.tests if isinstance(pair[1], tree.Test)]
-    problems = (*lowering.problems, *lint_tests(written_here, ANY))
-    return CheckedLet(binding, problems, lowering.used)
+    problems = [*lowering.problems, *_unknown_tools(lowering, catalog)]
+    problems += lint_lowered(lowering, scope)
+    if isinstance(binding.value, Subject):
+        problems += lint_subject(binding.value, node.value, scope, lowering.used)
+    return CheckedLet(binding, tuple(dict.fromkeys(problems)), lowering.used, catalog.consulted)
 
 
 def check_rule(
-    node: tree.Constraint,
-    lets: Mapping[str, Binding],
-    tools: Mapping[str, Shape],
-    *,
-    run_examples: bool,
+    node: tree.Constraint, lets: Mapping[str, Binding], catalog: Catalog, *, run_examples: bool
 ) -> CheckedRule:
-    lowering = Lowering(lets)
+    catalog = catalog.for_one_check()
+    lowering = Lowering(lets, catalog)
     rule = lowering.rule(node)
     is_sound = lowering.is_sound
     examples = lowering.examples(node)
-    arguments = arguments_of(rule, tools)
+    scope = Scope(catalog, catalog.arguments(rule))
     problems = [
         *lowering.problems,
-        *lint_tests(lowering.tests, arguments),
-        *lint_negations(rule.condition, lowering.tests, arguments),
-        *(_failures(rule, examples) if run_examples else ()),
+        *_unknown_tools(lowering, catalog),
+        *lint_lowered(lowering, scope),
+        *lint_negations(rule.condition, lowering.tests, scope),
     ]
+    if run_examples:
+        problems += [*failures(rule, examples), *lint_examples(rule, examples, catalog)]
     found = tuple(example for example, _ in examples)
     distinct = tuple(dict.fromkeys(problems))
-    return CheckedRule(rule, is_sound, found, distinct, lowering.used, arguments)
+    return CheckedRule(rule, is_sound, found, distinct, lowering.used, catalog.consulted)
 
 
-def arguments_of(rule: Rule, tools: Mapping[str, Shape]) -> Shape:
-    """The arguments of a rule's tools, which are known only if every one is declared."""
-    shapes = [_declared(name, tools) for name in rule.tools]
-    shapes += [tools.get(pattern, ANY) for pattern in rule.tool_patterns]
-    return merged(shapes) if shapes else ANY
-
-
-def _declared(tool: str, tools: Mapping[str, Shape]) -> Shape:
-    if tool in tools:
-        return tools[tool]
-    return next((s for name, s in tools.items() if "*" in name and tool_matches(name, tool)), ANY)
-
-
-def _failures(rule: Rule, examples: list[tuple[Example, tree.Expect]]) -> Iterator[Problem]:
-    for example, node in examples:
-        outcome = evaluate(rule, example.request)
-        if (outcome is not False) == example.blocked:
-            continue
-        advice = "change the rule, or the example if it is wrong"
-        if isinstance(outcome, Undecided):
-            advice = f"a rule blocks what it cannot decide, and here {outcome.why}"
-        elif not applies(rule, example.tool):
-            advice = f"the rule does not apply to the tool `{example.tool}`"
-        verb = "lets this call through" if example.blocked else "blocks this call"
-        yield Problem("example-fails", node.start, node.end, f"`{rule.name}` {verb}", advice)
+def _unknown_tools(lowering: Lowering, catalog: Catalog) -> Iterator[Problem]:
+    """A rule may well be on a tool that nobody has declared, so there only a slip is reported."""
+    for ref, node, is_of_run in lowering.tool_names:
+        facts = catalog.facts(ref)
+        message = f"no declaration has the tool `{ref.text}`"
+        if facts.meant and (isinstance(node, tree.ToolName) or facts.is_missing):
+            found = unknown("unknown-tool", node, message, facts.meant, [facts.meant], tool_text)
+            fix = found.fix if isinstance(node, tree.ToolName) else None
+            yield found._replace(severity="warning", fix=fix)
+        elif facts.is_missing and is_of_run:
+            advice = "a list of a tool that does not exist stays empty; declare it with `Tool`"
+            yield warning("unknown-tool", node, message, advice)

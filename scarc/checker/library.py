@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scarc.checker.cache import CheckCache, Recheck
+from scarc.checker.catalog import Catalog
 from scarc.checker.diagnostic import Diagnostic, Source
 from scarc.checker.imports import IMPORT_ADVICE, imported_file, standard_folder
 from scarc.checker.lowering import BROKEN, Binding
@@ -66,6 +67,11 @@ class Library:
     declared: list[DeclaredRule]
     tools: dict[str, Shape]
     diagnostics: list[Diagnostic]
+    catalog: Catalog = field(default_factory=Catalog)
+
+    def main_name(self, tool: str) -> str:
+        """The name that the library's aliases give a tool, which without one is its own."""
+        return self.catalog.aliases.main_name(tool)
 
     @property
     def rules(self) -> list[Rule]:
@@ -132,7 +138,7 @@ class _Loader:
         self._modules: dict[Path | None, Module] = {}
         self._open: list[Module] = []
         self._diagnostics: list[Diagnostic] = []
-        self._tools: dict[str, Shape] = {}
+        self._catalog = Catalog()
 
     def open(self, path: Path, name: str = "") -> Module:
         real = path.resolve()
@@ -142,7 +148,7 @@ class _Loader:
         return self.add(name or str(path), real, text)
 
     def add(self, name: str, path: Path | None, text: str) -> Module:
-        """Parses a file and those it imports, and takes in their `Tool` declarations."""
+        """Parses a file and those it imports, and takes in their tools and aliases."""
         if len(text) > MAX_RULES * _SHORTEST_RULE and len(_RULE_HEADING.findall(text)) > MAX_RULES:
             raise InputError(f"{name} {_TOO_MANY_RULES}")
         document = self._memory.documents[path] = parse(text, self._memory.documents.get(path))
@@ -157,12 +163,14 @@ class _Loader:
                     self._report(self._import(module, node), module, offset)
                 elif isinstance(node, tree.Tool):
                     self._report(self._declare(node), module, offset)
+                elif isinstance(node, tree.Alias):
+                    self._report(self._catalog.aliases.declare(node), module, offset)
         self._open.pop()
         return module
 
     def library(self, named: list[Module], most_again: int = sys.maxsize) -> Library:
         modules = list(self._modules.values())
-        recheck = Recheck(self._memory, self._tools, self._run_examples, most_again)
+        recheck = Recheck(self._memory, self._catalog, self._run_examples, most_again)
         for module in modules:
             self._check(module, recheck)
         # A file that another imports comes in through that import alone, so `except` holds.
@@ -173,7 +181,7 @@ class _Loader:
         self._report_repeated_names(declared)
         order = {module.source: place for place, module in enumerate(modules)}
         self._diagnostics.sort(key=lambda found: (order[found.source], found.start))
-        return Library(modules, declared, self._tools, self._diagnostics)
+        return Library(modules, declared, self._catalog.declared, self._diagnostics, self._catalog)
 
     def _import(self, module: Module, node: tree.Import) -> list[Problem]:
         file = imported_file(node, module.source, self._texts)
@@ -196,7 +204,7 @@ class _Loader:
     def _declare(self, node: tree.Tool) -> list[Problem]:
         problems: list[Problem] = []
         shape = tool_shape(node, problems)
-        if self._tools.setdefault(node.name.text, shape) != shape:
+        if self._catalog.declared.setdefault(node.name.text, shape) != shape:
             message = f"the tool `{node.name.text}` is declared twice, in different ways"
             span = node.name.start, node.name.end
             problems.append(Problem("duplicate", *span, message, "keep one of the declarations"))
@@ -222,7 +230,8 @@ class _Loader:
                     else:
                         module.unsound.add(rule.name)
                 elif isinstance(node, tree.Let):
-                    module.lets[node.name.name], problems, _ = recheck.let(node, module.lets)
+                    let = recheck.let(node, module.lets, source.is_standard)
+                    module.lets[node.name.name], problems, _, _ = let
                     problems = [*problems, *_repeated_let(node.name, own_lets)]
                     own_lets.add(node.name.name)
                 elif isinstance(node, tree.Import) and node in module.imports:

@@ -2,9 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, assert_never, cast, get_args
 
+from scarc.checker.aliases import ToolRef
+from scarc.checker.catalog import Catalog, names_and_patterns
 from scarc.checker.suggestion import unknown
 from scarc.rules import model
 from scarc.rules.amounts import amount_of
@@ -32,7 +34,7 @@ from scarc.rules.wellformed import depth_of, operand_pattern_problem, subject_pr
 from scarc.syntax import tree
 from scarc.syntax.mistakes import long_tool_name
 from scarc.syntax.printer import Example
-from scarc.syntax.problem import Fix, Problem
+from scarc.syntax.problem import Fix, Problem, warning
 from scarc.syntax.spelling import one_line
 
 CHOICES: dict[str, tuple[str, ...]] = {
@@ -46,6 +48,15 @@ _KINDS = {
     "predicate": 'add an operator and a value, or write `let @{} = (x == "a")`',
 }
 _FUNCTIONS = ("arg", "sum", "now")
+_OTHER_FUNCTION_NAMES = {
+    **dict.fromkeys(("count", "length", "size"), "len"),
+    **dict.fromkeys(("previous", "before", "called", "calls", "history", "past"), "earlier"),
+    "total": "sum",
+    "date": "time",
+    "today": "now",
+    "result": "seen",
+    "results": "seen",
+}
 _STAND_IN = Subject(("",))  # for a subject that has an error
 
 
@@ -56,11 +67,20 @@ class Binding(NamedTuple):
     value: Any = None
     size: int = 0  # tests and subjects, since lets that use lets can double at each line
     depth: int = 0
+    filtered: tuple[tuple[Test, tuple[Subject, ...]], ...] = ()  # as in `Filtered`
 
 
 BROKEN = Binding("broken")
 
 Written = tuple[Test, tree.Test | tree.LetName]  # a test, and its text or the let that holds it
+
+
+class Filtered(NamedTuple):
+    """A test inside filters. `within` are the subjects that they filter, outermost first."""
+
+    test: Test
+    node: tree.Test | tree.LetName
+    within: tuple[Subject, ...]
 
 
 def binding_of(name: str, lets: Mapping[str, Binding]) -> Binding:
@@ -71,15 +91,23 @@ def binding_of(name: str, lets: Mapping[str, Binding]) -> Binding:
 class Lowering:
     """After an error it goes on with stand-ins, so that it finds the others too."""
 
-    def __init__(self, lets: Mapping[str, Binding]) -> None:
+    def __init__(
+        self,
+        lets: Mapping[str, Binding],
+        catalog: Catalog | None = None,
+        within: Sequence[Subject] = (),
+    ) -> None:
         self._lets = lets
+        self._catalog = catalog or Catalog(has_types=False)
         self._size = 0
         self._depth = 0
         self._faults = 0
-        self._filters = 0  # around the part in hand
+        self._within = tuple(within)  # what the filters around the part in hand are on
         self.problems: list[Problem] = []
         self.used: dict[str, Binding] = {}
         self.tests: list[Written] = []
+        self.filtered: list[Filtered] = []
+        self.tool_names: list[tuple[ToolRef, tree.Node, bool]] = []  # True in a list of the run
 
     @property
     def is_sound(self) -> bool:
@@ -98,7 +126,8 @@ class Lowering:
             case _:
                 kind = "list" if isinstance(node.value, tree.List) else "value"
                 value = self._operand(node.value)
-        return Binding(kind, value, self._size, self._depth) if self.is_sound else BROKEN
+        filtered = tuple(dict.fromkeys((test, within) for test, _, within in self.filtered))
+        return Binding(kind, value, self._size, self._depth, filtered) if self.is_sound else BROKEN
 
     def rule(self, node: tree.Constraint) -> Rule:
         written = [*([node.when.condition] if node.when else []), *node.block.predicates]
@@ -145,7 +174,8 @@ class Lowering:
             case tree.LetName():
                 binding = self._binding(node, "predicate", depth=depth)
                 predicate: Predicate = binding.value or model.NEVER
-                self.tests += [(test, node) for test in model.tests_in(predicate)]
+                for test in model.tests_in(predicate):
+                    self._note(test, node)
                 return predicate
         if depth >= MAX_DEPTH:
             self._too_deep(node)
@@ -200,12 +230,21 @@ class Lowering:
                 case tree.Index(position=position):
                     subject = _indexed(subject, Move.EACH if position is None else position)
                 case tree.Filter():
-                    self._filters += 1
-                    subject = subject.then(Filter(self.predicate(step.predicate)))
-                    self._filters -= 1
+                    subject = subject.then(self._filter(subject, step))
                 case _:
                     assert_never(step)
         return subject
+
+    def _filter(self, subject: Subject, node: tree.Filter) -> Filter:
+        faults, outer = self._faults, self._within
+        self._within += (subject,)
+        predicate = self.predicate(node.predicate)
+        self._within = outer
+        if self._faults == faults and not model.uses_element(predicate):
+            message = "this filter never looks at its element, so it keeps all or none"
+            advice = "a key of the element begins with a dot: `x[.key == 1]`"
+            self.problems.append(warning("wrong-form", node, message, advice))
+        return Filter(predicate)
 
     def _head(self, node: tree.Head) -> Term:
         match node:
@@ -222,7 +261,7 @@ class Lowering:
                 ).value
                 return _STAND_IN if value is None else value
             case tree.Element():
-                if not self._filters:
+                if not self._within:
                     advice = (
                         "write an argument's name with no dot, or filter a list: `x[.key == 1]`"
                     )
@@ -232,7 +271,7 @@ class Lowering:
                 return Subject((), model.Element())
             case tree.Past():
                 tools, patterns = (
-                    tuple(sorted(one)) for one in self._tools_and_patterns(node.tools)
+                    tuple(sorted(one)) for one in self._tools_and_patterns(node.tools, True)
                 )
                 return Subject((), model.Past(cast(RunList, node.name.text), tools, patterns))
             case tree.View():
@@ -261,9 +300,8 @@ class Lowering:
         subjects = tuple(one for one in inputs if isinstance(one, Subject) and not is_number(one))
         if name not in VIEW_NAMED:
             known = [*VIEW_NAMED, *_FUNCTIONS, *get_args(RunList)]
-            self._report(
-                unknown("unknown-name", node.name, f"there is no view `{name}`", name, known)
-            )
+            message, meant = f"there is no view `{name}`", _OTHER_FUNCTION_NAMES.get(name, name)
+            self._report(unknown("unknown-name", node.name, message, meant, known))
         elif not inputs or subjects != inputs:
             self._error(
                 "type", node, f"`{name}` takes a subject, and no amount", f"write `{name}(x)`"
@@ -285,6 +323,8 @@ class Lowering:
             return test
         if wrong := subject_problem(test.subject, is_tested_for_existence=op == "exists"):
             self._error("type", node.subject, *wrong)
+        elif op in model.ORDER_OPS and _is_date(test.operand):
+            self._date_beside_no_time(node)
         elif wrong := type_problem(test):
             is_subject = op == "under" and "on its left" in wrong[0]
             self._error("type", node.subject if is_subject else node.operand or node, *wrong)
@@ -292,9 +332,40 @@ class Lowering:
             code, advice = _about_pattern(str(test.operand))
             self._error(code, node.operand or node, problem, advice)
         else:
-            self.tests.append((test, node))
-            return _afresh(test)
+            self._note(test, node)
+            return self._with_aliases(test) or _afresh(test)
         return test
+
+    def _note(self, test: Test, node: tree.Test | tree.LetName) -> None:
+        if self._within:
+            self.filtered.append(Filtered(test, node, self._within))
+        else:
+            self.tests.append((test, node))
+
+    def _with_aliases(self, test: Test) -> Predicate | None:
+        """A test of which tool a call has, for all of that tool's names."""
+        written = model.constants_of(test.operand) if self._catalog.aliases.groups else ()
+        if not written or test.op not in ("==", "!=", "in") or not self._is_tool(test.subject):
+            return None
+        refs = [ToolRef(name) for name in written if isinstance(name, str)]
+        others = [one.text for ref in refs for one in self._catalog.facts(ref).names[1:]]
+        if not others:
+            return None
+        any_name = Test(test.subject, "in", tuple(dict.fromkeys([*written, *others])))
+        return model.Not(any_name) if test.op == "!=" else any_name
+
+    def _is_tool(self, subject: Subject) -> bool:
+        if isinstance(subject.root, model.Element) and self._within:
+            subject = self._within[-1].then(*subject.steps)
+        if isinstance(subject.root, model.Past) and subject.root.name != "seen":
+            return [step for step in subject.steps if isinstance(step, str | Move)] == ["tool"]
+        return subject == Subject((), model.Variable("tool"))
+
+    def _date_beside_no_time(self, node: tree.Test) -> None:
+        meant, place = f"time({one_line(node.subject)})", node.subject
+        fix = Fix("Read it with `time`", place.start, place.end, meant)
+        message = f"`{node.op.text}` takes a date only beside `time(…)` or `now()`"
+        self._report(Problem("type", place.start, place.end, message, f"write `{meant}`", fix=fix))
 
     def _as_times(self, operand: model.Operand, node: tree.Node) -> model.Operand:
         """Beside `time(x)` or `now()`, a string is a time."""
@@ -336,20 +407,22 @@ class Lowering:
         return None
 
     def _tools_and_patterns(
-        self, nodes: Iterable[tree.ToolName | tree.LetName]
+        self, nodes: Iterable[tree.ToolName | tree.LetName], is_of_run: bool = False
     ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        names = dict.fromkeys(name for node in nodes for name in self._tools(node))
-        exact = tuple(name for name, is_pattern in names if not is_pattern)
-        return exact, tuple(name for name, is_pattern in names if is_pattern)
+        written = [(ref, node, is_of_run) for node in nodes for ref in self._tools(node)]
+        self.tool_names += written
+        refs = [ref for ref, _, _ in written]
+        names = dict.fromkeys([*refs, *(n for ref in refs for n in self._catalog.facts(ref).names)])
+        return names_and_patterns(names)
 
-    def _tools(self, node: tree.ToolName | tree.LetName) -> list[tuple[str, bool]]:
+    def _tools(self, node: tree.ToolName | tree.LetName) -> list[ToolRef]:
         if isinstance(node, tree.ToolName):
-            return [(node.text, node.is_pattern)]
+            return [ToolRef.of(node)]
         binding = self._binding(node, "list")
         if binding.value and all(isinstance(name, str) for name in binding.value):
             if max(map(len, binding.value)) > MAX_PATTERN_LENGTH:
                 self._report(long_tool_name(node))
-            return [(name, "*" in name) for name in binding.value]
+            return [ToolRef(name, "*" in name) for name in binding.value]
         if binding is not BROKEN:
             advice = f'write `let @{node.name} = ["tool", "other.*"]`'
             self._error("type", node, "the tools of a rule are a list of strings", advice)
@@ -391,6 +464,7 @@ class Lowering:
             self._error("limit", node, message, "split it into several rules")
         else:
             self._size += binding.size
+            self.filtered += [Filtered(test, node, within) for test, within in binding.filtered]
             self._depth = max(self._depth, depth + binding.depth)
             return binding
         return BROKEN
@@ -405,6 +479,12 @@ class Lowering:
     def _report(self, problem: Problem) -> None:
         self._faults += 1
         self.problems.append(problem)
+
+
+def _is_date(operand: model.Operand) -> bool:
+    return (
+        isinstance(operand, str) and "-" in operand and isinstance(seconds_of(operand), int | float)
+    )
 
 
 def _about_pattern(pattern: str) -> tuple[str, str]:

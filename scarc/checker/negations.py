@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import assert_never
 
 from scarc.checker.lowering import Written
-from scarc.checker.shapes import Shape, shape_of
-from scarc.rules.model import And, Move, Not, Or, Predicate, Subject, Test
+from scarc.checker.scope import Scope
+from scarc.checker.shapes import Shape
+from scarc.rules.model import And, Move, Not, Or, Past, Predicate, Subject, Test
 from scarc.rules.notation import subject_text
 from scarc.syntax import tree
 from scarc.syntax.problem import Fix, Problem, warning
 
 
 def lint_negations(
-    condition: Predicate, tests: Sequence[Written], arguments: Shape
+    condition: Predicate, tests: Sequence[Written], scope: Scope
 ) -> Iterator[Problem]:
     nodes = dict(reversed(tests))
     for test, is_negated, handled in _in_context(condition, False, frozenset()):
@@ -21,7 +22,7 @@ def lint_negations(
             continue
         if Move.EACH in test.subject.steps:
             yield from _loose_allow_list(test, node)
-        elif _may_be_absent(test.subject, arguments, handled):
+        elif _may_be_absent(test.subject, scope, handled):
             yield _negated_optional(test.subject, node)
 
 
@@ -53,21 +54,25 @@ def _argument(subject: Subject) -> Subject:
     return Subject(subject.steps[: min(views, default=None)], subject.root)
 
 
-def _may_be_absent(subject: Subject, arguments: Shape, handled: frozenset[Subject]) -> bool:
+def _may_be_absent(subject: Subject, scope: Scope, handled: frozenset[Subject]) -> bool:
     """A required key is there wherever the object that holds it is, and so a sibling of it."""
     argument = _argument(subject)
-    shape = shape_of(argument, arguments)
+    if isinstance(argument.root, Past):  # there, what is not known is meant to block
+        return False
+    shape = scope.shape_of(argument)
     if not isinstance(shape, Shape) or not shape.is_optional or argument in handled:
+        return False
+    if shape.is_assumed and scope.arguments.rest:  # the tool may well be another of that name
         return False
     owner = Subject(argument.steps[:-1], argument.root)
     if not owner.steps:
         return True
-    around = shape_of(owner, arguments)
+    around = scope.shape_of(owner)
     field = around.fields.get(str(argument.steps[-1])) if isinstance(around, Shape) else None
     if field is None or field.is_optional:
         return True
     owners = {Subject(one.steps[: len(owner.steps)], one.root) for one in handled}
-    return _may_be_absent(owner, arguments, handled | owners)
+    return _may_be_absent(owner, scope, handled | owners)
 
 
 def _negated_optional(subject: Subject, node: tree.Node) -> Problem:

@@ -1,25 +1,13 @@
-"""Types: what `Tool` declarations and views say about the value at the end of a subject."""
+"""Types: what `Tool` declarations and views say about a value."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import assert_never
+from typing import Literal
 
 from scarc.checker.suggestion import unknown
-from scarc.rules.model import (
-    Arithmetic,
-    Either,
-    Element,
-    Filter,
-    Move,
-    Now,
-    Past,
-    Step,
-    Subject,
-    Sum,
-    Variable,
-)
+from scarc.rules.model import Move
 from scarc.rules.views import VIEWS
 from scarc.syntax import tree
 from scarc.syntax.problem import Problem
@@ -40,10 +28,14 @@ class Shape:
     is_optional: bool = False
     view: Move | None = None  # the view whose fields these are
     result: Shape | None = None  # for a tool's arguments: what the tool gives
+    rest: Shape | None = None  # of the values at all other keys, if there may be any
+    origin: Literal["arguments", "call", "result"] = "arguments"
+    is_assumed: bool = False  # not declared by the library, so that a misfit is only a warning
+    declaration: tree.Field | None = field(default=None, compare=False)
 
 
 ANY = Shape()
-_VIEW_SHAPES = {
+VIEW_SHAPES = {
     move: Shape(
         "object",
         {name: Shape(one.type, is_list=one.is_list) for name, one in view.fields.items()},
@@ -63,15 +55,17 @@ def declared_shape(type: tree.Type, problems: list[Problem]) -> Shape:
         case tree.ChoiceType():
             return Shape("string", choices=tuple(str(choice.value) for choice in type.choices))
         case tree.Fields():
-            fields: dict[str, Shape] = {}
+            fields: dict[str | None, Shape] = {}
             for one in type.fields:
-                if one.key.text in fields:
-                    message = f"`{one.key.text}` is declared twice"
+                key = one.key.text if isinstance(one.key, tree.Word) else None
+                if key in fields:
+                    message = f"`{key or '*'}` is declared twice"
                     span = one.key.start, one.key.end
                     problems.append(Problem("duplicate", *span, message, "remove one of the two"))
                 shape = declared_shape(one.type, problems)
-                fields[one.key.text] = replace(shape, is_optional=one.is_optional)
-            return Shape("object", fields)
+                fields[key] = replace(shape, is_optional=one.is_optional, declaration=one)
+            named = {key: shape for key, shape in fields.items() if key is not None}
+            return Shape("object", named, rest=fields.get(None))
     if type.text in TYPE_NAMES:
         return Shape(type.text)
     message = f"there is no type `{type.text}`"
@@ -90,59 +84,30 @@ def merged(shapes: Sequence[Shape]) -> Shape:
     if len(shapes) == 1:
         return shapes[0]
     is_optional = any(shape.is_optional for shape in shapes)
-    if len({shape.kind for shape in shapes}) != 1:
+    kinds = {shape.kind for shape in shapes}
+    if kinds == {"object", "any"}:  # the keys that are known still show a slip
+        known = [shape for shape in shapes if shape.fields and not shape.view]
+        names = {
+            key: replace(ANY, declaration=part.declaration)
+            for shape in reversed(known)
+            for key, part in shape.fields.items()
+        }
+        if names:
+            return Shape("object", names, is_optional=is_optional, rest=ANY)
+    if len(kinds) != 1:
         return replace(ANY, is_optional=is_optional)
-    fields = {}
-    for key in dict.fromkeys(key for shape in shapes for key in shape.fields):
-        fields[key] = merged([shape.fields[key] for shape in shapes if key in shape.fields])
+    members: dict[str, list[Shape]] = {}
+    for shape in shapes:
+        for key, part in shape.fields.items():
+            members.setdefault(key, []).append(part)
+    rests = [shape.rest for shape in shapes if shape.rest]
     is_closed = all(shape.choices for shape in shapes)
-    choices = tuple(dict.fromkeys(c for shape in shapes for c in shape.choices if is_closed))
-    return replace(shapes[0], fields=fields, choices=choices, is_optional=is_optional)
-
-
-@dataclass(frozen=True, slots=True)
-class Undeclared:
-    """A key that the shape before it lacks."""
-
-    key: str
-    owner: Shape
-
-
-def shape_of(subject: Subject, arguments: Shape) -> Shape | Undeclared:
-    match subject.root:
-        case None:
-            shape = arguments
-        case Variable() | Element() | Past():
-            shape = ANY
-        case Now() | Sum() | Arithmetic():
-            shape = Shape("number")
-        case Either(alternatives):
-            options = [shape_of(option, arguments) for option in alternatives]
-            declared = [option for option in options if isinstance(option, Shape)]
-            missing = [option for option in options if isinstance(option, Undeclared)]
-            # An alternative may name an argument of some other host's tool, but no unknown field.
-            if wrong := [one for one in missing if one.owner.view or not declared]:
-                return wrong[0]
-            shape = merged(declared)
-        case _:
-            assert_never(subject.root)
-    for step in subject.steps:
-        following = _after(shape, step)
-        if isinstance(following, Undeclared):
-            return following
-        shape = replace(following, is_optional=True) if shape.is_optional else following
-    return shape
-
-
-def _after(shape: Shape, step: Step) -> Shape | Undeclared:
-    if isinstance(step, str):
-        if shape.kind == "any":
-            return ANY
-        return shape.fields.get(step) or Undeclared(step, shape)
-    if isinstance(step, Filter):
-        return replace(shape, is_list=True)
-    if isinstance(step, int) or step is Move.EACH:
-        return replace(shape, is_list=False) if shape.is_list else shape
-    if step is Move.LOWER and shape.choices:
-        return Shape("string", choices=tuple(choice.lower() for choice in shape.choices))
-    return _VIEW_SHAPES.get(step, ANY)
+    return replace(
+        shapes[0],
+        fields={key: merged(parts) for key, parts in members.items()},
+        choices=tuple(dict.fromkeys(c for shape in shapes for c in shape.choices if is_closed)),
+        is_optional=is_optional,
+        is_list=any(shape.is_list for shape in shapes),
+        rest=merged(rests) if rests else None,
+        is_assumed=any(shape.is_assumed for shape in shapes),
+    )

@@ -1,6 +1,7 @@
 """Did you mean…"""
 
 import difflib
+import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import islice
@@ -10,6 +11,9 @@ from scarc.syntax.problem import Fix, Problem
 
 _LISTED = 8
 _COMPARED = 500
+_SHORTEST = 4  # letters, below which any two names are near
+_LONGEST = 200
+_SEPARATORS = re.compile(r"[-_. ]")
 
 
 def unknown(
@@ -30,6 +34,29 @@ def unknown(
     listed = [f"`{spell(name)}`" for name in names[:_LISTED]] + ["…"] * (len(names) > _LISTED)
     advice = otherwise or ("use one of " + ", ".join(listed) if names else "remove it")
     return Problem(code, node.start, node.end, message, advice)
+
+
+def mistyped(written: str, known: Iterable[str]) -> str | None:
+    """The name that is one slip away, for where the written one may also be right."""
+    plain = _plain(written)
+    return next((one for one in known if one != written and _is_slip(plain, _plain(one))), None)
+
+
+@lru_cache(maxsize=4096)
+def _plain(name: str) -> str:
+    return _SEPARATORS.sub("", name.lower())
+
+
+def _is_slip(one: str, other: str) -> bool:
+    """A letter more, less or different, or two swapped. Numbered names differ on purpose."""
+    if abs(len(one) - len(other)) > 1 or not _SHORTEST <= max(len(one), len(other)) <= _LONGEST:
+        return one == other
+    while one and one[0] == other[:1]:
+        one, other = one[1:], other[1:]
+    while one and one[-1] == other[-1:]:
+        one, other = one[:-1], other[:-1]
+    is_swap = len(one) == 2 and one == other[::-1]
+    return (is_swap or max(len(one), len(other)) <= 1) and not re.search(r"\d", one + other)
 
 
 @lru_cache(maxsize=256)  # a let that is renamed is unknown in every rule that uses it

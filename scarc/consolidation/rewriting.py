@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import assert_never
 
+from scarc.checker.catalog import Catalog
 from scarc.checker.diagnostic import Source
 from scarc.checker.library import DeclaredRule, Library, Module
 from scarc.checker.lowering import Binding, Lowering
@@ -32,7 +33,7 @@ def edits_for(library: Library, entries: list[Member]) -> dict[Source, list[Edit
         elif entry.absorbed or (entry.rule, tuple(entry.examples)) != declared[:2]:
             place, later = declared.offset + declared.node.start, let_places(module)
             lets = {name: let for name, let in module.lets.items() if later.get(name, 0) <= place}
-            edit = _rewritten(entry, lets)
+            edit = _rewritten(entry, lets, library.catalog)
         else:
             continue
         edits.setdefault(declared.source, []).append(edit)
@@ -45,7 +46,7 @@ def tests_with_lets(library: Library) -> set[Test]:
     for module in library.modules:
         for declared in module.rules:
             if declared.source is module.source and not module.source.is_standard:
-                lowering = Lowering(module.lets)
+                lowering = Lowering(module.lets, library.catalog)
                 for node in _uses_of_lets(declared):
                     lowering.predicate(node)
                 found.update(
@@ -94,7 +95,7 @@ def _notes(entries: Iterable[Member], said: str) -> list[str]:
     return list(lines.values())
 
 
-def _rewritten(entry: Member, lets: Mapping[str, Binding]) -> Edit:
+def _rewritten(entry: Member, lets: Mapping[str, Binding], catalog: Catalog) -> Edit:
     declared, rule = entry.declared, entry.rule
     node, text = declared.node, declared.chunk.text
     documentation = _comments(declared, declared.chunk.documentation_start(node), node.start)
@@ -104,7 +105,7 @@ def _rewritten(entry: Member, lets: Mapping[str, Binding]) -> Edit:
     if rule[1:4] != declared.rule[1:4]:
         start, end = (node.when or node.block).start, node.block.end
         notes = _comments(declared, start, end) + notes
-        edits.append(Edit(start, end, _condition_text(entry, lets)))
+        edits.append(Edit(start, end, _condition_text(entry, lets, catalog)))
     own = {repr(example) for example in declared.examples}
     inherited = {example_text(one, rule): None for one in entry.examples if repr(one) not in own}
     edits.append(Edit(node.end - 1, node.end - 1, "".join(f"{line}\n" for line in inherited)))
@@ -132,10 +133,10 @@ def _clause_edits(entry: Member) -> Iterator[Edit]:
     yield Edit(place, place, added and f" {added}")
 
 
-def _condition_text(entry: Member, lets: Mapping[str, Binding]) -> str:
+def _condition_text(entry: Member, lets: Mapping[str, Binding], catalog: Catalog) -> str:
     """`when` and `block`. What stood in `when` stays there."""
-    declared, rule = entry.declared, entry.rule
-    node, spelling = declared.node, _Spelling([entry, *entry.absorbed], lets)
+    declared, rule = entry.declared, catalog.as_written(entry.rule)
+    node, spelling = declared.node, _Spelling([entry, *entry.absorbed], lets, catalog)
     tools = tools_text(rule)
     if isinstance(node.block.tools[0], tree.LetName):
         tools = f"@{node.block.tools[0].name}"
@@ -150,14 +151,16 @@ def _condition_text(entry: Member, lets: Mapping[str, Binding]) -> str:
 class _Spelling:
     """Writes conditions with the lets that their authors used, as those stand at the new place."""
 
-    def __init__(self, entries: Iterable[Member], lets: Mapping[str, Binding]) -> None:
+    def __init__(
+        self, entries: Iterable[Member], lets: Mapping[str, Binding], catalog: Catalog
+    ) -> None:
         self._predicates: dict[Predicate, str] = {}
         self._subjects: dict[Subject, str] = {}
         for declared in (entry.declared for entry in entries):
             text = declared.chunk.text
             for node in _uses_of_lets(declared):
-                lowering = Lowering(lets)
-                predicate = lowering.predicate(node)
+                lowering = Lowering(lets, catalog)
+                predicate = catalog.as_written_in(lowering.predicate(node))
                 if not lowering.is_sound or _comments(declared, node.start, node.end):
                     continue
                 self._predicates.setdefault(predicate, text[node.start : node.end])

@@ -1,9 +1,9 @@
-"""The type of an argument: gathered from its values, or read from a JSON Schema."""
+"""The type of an argument or a result: gathered from its values, or read from a JSON Schema."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from scarc.rules.notation import can_be_key, json_text, key_text
 from scarc.rules.values import Json
@@ -29,6 +29,7 @@ class Type:
     fields: dict[str, Type] = field(default_factory=dict)
     objects: int = 0
     given: int = 0  # in how many of its parent's objects
+    rest: Type | None = None  # of the values whose keys are data, such as ids
 
     def add(self, value: Json, depth: int = 0) -> None:
         if value is None:
@@ -52,10 +53,33 @@ class Type:
         for key, value in members.items():
             if key not in self.fields:
                 if len(self.fields) >= _MOST_FIELDS or (depth and not _is_field_name(key)):
-                    self.kinds.add("any")
+                    self.rest = self.rest or Type()
+                    self.rest.add(value, depth + 1)
                     continue
                 self.fields[key] = Type()
             self.fields[key].add(value, depth + 1)
+            if depth and isinstance(value, dict) and key in value.values():  # filed by its own id
+                self.rest = self.rest or Type()
+
+    def without_data(self) -> Type:
+        """Of gathered values: an object that looks like a map loses all of its keys."""
+        element = self.element and self.element.without_data()
+        if not (self.rest or self._has_keys_like_data()):
+            fields = {key: part.without_data() for key, part in self.fields.items()}
+            return replace(self, element=element, fields=fields)
+        values = _either([*self.fields.values(), *filter(None, [self.rest])])
+        return replace(self, element=element, fields={}, rest=values.without_data())
+
+    def _has_keys_like_data(self) -> bool:
+        """Values all alike, at keys that come and go, are capitalised, or hold records."""
+        parts = [part for part in self.fields.values() if part.kinds]
+        if len(parts) < 2 or any(part.kinds != parts[0].kinds for part in parts):
+            return False
+        is_unsteady = all(part.given * 2 <= self.objects for part in parts)
+        are_records = all(
+            one.fields and one.fields.keys() == parts[0].fields.keys() for one in parts
+        )
+        return is_unsteady or are_records or all(key[:1].isupper() for key in self.fields)
 
     def include(self, other: Type) -> None:
         """Makes this the type of a value that may be of either."""
@@ -66,6 +90,9 @@ class Type:
         if other.element:
             self.element = self.element or Type()
             self.element.include(other.element)
+        if other.rest:
+            self.rest = self.rest or Type()
+            self.rest.include(other.rest)
         for key, part in other.fields.items():
             self.fields.setdefault(key, Type()).include(part)
 
@@ -79,7 +106,8 @@ class Type:
         if kind == "list":
             return f"[{(self.element or Type()).text()}]"
         if kind == "object":
-            return self.fields_text() if self.fields else "any"
+            text = self.fields_text()
+            return "any" if text in ("{  }", "{ *: any }") else text
         return kind
 
     def fields_text(self) -> str:
@@ -88,6 +116,7 @@ class Type:
             for key, part in self.fields.items()
             if key and can_be_key(key) and not has_secret(key)
         ]
+        fields += [f"*: {self.rest.text()}"] if self.rest else []
         return f"{{ {', '.join(fields)} }}"
 
 
@@ -138,8 +167,9 @@ class _Schemas:
             return Type({"list"}, element=self.type_of(schema.get("items"), around))
         if name != "object":
             return Type({_SCHEMA_SCALARS.get(name, "any")})
-        result = Type({"object", "any"} if schema.get("additionalProperties") else {"object"})
-        result.objects = 1
+        result = Type({"object"}, objects=1)
+        if others := schema.get("additionalProperties"):
+            result.rest = self.type_of(others, around)
         properties, required = schema.get("properties"), schema.get("required")
         for key, part in properties.items() if isinstance(properties, dict) else ():
             result.fields[key] = self.type_of(part, around)

@@ -1,12 +1,14 @@
 """`Tool` declarations, from the schemas in tool lists and from the calls in traces."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from textwrap import shorten
 
 from scarc.project.tool_types import Type, type_of_schema
+from scarc.rules.call import NO_RESULT
 from scarc.rules.notation import json_text, tool_text
-from scarc.rules.values import Json
+from scarc.rules.runs.elements import read_result
+from scarc.rules.values import Json, Undecided
 from scarc.secrets.scrub import has_secret, scrub
 from scarc.syntax.formatter import WIDTH, format_document
 from scarc.syntax.parser import parse
@@ -16,6 +18,7 @@ from scarc.traces.read import ReadReport, read_traces
 from scarc.traces.sources import Paths
 
 _SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters", "parameters_json_schema")
+_RESULT_KEYS = ("outputSchema", "output_schema", "responseJsonSchema", "response_json_schema")
 _LIST_KEYS = ("tools", "functions", "tool_definitions")
 # What a tool was given or gave back may look like a tool list, and is none.
 _DATA_KEYS = ("args", "arguments", "input", "content", "structuredContent", "toolUseResult")
@@ -25,6 +28,7 @@ _DEEPEST_ENVELOPE = 8
 @dataclass
 class _Tool:
     arguments: Type = field(default_factory=Type)
+    result: Type = field(default_factory=Type)
     description: str = ""
 
 
@@ -41,16 +45,26 @@ def tool_declarations(sources: Paths, report: ReadReport | None = None) -> str:
                 seen.add(key)
                 tool = listed.setdefault(definition["name"], _Tool())
                 tool.arguments.include(type_of_schema(first(definition, *_SCHEMA_KEYS)))
+                if isinstance(schema := first(definition, *_RESULT_KEYS), dict):
+                    tool.result.include(type_of_schema(schema))
                 tool.description = tool.description or text_at(definition, "description")
         return "tool list" if definitions else None
 
     for call in read_traces(sources, report, also=take_definitions):
-        if isinstance(call.args, dict):
-            (called.get(call.tool) or called.setdefault(call.tool, _Tool())).arguments.add(
-                call.args
-            )
-    for tool in called.values():
+        if not isinstance(call.args, dict):
+            continue
+        tool = called.get(call.tool) or called.setdefault(call.tool, _Tool())
+        tool.arguments.add(call.args)
+        if call.status == "ok" and call.result is not NO_RESULT:
+            result = read_result(call.result)
+            tool.result.add(None if isinstance(result, Undecided) else result, depth=1)
+    for name, tool in called.items():
         tool.description = f"From {counted(tool.arguments.objects, 'call')}."
+        fields = {key: part.without_data() for key, part in tool.arguments.fields.items()}
+        tool.arguments = replace(tool.arguments, fields=fields)
+        tool.result = tool.result.without_data()
+        if name in listed and listed[name].result == Type():
+            listed[name].result = tool.result
     tools = sorted((called | listed).items())
     text = "\n\n".join(_declaration(name, tool) for name, tool in tools if not has_secret(name))
     return format_document(parse(text))
@@ -83,4 +97,5 @@ def _declaration(name: str, tool: _Tool) -> str:
     summary = scrub(tool.description.strip().partition("\n\n")[0])
     line = shorten(summary, WIDTH - len("// "), placeholder=" …")
     comment = f"// {line if line.isprintable() else json_text(line)[1:-1]}\n" if line else ""
-    return f"{comment}Tool {tool_text(name)} {tool.arguments.fields_text()}"
+    result = "" if (text := tool.result.text()) == "any" else f" -> {text}"
+    return f"{comment}Tool {tool_text(name)} {tool.arguments.fields_text()}{result}"

@@ -87,6 +87,10 @@ class Builder:
         keyword, name, fields, result = parts
         return tree.Tool(keyword.start, (result or fields).end, name, fields, result)
 
+    def alias(self, parts: Parts) -> tree.Alias:
+        keyword, name, *others = parts
+        return tree.Alias(keyword.start, others[-1].end, name, tuple(others))
+
     def fields(self, parts: Parts) -> tree.Fields:
         return tree.Fields(parts[0].start, parts[-1].end, tuple(parts[1:-1]))
 

@@ -8,7 +8,7 @@ from typing import Any
 from scarc.syntax import tree
 from scarc.syntax.lexer import QUOTED_OR_COMMENT
 from scarc.syntax.parser import Chunk, Document
-from scarc.syntax.spelling import field_label, json_items, one_line
+from scarc.syntax.spelling import field_label, joined, json_items, one_line
 
 WIDTH = 100
 INDENT = "    "
@@ -97,7 +97,7 @@ class _ChunkLayout:
                 return self._braced(f"Constraint {node.name.text} ", parts, span, "", self._part)
             case tree.Tool() if not (
                 self._comments_in(node.start, node.fields.start)
-                or (node.result and self._comments_in(node.fields.end, node.result.start))
+                or (node.result and self._has_loose_comment(node.fields.end, node.result))
             ):
                 lines = self._typed(f"Tool {one_line(node.name)} ", node.fields, "", "")
                 if node.result:
@@ -105,6 +105,8 @@ class _ChunkLayout:
                 return lines
             case tree.Let() if not self._comments_in(node.start, node.end):
                 return _fitted(f"let @{node.name.name} = ", node.value, "", "")
+            case tree.Alias() if not self._comments_in(node.start, node.end):
+                return _tool_rows(f"alias {one_line(node.name)} = ", node.others, INDENT)
         return self._part(node, "")
 
     def _part(self, node: tree.Node, indent: str) -> list[str]:
@@ -117,12 +119,7 @@ class _ChunkLayout:
             and len(indent + one_line(node)) > WIDTH
             and (node.predicates or node.tools[1:])
         ):
-            lines = [f"{indent}block (", indent + INDENT + one_line(node.tools[0])]
-            for tool in map(one_line, node.tools[1:]):
-                if len(lines[-1]) + len(tool) + len(" | ,") > WIDTH:
-                    lines.append(f"{indent}{INDENT}| {tool}")
-                else:
-                    lines[-1] += f" | {tool}"
+            lines = [f"{indent}block (", *_tool_rows(indent + INDENT, node.tools, indent + INDENT)]
             for predicate in node.predicates:
                 lines[-1] += ","
                 lines += _fitted("", predicate, "", indent + INDENT)
@@ -147,14 +144,16 @@ class _ChunkLayout:
         )
         return [*lines, last + after]
 
-    def _field(self, field: tree.Field, indent: str) -> list[str]:
-        inner = field.type
+    def _has_loose_comment(self, start: int, type: tree.Type) -> bool:
+        """Whether there is one from `start` to the type's end, outside the type's braces."""
+        inner = type
         while isinstance(inner, tree.ListType):
             inner = inner.element
-        body = (
-            (inner.start, inner.end) if isinstance(inner, tree.Fields) else (field.end, field.end)
-        )
-        if self._comments_in(field.start, body[0]) or self._comments_in(body[1], field.end):
+        body = (inner.start, inner.end) if isinstance(inner, tree.Fields) else (type.end, type.end)
+        return bool(self._comments_in(start, body[0]) or self._comments_in(body[1], type.end))
+
+    def _field(self, field: tree.Field, indent: str) -> list[str]:
+        if self._has_loose_comment(field.start, field.type):
             *lines, last = self._as_written(field, indent)
             return [*lines, last + ","]
         return self._typed(field_label(field), field.type, ",", indent)
@@ -170,6 +169,16 @@ def _set_apart(lines: list[str]) -> None:
     while at and lines[at - 1].startswith("//"):
         at -= 1
     lines.insert(at, "")
+
+
+def _tool_rows(before: str, tools: Sequence[tree.Node], indent: str) -> list[str]:
+    rows = [before + one_line(tools[0])]
+    for tool in map(one_line, tools[1:]):
+        if len(rows[-1]) + len(tool) + len(" | ,") > WIDTH:
+            rows.append(f"{indent}| {tool}")
+        else:
+            rows[-1] += f" | {tool}"
+    return rows
 
 
 def _fitted(before: str, node: tree.Node, after: str, indent: str) -> list[str]:
@@ -194,13 +203,19 @@ def _fitted(before: str, node: tree.Node, after: str, indent: str) -> list[str]:
             return _fitted(
                 f"{before}{one_line(node.subject)} {node.op.text} ", items, after, indent
             )
+        case tree.Amount():
+            return _continued(before, node.parts, after, indent)
+        case tree.Test(subject=left, op=op, operand=tree.Node() as right) if isinstance(
+            left, tree.Amount
+        ) or isinstance(right, tree.Amount):
+            return _continued(before, [*_terms(left), op, *_terms(right)], after, indent)
         case tree.Test(subject=left, op=op, operand=right) if _has_filter(left):
             return _fitted(
                 before, left, f" {op.text}{f' {one_line(right)}' if right else ''}{after}", indent
             )
         case tree.Test(subject=left, op=op, operand=tree.Node() as right) if _has_filter(right):
             return _fitted(f"{before}{one_line(left)} {op.text} ", right, after, indent)
-        case tree.Subject() | tree.Amount() if _has_filter(node):
+        case tree.Subject() if _has_filter(node):
             return _with_filter_apart(before, node, after, indent)
         case tree.List(items=items) if items:
             rows = [indent + INDENT + items[0].spelling + ","]
@@ -211,6 +226,36 @@ def _fitted(before: str, node: tree.Node, after: str, indent: str) -> list[str]:
                     rows[-1] += f" {item.spelling},"
             return [f"{indent}{before}[", *rows, f"{indent}]{after}"]
     return [line]
+
+
+def _terms(node: tree.Node) -> Sequence[tree.Node]:
+    return node.parts if isinstance(node, tree.Amount) else [node]
+
+
+def _continued(before: str, parts: Sequence[tree.Node], after: str, indent: str) -> list[str]:
+    """`parts` are terms and signs in turn. A line that is full goes on below, at a sign but `*`."""
+    pieces = [(before, [parts[0]])]
+    for sign, term in zip(parts[1::2], parts[2::2], strict=True):
+        assert isinstance(sign, tree.Word)
+        if sign.text == "*":
+            pieces[-1][1].append(term)
+        else:
+            pieces.append((sign.text + " ", [term]))
+    lines: list[str] = []
+    for at, (lead, factors) in enumerate(pieces, 1):
+        end = after if at == len(pieces) else ""
+        text = lead + joined(factors, " * ") + end
+        if lines and len(lines[-1]) + len(text) < WIDTH:
+            lines[-1] += " " + text
+            continue
+        own = indent + INDENT if lines else indent
+        if len(own + text) <= WIDTH:
+            lines.append(own + text)
+            continue
+        for place, factor in enumerate(factors, 1):
+            lines += _fitted(lead, factor, end if place == len(factors) else "", own)
+            lead, own = "* ", indent + INDENT
+    return lines
 
 
 def _has_filter(node: tree.Node) -> bool:

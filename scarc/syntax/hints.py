@@ -6,8 +6,24 @@ _NULL = "null counts as absent: write `x exists` or `not (x exists)`"
 _TOOLS = "separate tools with `|`: `block (a | b, x == 1)`"
 _REACH = 200  # characters before the error
 
+_DURATION = "a duration is a number and `s`, `m`, `h` or `d`, with no space: `24h`; a week is `7d`"
+_PARENTHESES = "parentheses hold tests; to group an amount, write `arg(a + b) * 2`, or use a let"
+_UNITS = r"(?i:ms|[smhdwy]|(?:sec|second|min|minute|hr|hour|day|wk|week|mo|month|yr|year)s?)\b"
+
 # A terminal that was expected, the text around the error (which is at `‸`), and the advice.
 _HINTS = (
+    ("SIGN", rf"\d +‸{_UNITS}|\d‸{_UNITS}", _DURATION),
+    ("DURATION", rf"‸\d[\d.]*{_UNITS}|‸(?:\d+[smhd]){{2}}", _DURATION),
+    ("OP", r"\s[-+*]\s[^=<>\n]*‸\)\s*[-+*=!<>]", _PARENTHESES),
+    ("DURATION", r"‸\((?=[^=<>\n]*\s[-+*]\s)", _PARENTHESES),
+    ("NOT", r"‸\d[\w.]*\s[-+*]\s", "a test begins with a subject: write `a * 2`, not `2 * a`"),
+    ("SIGN", r"\.(?:count|length|size|len)‸\(", "for how many, write `len(x)`"),
+    ("SIGN", r"\.(?:last|first)‸\(", "the first element is `x[0]`, and the last `x[-1]`"),
+    ("SIGN", r"\.(?:filter|where|any|some)‸\(|[)\]\w] ‸where\b", "write a filter: `x[.key == 1]`"),
+    ("DURATION", r"[<>]=?\s*‸now\b", "the time of the call is `now()`"),
+    ("TOOL_NAME", r"\b(?:earlier|failed|seen)\(\s*‸\)", "name the tools, or write `*` for all"),
+    ("", r"\b(?:earlier|failed|seen)\([^()]*‸,", "separate tools with `|`: `earlier(a | b)`"),
+    ("LET", r"\balias\s[^\n]*‸,", "separate the names with `|`: `alias a = b | c`"),
     ("", r"‸/\*", "a comment begins with `//`, and runs to the end of its line"),
     ("", r"‸;", "nothing ends with `;`: remove it"),
     ("", r"\b(?:risk|mode|reason|instead)\s*‸[:=]", "a clause takes no `:` or `=`: `risk L1`"),
@@ -19,7 +35,7 @@ _HINTS = (
     ("OP", r"(?i)‸starts_?with|\.starts_?with‸", 'write `x matches r"^text"`'),
     ("OP", r"(?i)‸ends_?with|\.ends_?with‸", 'write `x matches r"text$"`'),
     ("OP", r"\bblock\s*\([^,]+,\s*[\w.]+‸,", _TOOLS),
-    ("OP", r"‸(?:\)|and\b|or\b)", "a name alone is no test: add `== true`, or `exists`"),
+    ("OP", r"‸(?:[)\]]|and\b|or\b)", "a name alone is no test: add `== true`, or `exists`"),
     ("TRUTH", r"‸(?:null|None|nil|NULL|undefined)\b", _NULL),
     ("TRUTH", r"\bin\s*‸\(", 'a list takes square brackets: `x in ["a", "b"]`'),
     ("TRUTH", r"\bmatches\s*‸/", 'a pattern is a raw string: r"…"'),

@@ -15,7 +15,9 @@ from scarc.rules.limits import MAX_DEPTH
 from scarc.syntax import tree
 from scarc.syntax.problem import Problem, Stop
 
-_IN_TREE = "import let Tool Constraint when block allow risk mode reason instead expect".split()
+_IN_TREE = (
+    "import let Tool Constraint alias when block allow risk mode reason instead expect".split()
+)
 _DROPPED = (
     "and or except with after".split()
 )  # lark leaves out terminals whose names begin with `_`

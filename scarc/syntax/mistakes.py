@@ -60,7 +60,7 @@ _SHAPES = {
     "ARRAY": 'earlier calls read `after [{"tool": "get", "args": {}, "result": {}}]`',
     "ALLOW": 'an example reads `expect block {"path": "a.txt"}`',
     "COLON": "a tool reads `Tool name { amount: number, note?: string }`",
-    "EQUAL": "a let reads `let @name = shell(command)`",
+    "EQUAL": "write `let @name = shell(command)`, or `alias name = other_name`",
     "CLOSE_BRACKET": "put commas between the items of a list, and end it with `]`",
 }
 _RULE_SHAPE = 'a rule reads `Constraint name { when (x == "a") block (tool) }`'
@@ -100,6 +100,9 @@ def unexpected(text: str, start: int, expected: set[str]) -> Problem:
         advice = f"text takes quotes: {fix.text}"
         if "FUNCTION" in expected and "NULL" in expected:
             advice += f"; another argument reads `arg({bare[0]})`"
+            if text[:start].rstrip().endswith(("<", ">", "<=", ">=")):  # which take no text
+                fix = Fix("Read it as an argument", start, bare.end(), f"arg({bare[0]})")
+                advice = f"on the right, an argument reads `{fix.text}`"
         return Problem("syntax", start, end, message, advice, fix=fix)
     return Problem("syntax", start, end, message, _shape(expected))
 

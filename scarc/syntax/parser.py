@@ -18,6 +18,7 @@ from scarc.syntax.reader import read
 _DECLARATION_LINE = re.compile(
     r"""\n(?=[ \t]*(?:
         Constraint[ \t]+(?:\w+\s*\{|(?!(?:in|exists|contains|matches|like|under)\b)\w)
+      | alias[ \t]+(?!//)(?:[\w.:/*-]+|r?"[^"\n]*")[ \t]*=(?!=)
       | let[ \t]+@ | import[ \t]+r?" | Tool[ \t]+(?!:|//)(?:[\w.:/*-]+|r?"[^"\n]*")[ \t]*\{))""",
     re.VERBOSE,
 )

@@ -15,7 +15,7 @@ def joined(nodes: Sequence[tree.Node], separator: str) -> str:
 
 
 def field_label(field: tree.Field) -> str:
-    return key_text(field.key.text) + ("?: " if field.is_optional else ": ")
+    return one_line(field.key) + ("?: " if field.is_optional else ": ")
 
 
 def json_items(array: tree.Object) -> list[str]:
@@ -93,6 +93,8 @@ def one_line(node: tree.Node) -> str:
             return field_label(node) + one_line(node.type)
         case tree.Fields():
             return f"{{ {joined(node.fields, ', ')} }}" if node.fields else "{}"
+        case tree.Alias():
+            return f"alias {one_line(node.name)} = {joined(node.others, ' | ')}"
         case tree.Import():
             excepted = f" except {joined(node.excepted, ', ')}" if node.excepted else ""
             return f"import {node.path.spelling}{excepted}"

@@ -208,7 +208,7 @@ class ChoiceType(Node):
 
 @dataclass(slots=True, eq=False)
 class Field(Node):
-    key: Word
+    key: Word | Star  # `*` is every key that no other field has
     is_optional: bool
     type: Type
 
@@ -229,6 +229,12 @@ class Tool(Node):
 
 
 @dataclass(slots=True, eq=False)
+class Alias(Node):
+    name: ToolName
+    others: tuple[ToolName, ...]
+
+
+@dataclass(slots=True, eq=False)
 class Let(Node):
     name: LetName
     value: Term | Amount | List | Group
@@ -240,7 +246,7 @@ class Import(Node):
     excepted: tuple[Word, ...]
 
 
-Declaration: TypeAlias = Import | Let | Tool | Constraint
+Declaration: TypeAlias = Import | Let | Tool | Alias | Constraint
 
 
 def children(node: Node) -> Iterator[Node]:

@@ -3,6 +3,7 @@ from scarc_lsp.features.completion import completions
 
 HEAD = """\
 Tool pay.send { amount: number, to: { name: string }, currency?: "EUR" | "USD", `dry-run`: bool }
+Tool get { id: string } -> { state: "open" | "done", items: [{ price: number }] }
 let @sh = shell(command)
 let @big = (amount > 5)
 let @tools = ["pay.send"]
@@ -21,13 +22,13 @@ CLAUSES = ["risk", "mode", "reason", "instead", "expect"]
         ("Constraint r {\n    ‸\n}", ["when", "block"]),
         ("Constraint r { block (t)\n    r‸", CLAUSES),
         ("Constraint r {\n    block (t, x = 1)\n    r‸", ["block", *CLAUSES]),
-        ("Constraint r { block (pay.s‸", ["pay.send", "Bash", "@tools"]),
-        ("Constraint r { block (Bash | ‸)", ["pay.send", "Bash"]),
+        ("Constraint r { block (pay.s‸", ["pay.send", "get", "Bash", "@tools"]),
+        ("Constraint r { block (Bash | ‸)", ["pay.send", "get"]),
         ("Constraint r { block (pay.send, ‸", [*ARGUMENTS, "@sh", "@big", "lower"]),
         ("Constraint r { block (@tools, am‸) }", ARGUMENTS),
         ("Constraint r {\n    when (‸)\n    block (pay.send)\n}", ARGUMENTS),
         ("Constraint r {\n    when (x = 1)\n    block (pay.send, ‸)\n}", ARGUMENTS),
-        ("Constraint r { block (Bash, ‸", ["command", "timeout", "@sh"]),
+        ("Constraint r { block (Bash, ‸", ["command", "description", "timeout"]),
         ("Constraint r { block (pay.send, lower(‸", ARGUMENTS),
         ("Constraint r { block (pay.send, lower(to.‸", ["name"]),
         ("Constraint r { block (t, not @sh.‸", ["program", "args", "flags"]),
@@ -40,11 +41,21 @@ CLAUSES = ["risk", "mode", "reason", "instead", "expect"]
         ("Constraint r { block (t, x in ‸", ["@tools"]),
         ("Constraint r { block (t, x == 1 ‸", ["and", "or"]),
         ("Constraint r { block (t, @‸) }\nlet @later = x", ["@sh", "@big"]),
-        ("Constraint r { block (t, $‸", ["$cwd", "$home", "$tool"]),
+        ("Constraint r { block (t, $‸", ["$cwd", "$home"]),
         ("Constraint r { block (t) risk ‸", ["L0", "L1", "L2", "L3"]),
         ("Constraint r { block (t) mode s‸ }", ["ask", "warn", "shadow", "off"]),
         ("Constraint r { block (t) expect ‸", ["block", "allow"]),
         ('Constraint r { block (pay.send) expect block {"amount": 1, "‸"} }', ['"amount"', '"to"']),
+        ("Constraint r { block (t, earlier(‸", ["pay.send", "get"]),
+        ("Constraint r { block (t, earlier(get)[.‸", ["tool", "args", "result"]),
+        ("Constraint r { block (t, earlier(get)[‸", [".tool", ".args"]),
+        ("Constraint r { block (t, earlier(get)[.args.‸] exists) }", ["id"]),
+        ("Constraint r { block (t, earlier(get)[.args.id == 1][-1].result.st‸", ["state"]),
+        ("let @x = seen(get)[.state == ‸", ['"open"', '"done"']),
+        ("let @x = seen(get)[.items[.pr‸", ["price"]),
+        ('let @x = seen(get)[.state in ["open"] and .‸', ["state", "items", "price"]),
+        ("Constraint r { block (pay.send, amount + ‸", ARGUMENTS),
+        ("Constraint r { block (pay.send, amount > a‸", ["@limit"]),
         ("Tool t { a: ‸", ["string", "number", "bool", "any"]),
         ('import "std/git" except ‸', ["git_force_push"]),
     ],
@@ -78,4 +89,13 @@ def test_imports_are_offered_and_replace_the_whole_string(opened, project):
 
 def test_a_half_typed_tool_is_not_offered_as_its_own_completion(opened):
     file, at = opened("Tool pay.send {}\nConstraint r { block (pay.‸) }")
-    assert [one.label for one in completions(file, at)[1]] == ["pay.send"]
+    assert [one.label for one in completions(file, at)[1] if "pay" in one.label] == ["pay.send"]
+
+
+def test_snippets_are_offered_only_where_they_can_begin(opened):
+    def snippets(text):
+        return [one.text for one in completions(*opened(text))[1] if one.snippet]
+
+    assert "rule" in snippets("ru‸") and "expect" not in snippets("ex‸")
+    assert snippets("Constraint r { block (t) ex‸ }") == ["expect"]
+    assert snippets("Constraint r { block (t, ru‸) }") == []

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from scarc_lsp.features.snippets import SNIPPETS
 from scarc_lsp.protocol.server import Settings
 
 import scarc
@@ -11,12 +12,11 @@ from scarc.checker.library import library_from_text
 from tests.conftest import ROOT
 
 FOLDER = ROOT / "vscode-extension"
-SNIPPETS = json.loads((FOLDER / "snippets.json").read_text())
 
 
 @pytest.mark.parametrize("name", SNIPPETS)
 def test_a_snippet_is_sound_as_it_is_inserted(name):
-    text = re.sub(r"\$\{\d[:|]([^,|}]*)[^}]*\}", r"\1", "\n".join(SNIPPETS[name]["body"]))
+    text = re.sub(r"\$\{\d[:|]([^,|}]*)[^}]*\}", r"\1", SNIPPETS[name].body)
     if text.startswith("expect"):
         text = f"Constraint r {{ block (t) {text} }}"
     assert library_from_text(text).diagnostics == []

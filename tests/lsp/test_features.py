@@ -9,7 +9,7 @@ from scarc_lsp.features.completion import completions
 from scarc_lsp.features.file import File, Span
 from scarc_lsp.features.highlighting import highlights
 from scarc_lsp.features.hints import hints
-from scarc_lsp.features.hover import hover
+from scarc_lsp.features.hover import hover, with_examples
 from scarc_lsp.protocol.text import Text
 
 from scarc.checker.library import library_from_text
@@ -33,11 +33,35 @@ HEAD = "Tool pay { to?: { name: string } }\n// The script.\nlet @sh = shell(comm
         ("block (t, $ro‸le exists)", "From the host's context"),
         ("block (t, x[‸*] exists)", "Looks through the whole list"),
         ("block (t) mode sha‸dow", "blocks nothing"),
+        ("block (t, earl‸ier(pay) exists)", "have worked in this run"),
+        ("block (t, earlier(pay)[.args.to.na‸me exists] exists)", "name?: string"),
+        ("block (t, earlier(pay)[.ti‸me > 1] exists)", "When it began"),
+        ("block (t, x[.n =‸= 1] exists)", "True if its n is 1"),
+        ("block (t, x > 2‸h)", "7,200 seconds"),
+        ("block (Ba‸sh)", "command: string"),
         ("wh‸en (x exists) block (t)", "A part of the condition"),
     ],
 )
 def test_hovers(opened, rule, said):
     assert said in hover(*opened(f"{HEAD}Constraint r {{ {rule} }}")).text
+
+
+def test_a_long_rule_is_told_by_its_lets_names_after_its_examples(opened):
+    names = ", ".join(f'"tool_number_{n}"' for n in range(26))
+    lets = f"let @tools = [{names}]\nlet @is_odd = (x in @tools)\n"
+    text = hover(*opened(lets + "Constraint r‸ { block (@tools, @is_odd, n > 1) }")).text
+    shown = with_examples(text, [Example(True, "t", {})])
+    assert shown.index("It blocks") < shown.index("Blocks a call to @tools if all of these hold")
+    assert shown.endswith("- @is\\_odd\n- n is over 1")
+
+
+def test_names_inside_filters_lead_to_their_declarations(opened, workspace):
+    head = "Tool get { id: string } -> [{ total: number }]\nalias get = mcp_get\nlet @cap = 1\n"
+    rule = "Constraint r { block (t, seen(mcp_get)[.total > @cap * 2] exists) }"
+    for used, declared in ((".total", "total"), ("(mcp_get", "get"), (" @cap *", "@cap")):
+        file, at = opened(head + rule.replace(used, used[:3] + "‸" + used[3:]))
+        assert navigation.symbol_at(file, at).definition.span.start == head.index(declared)
+    assert renamed(workspace, file, at, "most")["main.scar"].count("@most") == 2
 
 
 def test_a_rules_words_cannot_become_markup(opened):

@@ -59,8 +59,37 @@ def test_calls_give_types_and_no_choices_or_values(declared):
         "ghp_" + "aB3" * 12: 1,
     }
     text = declared({"tool": "a b", "args": first}, {"tool": "a b", "args": second})
-    fields = "env: string, n: any, to: [{ id: number, cc?: bool }], files: any, `or`?: any"
-    assert text == f'// From 2 calls.\nTool "a b" {{ {fields} }}\n'
+    fields = (
+        "env: string, n: any, to: [{ id: number, cc?: bool }], files: { *: string }, `or`?: any"
+    )
+    assert text == format_document(parse(f'// From 2 calls.\nTool "a b" {{ {fields} }}\n'))
+
+
+def test_a_result_comes_from_the_output_schema_or_else_from_calls_that_worked(declared):
+    tools = [{"name": name, "inputSchema": {}} for name in "ab"]
+    tools[0]["outputSchema"] = SCHEMA
+    calls = [{"tool": name, "args": {}, "status": "ok", "result": '{"id": "W1"}'} for name in "ab"]
+    failed = {"tool": "b", "args": {}, "status": "failure", "result": "No."}
+    assert declared({"tools": tools}, *calls, failed) == (
+        'Tool a {} -> { amount: number, currency?: "EUR" | "USD" }\n\nTool b {} -> { id: string }\n'
+    )
+
+
+@pytest.mark.parametrize(
+    ("results", "expected"),
+    [
+        ([{"card_4421486": {"left": 1}}], "{ *: { left: number } }"),
+        ([{"mia@example.com": 1, "omar": 2}], "{ *: number }"),
+        ([{"mia": {"login": "mia"}}], "{ *: { login: string } }"),
+        ([{"mia": {"age": 1}, "omar": {"age": 2}}], "{ *: { age: number } }"),
+        ([{"mia": 1}, {"omar": 2}], "{ *: number }"),
+        ([[{"Oslo": 1, "Lima": 2}]], "[{ *: number }]"),
+        ([{"width": 1, "height": 2}], "{ width: number, height: number }"),
+    ],
+)
+def test_keys_that_are_data_stay_out_of_a_result(declared, results, expected):
+    calls = [{"tool": "t", "args": {}, "status": "ok", "result": one} for one in results]
+    assert declared(*calls).endswith(f"Tool t {{}} -> {expected}\n")
 
 
 @pytest.mark.parametrize(
@@ -74,7 +103,7 @@ def test_calls_give_types_and_no_choices_or_values(declared):
         ({"enum": ["ghp_" + "aB3" * 12]}, "string"),
         ({"type": ["integer", "string"]}, "any"),
         ({"type": "array"}, "[any]"),
-        ({"type": "object", "additionalProperties": {"type": "string"}}, "any"),
+        ({"type": "object", "additionalProperties": {"type": "string"}}, "{ *: string }"),
         ({"$ref": "#/$defs/a", "$defs": {"a": {"type": "boolean"}}}, "bool"),
         ({"$ref": "other.json"}, "any"),
         ({"properties": {"next": {"$ref": "#"}}}, "{ next?: any }"),

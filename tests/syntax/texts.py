@@ -11,6 +11,11 @@ from tests.random_rules import random_rule
 EVERY_CONSTRUCT = r"""
 Tool pay.send { amount: number, to: [{ name: string, `a b`?: bool }], currency?: "EUR" | "USD", }
 Tool "odd tool" {}
+Tool get { id: string, *: any } -> [{ total: number, cards: { *: { id: string } } }]
+alias get = mcp__shop__get | "shop get"
+alias shop.* = mcp_shop_*
+let @order = seen(get | list_*)[.id == arg(id) and .cards[. != $user] exists][-1]
+let @spent = amount * 2 + sum(earlier(pay.send)[.time > now() - 24h].args.amount) - 1.5
 let @sh = shell(command | cmd)
 let @tools = ["a", "b.*",]
 let @big = (amount >= -1.5e3 or not x[0].y[*] exists)
@@ -23,6 +28,10 @@ Constraint first {
     expect allow Bash {} with {"role": "x"}
 }
 Constraint second { block (@tools, reason in [], `not` < @limit, path(in) under $cwd) }
+Constraint third {
+    block (refund, @spent > @order.total * 2 or time(day) < "2030-01-01" or len(failed(*)) > 1)
+    expect block {"id": "1"} with {"user": "x"} after [{"tool": "get", "result": [{"total": 1}]}]
+}
 """
 
 randoms = st.integers(0, 2**32).map(random.Random)
@@ -31,7 +40,9 @@ randoms = st.integers(0, 2**32).map(random.Random)
 def tokens_of(text):
     reader = Reader(text)
     reader.feed(0, len(text))
-    return [token.text for token in reader.tokens]
+    # A key touches its leading dot, so the two count as one.
+    texts = (one.text + ("" if one.type == "ELEMENT_DOT" else "\0") for one in reader.tokens)
+    return "".join(texts).split("\0")[:-1]
 
 
 @st.composite

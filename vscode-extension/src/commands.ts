@@ -1,5 +1,6 @@
 /** Commands that run scarc in a terminal, where it can ask for a passphrase or a confirmation. */
 
+import { readFile } from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { findProgram, resolved } from "./program";
@@ -10,25 +11,38 @@ export async function compile(): Promise<void> {
     void vscode.window.showErrorMessage("Open a saved trace file first.");
     return;
   }
-  await run("compile", [trace.uri.fsPath]);
+  const folder = await projectFolder();
+  if (!folder) {
+    return;
+  }
+  const file = path.join(folder, "scars", "learned.scar");
+  const read = (): Promise<string> => readFile(file, "utf8").catch(() => "");
+  const before = await read();
+  await run("compile", [trace.uri.fsPath], folder);
+  if ((await read()) !== before) {
+    const firstNew = before.split("\n").length - 1;
+    const selection = new vscode.Range(firstNew, 0, firstNew, 0);
+    await vscode.window.showTextDocument(vscode.Uri.file(file), { selection, preview: false });
+  }
 }
 
 export async function consolidate(): Promise<void> {
-  await run("consolidate", []);
+  await run("consolidate", [], await projectFolder());
 }
 
 export async function sign(): Promise<void> {
   const settings = vscode.workspace.getConfiguration("scarc");
-  const key = settings.get<string>("key");
+  const key = settings.inspect<string>("key")?.globalValue; // never a workspace's
   const bundle = settings.get<string>("bundle");
-  await run("sign", [...(key ? ["--key", resolved(key)] : []), ...(bundle ? ["-o", bundle] : [])]);
+  const args = [...(key ? ["--key", resolved(key)] : []), ...(bundle ? ["-o", bundle] : [])];
+  await run("sign", args, await projectFolder());
 }
 
-async function run(command: string, args: string[]): Promise<void> {
+/** Returns when the command has ended. */
+async function run(command: string, args: string[], cwd: string | undefined): Promise<void> {
   if (!vscode.workspace.isTrusted) {
     return;
   }
-  const cwd = await projectFolder();
   const program = cwd && (await findProgram());
   if (!program || !(await savedRulesAndTrace())) {
     return;
@@ -36,9 +50,18 @@ async function run(command: string, args: string[]): Promise<void> {
   // A process and not a shell's command line, so that no file name is taken for code.
   const execution = new vscode.ProcessExecution(program, [command, ...args], { cwd });
   const scope = vscode.TaskScope.Workspace;
-  await vscode.tasks.executeTask(
-    new vscode.Task({ type: "process" }, scope, command, "scarc", execution, []),
-  );
+  const task = new vscode.Task({ type: "process" }, scope, command, "scarc", execution, []);
+  // Or else a passphrase would be typed into the file in the editor.
+  task.presentationOptions = { reveal: vscode.TaskRevealKind.Always, focus: command === "sign" };
+  const running = await vscode.tasks.executeTask(task);
+  await new Promise<void>((resolve) => {
+    const listener = vscode.tasks.onDidEndTask((ended) => {
+      if (ended.execution === running) {
+        listener.dispose();
+        resolve();
+      }
+    });
+  });
 }
 
 /** The folder that holds the open file's `scars/`; or else its workspace folder. */

@@ -17,7 +17,9 @@ export async function findProgram(): Promise<string | undefined> {
   const inEnvironments = folders.flatMap((folder) =>
     ENVIRONMENTS.map((name) => path.join(folder, name, "bin", "scarc")),
   );
-  const candidates = setting ? [resolved(setting, folders[0])] : [...inEnvironments, "scarc"];
+  // In a remote window, a path in the User settings may be one of the other machine.
+  const usual = setting && !vscode.env.remoteName ? [] : [...inEnvironments, "scarc"];
+  const candidates = [...(setting ? [resolved(setting, folders[0])] : []), ...usual];
   for (const candidate of candidates) {
     const found = await which(candidate, { nothrow: true });
     if (found) {
