@@ -22,6 +22,7 @@ class Editor:
         capabilities = client_capabilities("visual-studio-code")
         capabilities.general = types.GeneralClientCapabilities(position_encodings=[encoding])
         capabilities.workspace.did_change_watched_files = None
+        capabilities.workspace.code_lens = None  # this client cannot be asked to refresh
         self.codec, self.unit = _CODECS[encoding]
         folders = [types.WorkspaceFolder(self.folder.as_uri(), "project")]
         params = types.InitializeParams(

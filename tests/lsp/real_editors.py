@@ -32,6 +32,11 @@ class VSCode:
         self.see(".quick-input-box input").fill(typed)
         self.see(".quick-input-list .monaco-list-row", shown).click()
 
+    def open(self, file):
+        name = file.rpartition("/")[2]
+        self.pick(file, name)
+        self.see(".tab.active", name)
+
     def command(self, title):
         self.pick(f">{title}", title)
 

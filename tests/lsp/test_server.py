@@ -144,6 +144,22 @@ async def test_the_lens_follows_examples_traces_and_the_bundle(session, scarc):
     assert "bundle not trusted" in (await session.lenses(uri))[0]
 
 
+async def test_the_lens_plays_each_run_in_order(session):
+    text = 'Constraint r { block (cancel, seen(get)[-1].state != "open") }'
+    get = {"tool": "get", "args": {}, "status": "ok", "result": {"state": "open"}}
+    cancel = {"tool": "cancel", "args": {}, "status": "ok"}
+    calls = [
+        {**cancel, "status": "failure"},
+        get,
+        cancel,
+        {**cancel, "run": "b", "status": "failure"},
+    ]
+    session.write("traces.jsonl", "\n".join(json.dumps({"run": "a", **one}) for one in calls))
+    await session.start()
+    (lens,) = await session.lenses(session.open("a.scar", text))
+    assert "blocks 2 failures, 0 successes of 4 recorded calls ·" in lens
+
+
 async def test_finding_ones_way_across_files(session):
     client, user = session.client, 'import "a"\nConstraint other { block (pay, amount == @limit) }'
     session.write("scars/a.scar", PAY)

@@ -10,7 +10,9 @@ import time
 from pathlib import Path
 
 import pytest
+from cryptography.hazmat.primitives import serialization
 
+from scarc.checker.imports import standard_folder
 from scarc.checker.library import load_library
 from tests.conftest import ROOT
 from tests.lsp.real_editors import VSCode, program
@@ -64,16 +66,22 @@ SETTINGS = {
     "editor.minimap.enabled": False,
     "editor.hover.above": False,
     "files.autoSave": "off",
+    "terminal.integrated.gpuAcceleration": "off",  # so that its text is in the page
 }
 
 
 @pytest.fixture
-def address(tmp_path_factory):
+def settings():
+    return SETTINGS
+
+
+@pytest.fixture
+def address(tmp_path_factory, settings):
     """Of a code-server with the extension installed, and no scarc on its PATH."""
     package, home = ROOT / "vscode-extension" / "scarc.vsix", tmp_path_factory.mktemp("code")
     assert package.exists(), "`make vsix` builds the extension"
     (home / "User").mkdir()
-    (home / "User" / "settings.json").write_text(json.dumps(SETTINGS))
+    (home / "User" / "settings.json").write_text(json.dumps(settings))
     code = [
         program("code-server"),
         "--user-data-dir",
@@ -210,3 +218,145 @@ def test_a_session(code, address, project, scarc):
     code.command("scarc: Compile the Open Trace")
     until((folder / "scars" / "learned.scar").exists)
     assert ("db",) in [rule.tools for rule in load_library([folder / "scars"]).sound().rules]
+
+
+class TestWithUserSettings:
+    """A trusted window, remote as all of code-server's are, that finds scarc by its setting."""
+
+    @pytest.fixture
+    def settings(self, project):
+        return SETTINGS | {
+            "security.workspace.trust.enabled": False,
+            "scarc.path": str(Path(sys.executable).with_name("scarc")),
+            "scarc.key": str(project / "key"),
+        }
+
+    @pytest.fixture
+    def start(self, code, address, project):
+        def open_first(files):
+            for name, text in files.items():
+                (project / "agent" / name).parent.mkdir(parents=True, exist_ok=True)
+                (project / "agent" / name).write_text(text)
+            code.page.goto(f"{address}/?folder={project / 'agent'}")
+            code.see(".explorer-item", "scars")
+            code.open(next(iter(files)))
+            return project / "agent"
+
+        return open_first
+
+    def test_commands(self, code, start, scarc, project):
+        scarc("keygen", "-o", project / "key")
+        key = serialization.load_ssh_private_key((project / "key").read_bytes(), None)
+        form = serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH
+        locked = key.private_bytes(*form, serialization.BestAvailableEncryption(b"sesame"))
+        (project / "key").write_bytes(locked)
+        rule = "Constraint cap { block (pay, n > 5) }\n"
+        folder = start({"scars/a.scar": rule, "traces.jsonl": "\n".join(map(json.dumps, CALLS))})
+
+        # The passphrase goes to the terminal.
+        code.see(".codelens-decoration", "quarantined")
+        code.command("scarc: Sign Rules")
+        code.see(".xterm-rows", "Passphrase")
+        code.keyboard.type("sesame\n")
+        code.see(".codelens-decoration", "· signed")
+        assert (folder / "scars" / "a.scar").read_text() == rule
+
+        # Compile opens its rules, and the server is still there for them.
+        code.open("traces.jsonl")
+        code.command("scarc: Compile the Open Trace")
+        code.see(".tab.active", "learned.scar")
+        code.see(".codelens-decoration", "blocks 1 failure")
+        assert not code.page.locator(".notification-list-item", has_text="not found").count()
+
+    def test_writing_rules(self, code, start):
+        tools = "Tool deploy { env: string, environment: string }\nTool db.run { q: string }\n"
+        slip = 'Constraint slip { block (Bash, shell(comand).program == "rm") }\n'
+        folder = start({"scars/a.scar": tools + slip + "\n"})
+
+        # A coding agent's tool is known, and a rule that misspells it gets no examples.
+        code.see(".codelens-decoration", "1 warning")
+        code.go_to(3, 40)
+        code.command("Quick Fix")
+        code.see(".action-widget .monaco-list-row", "Change to")
+        assert "expect" not in code.see(".action-widget").inner_text()
+        code.keyboard.press("Enter")
+        code.see(".view-line", "shell(command)")
+
+        def fill_in(snippet, about, *values):
+            code.keyboard.type(snippet, delay=50)
+            code.see(".suggest-widget .monaco-list-row", about).click()
+            for value in values:
+                code.keyboard.type(value, delay=50)
+                code.page.wait_for_timeout(700)  # for suggestions, which Tab must not take
+                code.keyboard.press("Tab")
+
+        code.go_to(4, 1)
+        fill_in("rule-sq", "rule-sql", "no_drop", "db.run", "q", "DROP", "No.")
+        code.keyboard.press("Enter")
+        fill_in("rule", "A rule on an argument", "no_prod", "deploy", "env", "prod", "No.")
+        code.keyboard.press("ArrowUp")
+        code.keyboard.press("End")
+        code.keyboard.press("Enter")
+        fill_in("expect", "A test of this rule", "block", "env", "prod")
+        code.see(".codelens-decoration", "1 example passing")
+        code.command("File: Save")
+        until(lambda: "no_prod" in (folder / "scars" / "a.scar").read_text())
+        text = (folder / "scars" / "a.scar").read_text()
+        assert 'block (db.run, sql(q).verb in ["DROP"])' in text
+        assert 'block (deploy, env == "prod")' in text
+        assert 'expect block {"env": "prod"}' in text
+
+        # In a condition there are arguments, and no snippets.
+        code.go_to(3, 32)
+        code.keyboard.type("ru")
+        assert "rule" not in code.see(".suggest-widget", "run_in_background").inner_text()
+
+    def test_the_lens_and_the_standard_library(self, code, start, scarc, project):
+        rules = """import "base"
+import "std/git"
+Constraint cap { block (pay, n > @most) expect block {"n": 9} }
+Constraint old { block (mail) }
+"""
+        calls = [{"tool": "pay", "args": {"n": n}, "status": "ok"} for n in (9, "many")]
+        folder = start(
+            {
+                "scars/a.scar": rules,
+                "scars/base.scar": "let @most = 5\n",
+                "traces.jsonl": "\n".join(map(json.dumps, calls)),
+            }
+        )
+        scarc("keygen")
+        scarc("sign", folder / "scars", "-o", folder / "scars.bundle")
+        code.see(
+            ".codelens-decoration", "1 success of 2 recorded calls, and 1 that it cannot decide"
+        )
+        code.see(".codelens-decoration", "· signed")
+
+        (folder / "scars" / "base.scar").write_text("let @most = 50\n")
+        code.see(".codelens-decoration", "1 of 1 example failing")
+        twin = "Constraint cap { block (other) expect block {} }\n"
+        renamed = rules.replace("old { block (mail)", "new { block (mail) mode shadow")
+        (folder / "scars" / "a.scar").write_text(renamed + twin)
+        code.see(".codelens-decoration", "changed since signing: the bundle has old, block")
+        code.see(".codelens-decoration", "1 error")
+
+        # A folder's errors go with it.
+        (folder / "scars" / "more").mkdir()
+        (folder / "scars" / "more" / "broken.scar").write_text("Constraint broken {")
+        code.command("View: Focus Problems")
+        broken = code.see(".markers-panel .monaco-list-row", "broken.scar")
+        (folder / "scars" / "more").rename(project / "gone")
+        broken.wait_for(state="detached")
+        code.command("View: Toggle Panel Visibility")
+
+        # A standard module opens read-only, and a rule's hover there is short.
+        code.go_to(2, 12)
+        code.command("Go to Definition")
+        code.see(".tab.active", "git.scar")
+        code.keyboard.type("x")
+        code.see(".monaco-editor-overlaymessage", "read-only")
+        lines = (standard_folder() / "git.scar").read_text().splitlines()
+        code.go_to(next(n for n, line in enumerate(lines, 1) if line.startswith("Constraint")), 14)
+        code.command("Show or Focus Hover")
+        shown = code.see(".monaco-hover", "It blocks").inner_text()
+        assert shown.index("It blocks") < shown.index("@shell_tools")
