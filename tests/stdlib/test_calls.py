@@ -137,4 +137,9 @@ def test_no_recorded_success_is_blocked(shared_data):
     folders = [shared_data / "traces" / name for name in ("bash", "browser", "airline")]
     successes = [call for call in read_traces(folders) if call.status == "ok"]
     assert len(successes) > 5000
-    assert [call.args for call in successes if blockers(call.tool, call.args)] == []
+    stopped = [
+        (call.args, found) for call in successes if (found := blockers(call.tool, call.args))
+    ]
+    # A few of the tasks are to print the environment, about which a person is asked.
+    assert [args for args, found in stopped if found != {"secrets_print_environment"}] == []
+    assert len(stopped) <= 18
