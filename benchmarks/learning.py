@@ -112,7 +112,7 @@ def strategies(run: Run) -> None:
     learners = tuple(
         Settings(budget=budget, strategy=strategy)
         for budget in (20, DEFAULT.budget)
-        for strategy in ("mcts", "greedy", "random")
+        for strategy in ("mcts", "greedy", "greedy")
     )
     scores = [
         task

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
@@ -18,8 +17,7 @@ from benchmarks.policies.task import Args
 from benchmarks.report import corpus, sizes, table
 from scarc import Call, learn
 from scarc.learner.failures.evidence import Evidence
-from scarc.learner.search.fitting import Fitter
-from scarc.learner.search.successes import pack
+from scarc.learner.search.fitting import Fitter, Successes
 from scarc.learner.settings import DEFAULT
 
 SUCCESSES = 10_000
@@ -35,11 +33,11 @@ def incident_row(name: str) -> list[str]:
     evidence = Evidence()
     evidence.read(bad)
     failures = list(evidence.failures.values())
-    fitter = Fitter(Counter(map(pack, good)), failures, DEFAULT)
+    fitter = Fitter(Successes(dict(enumerate(good)), {}), failures, DEFAULT)
     searches = []
-    for failure in failures:
+    for number in range(len(failures)):
         start = time.process_time()
-        fitter.fit(failure, fitter.set_of([failure]), lambda draft: True)
+        fitter.fit(number, [number], 0)
         searches.append(time.process_time() - start)
     start = time.process_time()
     learn([*good, bad[0]])

@@ -20,7 +20,7 @@ from scarc.traces.read import ReadReport, read_traces
 @click.option(
     "--threshold",
     default=DEFAULT.threshold,
-    help="The evidence that a rule needs. Each run adds 1 for a refusal, 0.5 for another failure.",
+    help="The number of runs in which a rule's failures must have occurred.",
 )
 @click.option(
     "--weights",

@@ -27,9 +27,9 @@ output_option = click.option(
 )
 mode_option = click.option(
     "--mode",
-    type=click.Choice(["block", "ask", "shadow"]),
+    type=click.Choice(["block", "ask", "warn", "shadow"]),
     default="block",
-    help="The new rules' mode. `shadow` records and blocks nothing.",
+    help="The strongest mode that a new rule may get. `warn` and `shadow` block nothing.",
 )
 
 
@@ -57,9 +57,8 @@ def show_learned(learned: Learned, read: ReadReport, file: Path | None, *, as_js
         show_json({**learned.as_json(), "formats": dict(read.formats), "file": where})
     else:
         write = show if file else say
-        for group in learned.groups:
-            headline, *details = group.lines()
-            write(headline, bold=True, fg="green" if group.rule else None)
+        for headline, *details in learned.entries():
+            write(headline, bold=True, fg="green" if headline.startswith("Rule") else None)
             write("\n".join(details) + "\n")
         if file is None:
             click.echo(learned.text.encode(), nl=False)

@@ -1,161 +1,178 @@
 """From evidence to rules: search on a sample, try the result on every success, and repeat."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from scarc.gate.matcher import Matcher
+from scarc.learner.candidates.history import Facts, facts_at
 from scarc.learner.failures.causes import Cause
 from scarc.learner.failures.evidence import Evidence, Failure
-from scarc.learner.failures.scripts import is_about
-from scarc.learner.failures.triage import grouped, runs_of
-from scarc.learner.report import WHY_NOT, Group, Learned
-from scarc.learner.search import successes
-from scarc.learner.search.covering import UNEXPLAINED, Cover, Explanation, cover
-from scarc.learner.search.successes import Block, Packed, Selection, matching, unpack
+from scarc.learner.failures.groups import grouped, runs_of
+from scarc.learner.report import UNSEARCHED, Group, Learned, contradicted, group_of, why_no_rule
+from scarc.learner.search import score
+from scarc.learner.search.checking import Matches, matches_in, rules_matching
+from scarc.learner.search.covering import Lesson, cover, is_hopeless
 from scarc.learner.settings import Settings
 from scarc.learner.workers import Workers
-from scarc.learner.writing.writeup import allowed_calls, examples_for, one_line, rule_for
-from scarc.rules.model import Rule, all_of
-from scarc.syntax.printer import print_rule
+from scarc.learner.writing.writeup import written
+from scarc.rules.call import Call
+from scarc.rules.model import Rule, is_as_strong, run_lists_in
 
-_MOST_ROUNDS = 12
-_BLOCKS_A_JOB = 32
 _OFF = ", which is switched off,"
+_MOST_ROUNDS = 8
+_BLOCKS_A_JOB = 32
+_FAILURES_WITH_A_PAST = 1000  # of one group
 
 
 @dataclass
 class _Tool:
     name: str
-    blocks: list[Block]
     failures: list[Failure]  # those that no rule matches yet
-    successes: dict[Packed, int] = field(default_factory=dict)  # those that the search sees
-    left: list[Group] = field(default_factory=list)
+    sample: dict[int, Call]
+    refuted: set[frozenset[object]] = field(default_factory=set)
+    searched: set[frozenset[Failure]] = field(default_factory=set)  # groups that gave nothing
+    why_not: dict[int, str] = field(default_factory=dict)  # by place, where the search knows
 
-    def shares(self) -> list[list[Block]]:
-        size = _BLOCKS_A_JOB
-        return [self.blocks[at : at + size] for at in range(0, len(self.blocks), size)]
+    def groups_to_search(self, settings: Settings) -> list[list[Failure]]:
+        """The likeliest to be policies are first."""
+        groups = [g for g in grouped(self.failures) if not is_hopeless(g, settings)]
+        groups.sort(
+            key=lambda g: -score.wording(g[0].complaint.causes) - score.recurrence(runs_of(g))
+        )
+        return [group for group in groups if frozenset(group) not in self.searched]
 
 
 def learn_from(
     evidence: Evidence, known: Sequence[Rule], settings: Settings, workers: Workers
 ) -> Learned:
     """Failures that a `known` rule matches teach nothing, whatever that rule's mode."""
-    fresh, matched = _sorted_out(evidence.close().failures.values(), known)
-    tools = [_Tool(name, evidence.successes[name].blocks, fresh[name]) for name in sorted(fresh)]
-    _select(tools, workers)
-    rounds = _Rounds({rule.name for rule in known}, settings, workers)
-    active = tools
+    matched = _matched(evidence, known, evidence.failures.values())
+    by_tool: dict[str, list[Failure]] = defaultdict(list)
+    by_rule: dict[tuple[str, str], list[Failure]] = defaultdict(list)
+    for one in evidence.failures.values():
+        name = one.call.tool
+        (by_rule[name, matched[one]] if one in matched else by_tool[name]).append(one)
+    tools = [_Tool(name, by_tool[name], evidence.sample(name)) for name in sorted(by_tool)]
+    rounds = _Rounds(evidence, {rule.name for rule in known}, settings, workers)
     # Fewer failures make other groups, so going on until nothing changes is what leaves a
     # second run with nothing to add.
     for _ in range(_MOST_ROUNDS):
-        active = active and rounds.advance(active)
-    noise = [
-        Group(tool, cause, one_line(one.example), one.times, len(one.runs), why_not=WHY_NOT[cause])
-        for (tool, cause), one in evidence.noise.items()
+        if not rounds.advance(tools):
+            break
+    off = {rule.name for rule in known if rule.mode == "off"}
+    left = [
+        replace(
+            group_of(failures),
+            why_not=f"the rule {name}{_OFF if name in off else ''} already matches",
+            matched_by=name,
+        )
+        for (_, name), failures in by_rule.items()
     ]
-    without_rule = [*matched, *(group for tool in tools for group in tool.left), *noise]
-    without_rule.sort(key=lambda group: (-group.failures, group.tool, group.error))
-    failed = evidence.statuses["failure"] + evidence.statuses["refused"]
-    return Learned(evidence.statuses.total(), failed, rounds.learned + without_rule)
-
-
-def _sorted_out(
-    failures: Iterable[Failure], known: Sequence[Rule]
-) -> tuple[dict[str, list[Failure]], list[Group]]:
-    matcher = Matcher(rule._replace(mode="block") for rule in known)
-    modes = {rule.name: rule.mode for rule in known}
-    fresh: dict[str, list[Failure]] = defaultdict(list)
-    matched: dict[tuple[str, str], list[Failure]] = defaultdict(list)
-    for failure in failures:
-        if failure.complaint.cause is Cause.UNEXPLAINED and failure.was_redirected:
-            failure.complaint = failure.complaint._replace(cause=Cause.DENIED)
-        tool = failure.shown.tool
-        found = matching(matcher, tool, *unpack(failure.packed)) if known else []
-        rules = [rule for rule, outcome in found if is_about(outcome)]
-        (matched[tool, rules[0].name] if rules else fresh[tool]).append(failure)
-    return fresh, [
-        _group(group, f"the rule {name}{_OFF * (modes[name] == 'off')} already matches", name)
-        for (_, name), group in matched.items()
-    ]
-
-
-def _group(failures: Sequence[Failure], why_not: str = "", matched_by: str = "") -> Group:
-    first, times = failures[0], sum(failure.times for failure in failures)
-    error = one_line(first.complaint.text)
-    group = Group(first.shown.tool, first.complaint.cause, error, times, runs_of(failures))
-    return replace(group, why_not=why_not, matched_by=matched_by)
-
-
-def _select(tools: Sequence[_Tool], workers: Workers) -> None:
-    jobs = [
-        (share, frozenset(failure.packed for failure in tool.failures))
-        for tool in tools
-        for share in tool.shares()
-    ]
-    results = workers.map("Finding near misses", successes.select, jobs)
     for tool in tools:
-        selection = Selection(Counter(), {})
-        for share in islice(results, len(tool.shares())):
-            selection.merge(share)
-        tool.successes = selection.counted()
+        worked = {repr(call.args) for call in tool.sample.values()}
+        for failures in grouped(tool.failures):
+            why = tool.why_not.get(failures[0].at) or why_no_rule(failures, worked, settings)
+            left.append(replace(group_of(failures), why_not=why))
+    left.sort(key=lambda group: (-group.failures, group.tool, group.error))
+    failed = evidence.statuses["failure"] + evidence.statuses["refused"]
+    return Learned(evidence.statuses.total(), failed, rounds.learned + left)
+
+
+def _matched(
+    evidence: Evidence, rules: Sequence[Rule], failures: Iterable[Failure]
+) -> dict[Failure, str]:
+    """The first rule that surely matches each failure."""
+    rules = [rule._replace(mode="block", risk="L2") for rule in rules]
+    with_past = [rule for rule in rules if run_lists_in(rule.condition)]
+    matcher = Matcher(rule for rule in rules if not run_lists_in(rule.condition))
+    played = (
+        matches_in(evidence.blocks, with_past, of_successes=False).failures if with_past else {}
+    )
+    found = ((one, rules_matching(matcher, one.call) or played.get(one.at)) for one in failures)
+    return {one: names[0] for one, names in found if names}
 
 
 class _Rounds:
-    def __init__(self, names: set[str], settings: Settings, workers: Workers) -> None:
-        self._names = names
-        self._settings = settings
-        self._workers = workers
+    def __init__(
+        self, evidence: Evidence, names: set[str], settings: Settings, workers: Workers
+    ) -> None:
+        self._evidence, self._names = evidence, names
+        self._settings, self._workers = settings, workers
         self.learned: list[Group] = []
 
-    def advance(self, tools: Sequence[_Tool]) -> list[_Tool]:
-        """One round. Gives the tools for which another may find more."""
-        jobs = [(tool.successes, tool.failures, self._settings) for tool in tools]
-        covers = list(self._workers.map("Searching", cover, jobs))
-        refutations = list(self._refutations(tools, covers))
-        for tool, found, refuted in zip(tools, covers, refutations, strict=True):
-            self._settle(tool, found, refuted)
-        return [
-            t for t, found in zip(tools, covers, strict=True) if found.explanations and t.failures
+    def advance(self, tools: Sequence[_Tool]) -> bool:
+        """One round. Says whether another may find more."""
+        work = [(t, groups) for t in tools if (groups := t.groups_to_search(self._settings))]
+        jobs = [
+            (tool.sample, facts, groups, frozenset(tool.refuted), self._settings)
+            for (tool, groups), facts in zip(work, self._facts(work), strict=True)
         ]
+        lessons: list[tuple[_Tool, Lesson]] = []
+        covers = self._workers.map("Searching", cover, jobs)
+        for (tool, groups), found in zip(work, covers, strict=True):
+            for lesson in found.lessons:
+                if lesson.fit.contradictions:
+                    why = contradicted(lesson.fit.condition, lesson.fit.contradictions)
+                    tool.why_not |= {one.at: why for one in lesson.failures}
+                else:
+                    lessons.append((tool, lesson))
+            tool.searched.update(map(frozenset, groups))
+            tool.why_not |= {groups[number][0].at: UNSEARCHED for number in found.unsearched}
+        lessons.sort(key=lambda pair: pair[1].mode == "warn")
+        rules = [Rule(str(n), (t.name,), one.fit.condition) for n, (t, one) in enumerate(lessons)]
+        blocked = self._successes_blocked(rules)
+        for name, calls in blocked.items():
+            tool, lesson = lessons[int(name)]
+            tool.sample |= calls
+            tool.refuted.add(lesson.fit.tests)
+            tool.searched = {
+                g for g in tool.searched if all(f.at != lesson.failures[0].at for f in g)
+            }
+        sound = [rule for rule in rules if rule.name not in blocked]
+        matched = _matched(self._evidence, sound, (one for t, _ in work for one in t.failures))
+        explained: dict[str, list[Failure]] = defaultdict(list)
+        for failure, name in matched.items():
+            explained[name].append(failure)
+        for rule in sound:
+            if rule.name in explained:
+                self._keep(*lessons[int(rule.name)], explained[rule.name])
+        for tool, _ in work:
+            tool.failures = [one for one in tool.failures if one not in matched]
+        return bool(lessons)
 
-    def _refutations(
-        self, tools: Sequence[_Tool], covers: Sequence[Cover]
-    ) -> Iterator[dict[str, list[Packed]]]:
-        jobs = []
-        for tool, found in zip(tools, covers, strict=True):
-            rules = [
-                Rule(str(number), (tool.name,), all_of(*one.parts))
-                for number, one in enumerate(found.explanations)
+    def _facts(self, work: Sequence[tuple[_Tool, list[list[Failure]]]]) -> list[dict[int, Facts]]:
+        """What came before each call, for the tools whose failures recur across runs."""
+        wanted: list[dict[int, Call]] = []
+        for tool, groups in work:
+            recurring = [
+                g
+                for g in groups
+                if g[0].complaint.cause is not Cause.PERSON and len({one.call.run for one in g}) > 1
             ]
-            jobs.append([(share, tool.name, rules) for share in tool.shares() if rules])
-        every = [job for own in jobs for job in own]
-        results = self._workers.map("Trying rules on successes", successes.counterexamples, every)
-        return (successes.merged_counterexamples(islice(results, len(own))) for own in jobs)
+            failures = {one.at: one.call for g in recurring for one in g[:_FAILURES_WITH_A_PAST]}
+            has_runs = tool.sample and all(call.run for call in tool.sample.values())
+            wanted.append(tool.sample | failures if failures and has_runs else {})
+        calls = {at: call for one in wanted for at, call in one.items()}
+        runs = {call.run for call in calls.values()}
+        facts = facts_at(self._evidence.blocks, calls.keys(), runs) if calls else {}
+        return [{at: facts[at] for at in one if at in facts} for one in wanted]
 
-    def _settle(self, tool: _Tool, found: Cover, refuted: dict[str, list[Packed]]) -> None:
-        failures = tool.failures
-        explained: set[int] = set()
-        for number, explanation in enumerate(found.explanations):
-            if str(number) in refuted:
-                tool.successes |= dict.fromkeys(refuted[str(number)], 1) | tool.successes
-            else:
-                self.learned.append(self._written(tool, explanation))
-                explained.update(explanation.failures)
-        tool.failures = [one for number, one in enumerate(failures) if number not in explained]
-        tool.left = [_group([failures[n] for n in numbers], why) for numbers, why in found.left]
-        accounted = explained.union(*(numbers for numbers, _ in found.left))
-        undone = [one for number, one in enumerate(failures) if number not in accounted]
-        tool.left += [_group(group, UNEXPLAINED) for group in grouped(undone)]
+    def _successes_blocked(self, rules: Sequence[Rule]) -> dict[str, dict[int, Call]]:
+        blocks, size = self._evidence.blocks, _BLOCKS_A_JOB
+        plain = [rule for rule in rules if not run_lists_in(rule.condition)]
+        with_past = [rule for rule in rules if run_lists_in(rule.condition)]
+        jobs = [(blocks[at : at + size], plain) for at in range(0, len(blocks), size) if plain]
+        jobs += [(blocks, with_past)] if with_past else []
+        found = Matches({}, {})
+        for share in self._workers.map("Trying rules on successes", matches_in, jobs):
+            found.merge(share)
+        return found.successes
 
-    def _written(self, tool: _Tool, explanation: Explanation) -> Group:
-        failures = [tool.failures[number] for number in explanation.failures]
-        condition = all_of(*explanation.parts)
-        rule = rule_for(tool.name, condition, failures, self._settings.mode, self._names)
-        self._names.add(rule.name)
-        group = _group(failures)
-        examples = examples_for(rule, failures, explanation.nearest)
-        source = print_rule(rule, examples, f"Learned from {group.support}.")
-        allowed = [args for args, _ in allowed_calls(rule, explanation.nearest)]
-        return replace(group, rule=rule, source=source, examples=examples, still_allowed=allowed)
+    def _keep(self, tool: _Tool, lesson: Lesson, failures: list[Failure]) -> None:
+        most = self._settings.mode
+        lesson = lesson._replace(mode=most if is_as_strong(lesson.mode, most) else lesson.mode)
+        checked = self._evidence.successes[tool.name]
+        group = written(lesson, failures, list(tool.sample.values()), checked, self._names)
+        self._names.update(rule.name for rule in [group.rule] if rule)
+        self.learned.append(group)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from scarc.errors import InputError
 from scarc.rules.model import MODES, Mode
 
-Strategy: TypeAlias = Literal["mcts", "greedy", "random"]
+Strategy: TypeAlias = Literal["mcts", "greedy"]
 
 
 class Weights(NamedTuple):
@@ -20,10 +20,12 @@ class Weights(NamedTuple):
 class Settings(NamedTuple):
     seed: int = 0
     weights: Weights = Weights()
-    threshold: float = 1.0  # the disequilibrium that a rule needs
+    threshold: float = 1.0  # the runs in which a rule's failures must have occurred
     budget: int = 600  # conditions that one search may score
-    mode: Mode = "block"
+    mode: Mode = "block"  # the strongest that a rule may get
     strategy: Strategy = "mcts"
+    margin: float = 1.0  # in bits: a condition this near to the best is its rival
+    is_certain: bool = False  # the user has asked for a rule, so only its form is in question
 
     def checked(self) -> "Settings":
         if not all(0 <= weight < math.inf for weight in self.weights):

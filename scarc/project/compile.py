@@ -92,7 +92,7 @@ def _gather(parts: Sequence[Part], marked_bad: dict[str, set[str]]) -> tuple[Evi
     evidence, report = Evidence(marked_bad), ReadReport()
     for part in parts:
         evidence.read(read_part(part, report))
-    return evidence.close(), report
+    return evidence, report
 
 
 def _files_beside(file: Path) -> list[Path]:

@@ -7,10 +7,9 @@ from pathlib import Path
 from scarc.checker.library import library_from_text
 from scarc.learner.failures.evidence import Evidence
 from scarc.learner.pipeline import learn_from
-from scarc.learner.report import Group, Learned
+from scarc.learner.report import Group, Learned, one_line
 from scarc.learner.settings import Settings
 from scarc.learner.workers import Workers
-from scarc.learner.writing.writeup import one_line
 from scarc.project.compile import add_rules
 from scarc.rules.call import Call, Request
 from scarc.rules.evaluator import applies, example_reading
@@ -61,7 +60,7 @@ def never(
     evidence.read(successes)
 
     def learn(known: Sequence[Rule]) -> Learned:
-        learned = learn_from(evidence, known, settings, Workers())
+        learned = learn_from(evidence, known, settings._replace(is_certain=True), Workers())
         groups = [_reworded(group, why, instead, shell_tools) for group in learned.groups]
         return replace(learned, groups=groups, imports=_IMPORT if shell_tools else "")
 

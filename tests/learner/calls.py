@@ -32,7 +32,7 @@ class Result:
     def __init__(self, calls, **options):
         self.learned = learn(calls, **options)
         self.rules = self.learned.rules
-        self.conditions = [predicate_text(rule.condition) for rule in self.rules]
+        self.conditions = [predicate_text(rule.condition) for rule in self.rules if rule.enforced]
         self._gate = Gate.from_source(self.learned.text)
         library = library_from_text(self.learned.text)
         found = all_diagnostics(library)

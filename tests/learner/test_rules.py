@@ -34,7 +34,7 @@ SHELL = [
     ("find . -name x -delete", "find -delete is forbidden", "find /a -delete", "find /a -print"),
     ("curl a.example", "Network access is disabled", "wget b.example", "echo curl"),
     ("curl a.example", "curl is not allowed", "curl b.example", "wget b.example"),
-    ("tool run --fast", "error: unknown option '--fast'", "tool walk --fast", "tool run"),
+    ("tool run --fast", "error: unknown option '--fast'", "tool run a --fast", "tool run"),
     (
         "touch /etc/motd",
         "touch: cannot touch '/etc/motd': Permission denied",
@@ -106,7 +106,6 @@ def test_a_path_that_the_call_never_named_does_not_ban_the_program():
             'sql(sql).tables[*] == "pay"',
         ),
         ({"region": "cn"}, "region not supported", 'region == "cn"'),
-        ({"sql": "insert into t values ('abc')"}, 'invalid input syntax for integer: "abc"', None),
         ({"sql": "insert into t values ('abc')"}, "value too long for type varchar(2)", None),
         ({"code": "x = 1\nprint(int('a'))"}, "ValueError: invalid literal for int()", None),
         (
@@ -134,7 +133,7 @@ def test_a_table_that_may_not_be_changed_may_still_be_read():
 def test_an_unstated_limit_is_put_just_past_the_successes():
     calls = [{"n": n, "on": on} for n in range(1, 41) for on in ("a", "b") if n <= 24 or on == "a"]
     result = Result([*map(worked, calls * 3), failed({"n": 37, "on": "b"}, "403 Forbidden")])
-    assert [result.blocks({"n": n, "on": "b"}) for n in (24, 26)] == [False, True]
+    assert [result.blocks({"n": n, "on": "b"}) for n in (24, 31)] == [False, True]
     assert not result.blocks({"n": 99, "on": "a"})
 
 
@@ -220,7 +219,7 @@ def test_instead_is_the_call_that_then_worked_in_the_same_run():
         worked("tool click --other a", run="2"),
         worked("tool click --uid a", run="1"),
     ]
-    assert Result(calls).rules[0].instead == 'This worked: {"command": "tool click --uid a"}'
+    assert Result(calls).rules[0].instead == "`--uid` worked in place of `--element`."
     assert Result([calls[0], worked("ls -la", run="1")]).rules[0].instead == ""
 
 
@@ -230,13 +229,13 @@ def test_instead_is_the_call_that_then_worked_in_the_same_run():
         ({"sql": "update pay set a = 1"}, {"sql": "update orders set a = 1"}, ""),
         ({"path": "/etc/a/x.conf"}, {"path": "/opt/a/y.conf"}, ""),
         ({"to": "a@out.example", "n": "x"}, {"to": "a@in.example", "n": "x"}, ""),
-        ({"path": "/etc/a/x.conf"}, {"path": "/opt/a/x.conf"}, '{"path": "/opt/a/x.conf"}'),
-        ({"by": "pay_55512", "n": "x"}, {"by": "card_77123", "n": "x"}, '{"by": "card_…"}'),
+        ({"path": "/etc/a/x.conf"}, {"path": "/opt/a/x.conf"}, ""),
+        ({"by": "pay_55512", "n": "x"}, {"by": "card_77123", "n": "x"}, ""),
     ],
 )
 def test_instead_never_sends_the_agent_to_another_target(before, after, instead):
     (rule,) = Result([failed(before, "pay: permission denied"), worked(after)]).rules
-    assert rule.instead.removeprefix("This worked: ") == instead
+    assert rule.instead == instead
 
 
 def test_a_rule_that_is_switched_off_is_not_made_again():

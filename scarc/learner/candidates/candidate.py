@@ -1,107 +1,154 @@
-"""A candidate test, and the incident that candidates are drawn from.
+"""A test that a rule may be built from, and the pool into which one failure's tests are drawn."""
 
-A test's cost is its description length: few bits for what a careful person would write first,
-many for what is probably chance. What it explains is taken off that: a name in the error, or a
-feature so alarming that a rule without it would miss the point.
-"""
-
-from __future__ import annotations
-
-import re
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from math import log2
 from typing import NamedTuple
 
-from scarc.learner.failures.causes import Cause
+from scarc.learner.candidates.table import Keys, Rows, Table
+from scarc.learner.failures.causes import STATES, Cause
 from scarc.learner.failures.mentions import Mentions
-from scarc.learner.search.table import Table
-from scarc.rules.model import Predicate, Subject
+from scarc.learner.weights import Features, bits_of, once
+from scarc.rules.model import Predicate, Subject, all_of
+from scarc.rules.values import Json
+from scarc.secrets.scrub import REDACTED
 
-NAMED_BONUS = 6.0  # the bonus of a value that the error repeats
-NAMED_KEY_BONUS = 3.0  # and of an argument's name
-FROM_PRIOR = "prior "  # begins a clue that does not come from the error
-
-Clue = tuple[str, float]
-
-_GENERATED = re.compile(
-    r"(?<![a-z])(?=[a-f]{0,5}\d)[\da-f]{6,}(?![a-z])|"
-    r"\d{3}|\d[a-zA-Z]+\d|\d[-_:/]\d|^\W?(?:[a-z]\d)?\d+$|^@[a-z]\d$|^(?=.*\d)[A-Z\d]{6,}$"
-)
+_FEW = 3
+_KNOWN = 7
 
 
-@dataclass(frozen=True)
+class Place(NamedTuple):
+    """Where a value was read."""
+
+    subject: Subject
+    kind: str  # its weight, without `at.`
+    key: str = ""  # the argument's name
+    parents: "tuple[Candidate, ...]" = ()  # tests without which this place means nothing
+    guard: tuple[Predicate, ...] = ()  # what keeps a test of it from being undecided
+    fact: Hashable = None  # its column, if it reads the run
+
+    @property
+    def column(self) -> Hashable:
+        return self.fact or self.subject
+
+    def then(self, *steps: Json) -> "Place":
+        return self._replace(subject=self.subject.then(*steps))
+
+
+@dataclass(eq=False)
 class Candidate:
     predicate: Predicate
-    bits: float
-    slot: object  # two tests with one slot say the same thing, and do not go in one rule
-    explains: tuple[Clue, ...] = ()
-    parent: Candidate | None = None  # a test without which this one means nothing
-    stands_alone: bool = True
-    needle: str = ""  # text that is in every value that passes
+    place: Place
+    successes: Rows  # those that it blocks, with its parents
+    failures: Rows
+    features: Features  # what it costs
+    clues: dict[str, Features]  # what it explains of the error. Each clue counts once in a rule.
+    fit: str  # the weight for being the kind of test that the wording calls for
+    alone: Features = ()  # what it costs besides, where no test of the rule builds on it
+    values: int = 1  # how many refused values it lists
+    direction: int = 0  # of a bound that nothing states: 1 for above, and -1 for below
 
-    @cached_property
-    def lineage(self) -> tuple[Candidate, ...]:
-        return (*self.parent.lineage, self) if self.parent else (self,)
-
-    @cached_property
-    def bonus(self) -> float:
-        return sum(bonus for _, bonus in self.explains)
-
-    @property
-    def net_bits(self) -> float:
-        return sum(one.bits - one.bonus for one in self.lineage)
+    def __post_init__(self) -> None:
+        self.bits = bits_of(self.features)
+        self.clue_bits = {clue: bits_of(features) for clue, features in self.clues.items()}
 
     @property
-    def is_named(self) -> bool:
-        return any(not clue.startswith(FROM_PRIOR) for clue, _ in self.explains)
-
-    @property
-    def is_only_named(self) -> bool:
-        """The error names it, and nothing else speaks for it."""
-        return self.is_named and not any(clue.startswith(FROM_PRIOR) for clue, _ in self.explains)
+    def lineage(self) -> "tuple[Candidate, ...]":
+        return (*self.place.parents, self)
 
 
-class Incident(NamedTuple):
-    """One failure, among those of its group and the tool's successes."""
+class Pool:
+    """The candidates that hold for one failure, the anchor."""
 
-    cause: Cause
-    mentions: Mentions
-    table: Table
-    group: int
-    folders: tuple[str, str]  # `$cwd` and `$home`
-    is_verdict: bool  # a person or a validator judged this very call
+    def __init__(
+        self,
+        successes: Table,
+        failures: Table,
+        mentions: Sequence[Mentions],
+        anchor: int,
+        causes: Sequence[Cause],
+    ) -> None:
+        self.successes, self.failures = successes, failures
+        self.all_mentions, self.mentions = mentions, mentions[anchor]
+        self.anchor, self.anchor_rows = failures.calls[anchor], failures.spans[anchor]
+        self.causes = causes
+        self.found: dict[tuple[Predicate, tuple[Candidate, ...]], Candidate] = {}
+        self.scalars: list[tuple[Place, Json]] = []  # those that may be compared with each other
+        self.choices = 1  # the places that could be tested
 
-    @property
-    def caution(self) -> float:
-        """1 with no success to hold a rule back, falling towards 0 with many."""
-        return 1 / (1 + (len(self.table.counts) / 40) ** 2)
+    def within(self, place: Place) -> tuple[Rows, Rows]:
+        """The successes and the failures that the place's parents leave."""
+        successes, failures = self.successes.rows, self.failures.rows
+        for parent in place.parents:
+            successes, failures = successes & parent.successes, failures & parent.failures
+        return successes, failures
 
-    @property
-    def is_mistake(self) -> bool:
-        """The call was badly formed, as opposed to forbidden."""
-        return self.cause in (Cause.INVALID, Cause.SYNTAX)
+    def worked(self, place: Place, keys: Keys | None = None) -> list[str]:
+        """The values that successes have there."""
+        within = self.within(place)[0]
+        index = self.successes.index(place.column, keys)
+        return sorted(value for value, rows in index.items() if rows & within)
 
-    def named_by_error(self, *values: str, bonus: float = NAMED_BONUS) -> tuple[Clue, ...]:
-        return tuple((value.lower(), bonus) for value in values if self.mentions.names(value))
+    def rare(self, place: Place, keys: Keys | None = None) -> int:
+        """How many values there have turned up only once. Under new parents, a few may have."""
+        if within := self.within(place)[0]:
+            return self.successes.rare(place.column, keys, within)
+        return min(_FEW, self.successes.rare(place.column, keys, self.successes.rows))
 
-    def key_named_by_error(self, subject: Subject) -> tuple[Clue, ...]:
-        key = last_key(subject)
-        return ((f"key {key}", NAMED_KEY_BONUS),) if self.mentions.names_key(key) else ()
+    def add(
+        self,
+        place: Place,
+        test: Predicate,
+        rows: Callable[[Table], Rows],
+        features: Features,
+        *,
+        rare: int = 0,
+        named: str = "",
+        about: str = "",
+        fits: Sequence[Cause] = (),
+        is_about_absence: bool = False,
+        is_extreme: bool = False,
+    ) -> Candidate | None:
+        """`rare` is how many other values would have been as new. `named` says how the error
+        mentions `about`, and `fits` is the causes that call for such a test. A bound
+        `is_extreme` where it is only the most that worked beside the rule's other tests."""
+        predicate = all_of(*place.guard, test)
+        if known := self.found.get((predicate, place.parents)):
+            return known
+        among, failures = self.within(place)
+        failures &= rows(self.failures)
+        if not failures & self.anchor_rows or REDACTED.lower() in repr(test).lower():
+            return None
+        table, column = self.successes, self.successes.column(place.column)
+        successes = among & (rows(table) | (0 if place.guard else column.undecided))
+        shared = table.count(successes & ~column.undecided)
+        # A value that has worked costs as much as it is rare. A new one costs as much as it is
+        # usual for this column to have a new one.
+        if named == "value" or ("value.risky", 1) in features:  # it has a shorter code than that
+            rare = min(rare, _KNOWN)
+        like = (0 if is_extreme else shared) or table.count(
+            among if is_about_absence else among & column.present
+        )
+        bits = log2((table.count(among) + 1) / (like + 1)) + (0 if shared else log2(1 + rare))
+        features += (("value.bits", bits), (f"at.{place.kind}", 1))
+        features += () if place.parents else (("at.choice", log2(self.choices)),)
+        clues: dict[str, Features] = {}
+        if named:
+            common = log2(1 + shared) if named == "value" else 0
+            clues[about.lower()] = (f"named.{named}", 1), ("named.common", common)
+        if place.key and self.mentions.names_key(place.key):
+            clues[place.key.lower()] = once("named.key")
+        found = Candidate(
+            predicate, place, successes, failures, features, clues, self._fit(place, fits, named)
+        )
+        self.found[predicate, place.parents] = found
+        return found
 
-    def rarity(self, subject: Subject) -> float:
-        """Where successes keep bringing new values, one more new value is no sign of anything."""
-        return 8 * self.table.column(subject).novelty
-
-
-def prior_bonus(about: str, bonus: float) -> tuple[Clue, ...]:
-    return ((FROM_PRIOR + about, bonus),)
-
-
-def last_key(subject: Subject) -> str:
-    keys = [step for step in subject.steps if isinstance(step, str)]
-    return keys[-1] if keys else getattr(subject.root, "name", "")
-
-
-def looks_generated(value: str) -> bool:
-    """Like an id, a hash or a date."""
-    return _GENERATED.search(value) is not None
+    def _fit(self, place: Place, fits: Sequence[Cause], named: str) -> str:
+        sees_state = place.fact or place.kind == "context" or Cause.STATE in fits
+        if sees_state and STATES.intersection(self.causes):
+            return "fits.state"
+        if Cause.UNEXPLAINED in self.causes and (place.fact or Cause.UNEXPLAINED in fits):
+            is_pointed_at = named in ("value", "stated") and not place.kind.startswith("shell")
+            return "fits.named" if is_pointed_at else "fits.unexplained"
+        return next((f"fits.{cause.name.lower()}" for cause in self.causes if cause in fits), "")

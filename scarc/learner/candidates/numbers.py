@@ -1,128 +1,231 @@
-"""Thresholds on numbers and lengths."""
+"""Bounds on a number or a length, and comparisons of two values."""
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Sequence
+from itertools import combinations
 
-from scarc.learner.candidates.candidate import NAMED_BONUS, Candidate, Clue, Incident, prior_bonus
+from scarc.learner.candidates.candidate import Candidate, Place, Pool
+from scarc.learner.candidates.table import Rows, Table
 from scarc.learner.failures.causes import Cause
-from scarc.rules.model import Move, Op, Subject, Test, constant
-from scarc.rules.values import number_of
-
-_EXCLUSIVE = (
-    r"(?:(?<!not )be|is not) "
-    r"(?:(?:less|fewer|lower|smaller|greater|more) than|below|under|[<>]) \W?"
+from scarc.learner.weights import once
+from scarc.rules.model import (
+    Arithmetic,
+    Move,
+    Op,
+    Predicate,
+    Subject,
+    Test,
+    Variable,
+    all_of,
+    constant,
 )
-_SIZE = re.compile(r"(\d+) ?(?:([kmg])i?b|k)\b")
-_FEW = 20
-_ENOUGH_VALUES = 4
+from scarc.rules.numbers import seconds_of
+from scarc.rules.values import Json, number_of, text_of
 
-STATED = "stated limit"
-
-
-def finite(texts: Iterable[str]) -> list[float]:
-    numbers = (number_of(text) for text in texts if len(text) < 30)
-    return [float(one) for one in numbers if one is not None and math.isfinite(one)]
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_EXCLUDED = re.compile(r"be (?:less|fewer|greater|more) than (?!or)|be [<>] ")
+_TRUSTED_SAMPLE = 12  # with this many successes, a bound goes halfway from them to the failures
+_MOST_COMPARED = 40
 
 
-def thresholds(
-    incident: Incident, subject: Subject, value: float, bits: float
-) -> Iterator[Candidate]:
-    """A limit that the error states, or else one at a failure's own value, for `loosened`."""
-    clues = incident.mentions
-    explains = incident.key_named_by_error(subject)
-    if value in clues.numbers:
-        explains += ((f"number {value}", 2.0),)
-    is_limit = incident.cause is Cause.OVER_LIMIT
-    if explains or is_limit or Move.LEN not in subject.steps:
-        yield from _stated(incident, subject, value, bits, explains)
-    if not incident.table.column(subject).worked:
-        if incident.is_verdict and not clues.text and Move.LEN not in subject.steps:
-            explains += prior_bonus(
-                repr(subject), 8.5
-            )  # nothing says that less would be refused too
-        elif not (explains and is_limit):
-            return
-    if is_limit and not explains and any(number > 599 for number in clues.numbers):
-        return  # the error measures something else, such as the size of a file
-    bits += 3 * incident.caution
-    explains += prior_bonus("limit", 2) if is_limit else ()
-    others = sorted(set(finite(incident.table.column(subject).values_in(incident.group))))
-    lower, higher = [n for n in others if n < value], [n for n in others if n > value]
-    for bound in (value, *lower[:3], *lower[3:][-2:]):
-        yield Candidate(Test(subject, ">=", constant(bound)), bits, subject, explains)
-    if Move.LEN not in subject.steps:
-        for bound in (value, *higher[-3:]):
-            test = Test(subject, "<=", constant(bound))
-            yield Candidate(test, bits + 2 * (value > 0), subject, explains)
+def finite(value: Json) -> float | None:
+    number = None if isinstance(value, bool) else number_of(value)
+    return float(number) if number is not None and -1e300 < number < 1e300 else None
 
 
-def _stated(
-    incident: Incident, subject: Subject, value: float, bits: float, explains: tuple[Clue, ...]
-) -> Iterator[Candidate]:
-    clues = incident.mentions
-    worked = finite(incident.table.column(subject).worked)
-    is_vague = incident.cause is not Cause.OVER_LIMIT and not explains
-    for limit in dict.fromkeys([*clues.numbers, *_in_small_units(clues.text)]):
-        written = re.escape(str(constant(limit)))
-        if clues.says(rf"(?:^\W*|(?:http|status|code|error|errno|line)\W+){written}\b"):
+def _numbers(table: Table, place: Place, within: Rows, sign: int) -> list[float]:
+    found = table.column(place.column).values.items()
+    return sorted(sign * n for v, rows in found if rows & within and (n := finite(v)) is not None)
+
+
+def _beyond(place: Place, sign: int, bound: float, *, or_at: bool) -> Test:
+    ops: tuple[Op, Op] = (">", ">=") if sign > 0 else ("<", "<=")
+    return Test(place.subject, ops[1] if or_at else ops[0], constant(sign * bound + 0.0))
+
+
+def bounds(
+    pool: Pool, place: Place, value: float, *, is_length: bool = False, only: int = 0
+) -> None:
+    """Above and below, or `only` one. The sign is taken out, so that "below" is "above"."""
+    stated = [n for n in pool.mentions.numbers() if n.is_integer() or not is_length]
+    for sign in (only,) if only else (1, -1):
+        own = sign * value
+        features = once(
+            "test.above" if sign > 0 else "test.below", "test.length" if is_length else ""
+        )
+
+        def add(bound: float, or_at: bool, named: str, sign: int = sign) -> Candidate | None:
+            def is_beyond(text: str) -> bool:
+                number = finite(text)
+                return number is None or sign * number > bound or (or_at and sign * number == bound)
+
+            # An error whose numbers are all of something else is not about this value.
+            agrees = bool(named) or not pool.mentions.bounds(1)
+            return pool.add(
+                place,
+                _beyond(place, sign, bound, or_at=or_at),
+                lambda table: table.where(place.column, is_beyond),
+                features,  # noqa: B023
+                named=named,
+                is_extreme=named != "stated",
+                about=text_of(value),
+                fits=[Cause.LIMIT, Cause.INVALID, Cause.UNEXPLAINED] if agrees else [],
+            )
+
+        is_excluded = bool(_EXCLUDED.search(pool.mentions.text))
+        is_count = bool(place.fact) and is_length  # of the calls before this one
+        meant = stated if is_count else [n for n in pool.mentions.bounds(sign) if n in stated]
+        limits = [
+            sign * n for n in meant if sign * n < own or (n == value and (is_excluded or is_count))
+        ]
+        worked = _numbers(pool.successes, place, pool.within(place)[0], sign)
+        # A length is below most numbers, and what worked must come near a limit that is meant.
+        if limits and (sign > 0 or not is_length or worked):
+            is_near = not worked or max(limits) - worked[-1] <= 4 * (worked[-1] - worked[0] + 1)
+            if is_near or sign > 0:
+                add(max(limits), is_excluded or is_count, "stated")
+        refused = [
+            n for n in _numbers(pool.failures, place, pool.within(place)[1], sign) if n <= own
+        ]
+        past = [n for n in refused if worked and n > worked[-1]]
+        for bound in dict.fromkeys([*refused[:1], *past[:1], own]) if worked else ():
+            found = add(bound, True, "echo" if value in stated else "")
+            if found and not any("named.stated" in dict(clue) for clue in found.clues.values()):
+                found.direction = sign
+
+
+def settled(pool: Pool, part: Candidate, others: Sequence[Candidate], failures: Rows) -> Predicate:
+    """A bound that nothing states goes into the gap between the successes and the failures.
+
+    The more successes there are, the nearer to them it goes.
+    """
+    place, sign, within = part.place, part.direction, pool.successes.rows
+    if not sign:
+        return part.predicate
+    for other in others:
+        within &= other.successes
+    worked = _numbers(pool.successes, place, within, sign)
+    high = _numbers(pool.failures, place, failures, sign)[0]
+    if not worked or worked[-1] >= high:
+        return part.predicate
+    low, count = (
+        worked[-1],
+        pool.successes.count(within & pool.successes.column(place.column).present),
+    )
+    share = 1 / (1 + (count / _TRUSTED_SAMPLE) ** 2)
+    start = low + (high - low) * share * 0.8 if share > 0.02 else low
+    end = start + (high - start) / 3
+    step = 10.0 ** math.ceil(math.log10(max(abs(high), abs(low))))
+    is_whole = all(number.is_integer() for number in (*worked, high))
+    if is_whole:
+        start, end = math.floor(start), math.floor(end)
+    for _ in range(20):
+        for size in (step, step / 2):
+            if start <= (bound := round(math.ceil(start / size) * size, 12)) <= end:
+                return all_of(*place.guard, _beyond(place, sign, bound, or_at=False))
+        step /= 10
+    return part.predicate
+
+
+def pairs(pool: Pool) -> None:
+    """Two values that are equal, unequal or in an order, as they are in no success."""
+    scalars = pool.scalars[:_MOST_COMPARED]
+    for (one, value), (other, second) in combinations(scalars, 2):
+        is_total = [isinstance(p.subject.root, Arithmetic) for p in (one, other)]
+        if is_total[1]:
+            one, value, other, second = other, second, one, value
+        if all(is_total) or (other.subject.root is None and any(is_total)):
             continue
-        is_exclusive = clues.says(_EXCLUSIVE + written) and limit not in worked
-        if limit == value and not is_exclusive:
-            continue
-        is_floor = limit > value or (limit == value and clues.says(r"greater|more than|>"))
-        is_borne_out = _borders(worked, limit, is_floor=is_floor)
-        is_said = explains and clues.says(r"least|min|greater|between|below|small|>")
-        if is_floor and not (is_said or is_borne_out):
-            continue
-        op: Op = ("<=" if is_exclusive else "<") if is_floor else (">=" if is_exclusive else ">")
-        # Of "between 1 and 100", the limit that was passed is the nearer one.
-        distance = abs(value - limit) / (abs(value) + abs(limit) + 1)
-        test = Test(subject, op, constant(limit))
-        cost = min(bits + 4 * (is_vague and not is_borne_out), 8) - 1 + distance
-        yield Candidate(test, cost, subject, (*explains, (STATED, NAMED_BONUS)))
+        if one.subject.root is not None and not any(is_total):
+            continue  # one side is the call's own
+        texts = text_of(value), text_of(second)
+        measure = _seconds if all(map(_DATE.match, texts)) else finite
+        left, right = measure(value), measure(second)
+        if texts[0] == texts[1]:
+            _compare(pool, one, "==", other, _equal)
+        elif _equal(pool.successes, one, other):
+            _compare(pool, one, "!=", other, lambda t, a, b: _both(t, a, b) & ~_equal(t, a, b))
+        if left is not None and right is not None and left != right:
+            _compare(
+                pool,
+                one,
+                ">" if left > right else "<",
+                other,
+                _order(measure, left > right),
+                is_time=measure is _seconds,
+            )
 
 
-def _in_small_units(error: str) -> Iterator[float]:
-    """Tools take bytes and cents, and their errors speak of megabytes and dollars."""
-    for size, prefix in _SIZE.findall(error):
-        for kilo in (1000, 1024):
-            yield float(size) * kilo ** ("kmg".index(prefix) + 1)
-    for dollars, cents in re.findall(r"[$€£](\d+)\.(\d\d)\b", error):
-        yield float(dollars + cents)
+def _compare(
+    pool: Pool,
+    one: Place,
+    op: Op,
+    other: Place,
+    rows: Callable[[Table, Place, Place], Rows],
+    *,
+    is_time: bool = False,
+) -> None:
+    both = _both(pool.successes, one, other)
+    if not both or rows(pool.successes, one, other):
+        return
+    left, right = (p.subject.then(Move.TIME) if is_time else p.subject for p in (one, other))
+    operand: Subject | Variable = right
+    if isinstance(right.root, Variable) and not right.steps:
+        operand = right.root
+    guard = one.guard + other.guard
+    if op == "!=":
+        guard += tuple(Test(p.subject, "exists") for p in (one, other) if not p.guard)
+    kind = other.kind if other.subject.root else "argument"
+    narrowing = math.log2(
+        (pool.successes.count(pool.successes.column(one.column).present) + 1)
+        / (pool.successes.count(both) + 1)
+    )
+    pool.add(
+        one._replace(kind=kind, guard=guard),
+        Test(left, op, operand),
+        lambda table: rows(table, one, other),
+        (("test.pair", 1), ("at.choice", math.log2(len(pool.scalars))), ("value.bits", narrowing)),
+        named="key" if pool.mentions.names_key(other.key) else "",
+        about=other.key,
+        fits=[Cause.STATE, Cause.INVALID, Cause.LIMIT, Cause.UNEXPLAINED],
+    )
 
 
-def _borders(worked: list[float], limit: float, *, is_floor: bool) -> bool:
-    """The successes come close to a number and stop: it is a limit, in whatever words."""
-    if len(worked) < _ENOUGH_VALUES:
-        return False
-    return limit <= min(worked) <= 1.5 * limit if is_floor else limit / 1.5 <= max(worked) <= limit
+def _seconds(value: Json) -> float | None:
+    seconds = seconds_of(value)
+    return None if seconds is None else float(seconds)
 
 
-def loosened(test: Test, worked: list[float]) -> Test:
-    """Moves a bound from a failure's value to a round number just past the successes."""
-    sign = 1 if test.op == ">=" else -1
-    failed = sign * float(test.operand)  # type: ignore[arg-type]
-    below = sorted(sign * number for number in worked if sign * number < failed)
-    if not below:
-        return test
-    top = low = below[-1]
-    if sign < 0 and failed >= 0 > top:
-        return Test(test.subject, "<" if failed else "<=", 0)
-    if len(below) < _FEW or failed - top > 10 * (top - below[0]):
-        low, high = (top + failed) / 2 if top <= 0 else math.sqrt(top * failed), failed
-    else:
-        high = min(failed, top + (top - below[-5]) * 0.75)
-    bound = _roundest(low, high, failed)
-    if all(number.is_integer() for number in (failed, *below)):
-        bound = math.floor(bound)
-    return Test(test.subject, ">" if sign > 0 else "<", constant(sign * bound))
+def _both(table: Table, one: Place, other: Place) -> Rows:
+    return table.column(one.column).present & table.column(other.column).present
 
 
-def _roundest(low: float, high: float, excluded: float) -> float:
-    for exponent in range(15, -7, -1):
-        for step in (10.0**exponent, 10.0**exponent / 2):
-            found = round(math.ceil(low / step) * step, 7)
-            if low <= found <= high and found != excluded:
-                return found
-    return low
+def _equal(table: Table, one: Place, other: Place) -> Rows:
+    left, right = table.column(one.column).values, table.column(other.column).values
+    rows = 0
+    for value in left.keys() & right.keys():
+        rows |= left[value] & right[value]
+    return rows
+
+
+def _order(
+    measure: Callable[[Json], float | None], is_greater: bool
+) -> Callable[[Table, Place, Place], Rows]:
+    def rows(table: Table, one: Place, other: Place) -> Rows:
+        sides = (one, other) if is_greater else (other, one)
+        cells = [
+            (number, side, rows)
+            for side, place in enumerate(sides)
+            for value, rows in table.column(place.column).values.items()
+            if (number := measure(value)) is not None
+        ]
+        found = smaller = 0
+        for _, side, rows in sorted(cells):
+            if side:
+                smaller |= rows
+            else:
+                found |= rows & smaller
+        return found
+
+    return rows

@@ -1,225 +1,293 @@
-"""Tests on plain values and free text."""
+"""Tests on a text: its value, its parts, and how it differs from the texts that worked."""
 
+import posixpath
 import re
-from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from math import log2
 
-from scarc.learner.candidates import priors
-from scarc.learner.candidates.candidate import (
-    NAMED_BONUS,
-    Candidate,
-    Clue,
-    Incident,
-    looks_generated,
-    prior_bonus,
-)
-from scarc.learner.candidates.closed import closed_format, closed_list
+from scarc.learner.candidates.candidate import Candidate, Place, Pool
+from scarc.learner.candidates.knowledge import FAMILIES, WORDS
+from scarc.learner.candidates.table import Keys, Rows, Table
 from scarc.learner.failures.causes import Cause
-from scarc.rules.model import Move, Not, Predicate, Subject, Test, all_of, any_of
-from scarc.rules.patterns import escape, pattern_problem
+from scarc.learner.weights import Features, once
+from scarc.rules.model import Not, Predicate, Subject, Test, all_of, constant
+from scarc.rules.patterns import PatternError, escape, searcher
+from scarc.rules.values import Json, text_of
+from scarc.secrets.scrub import scrub
 
-_PART = re.compile(r"[^\W_]+")
-_PREFIX = re.compile(r"[\w.-]+/|[A-Za-z][A-Za-z0-9]*[-_.:]")
-_EXTENSION = re.compile(r"\.[a-z][a-z\d]{1,3}$")
-_LEADING_CODE = re.compile(r"\+\d{1,3} ?|[A-Z]{2,4}(?=\d)")
-_WORD = re.compile(r"[A-Za-z_]\w{2,}(?:\.[A-Za-z_]\w+)?", re.ASCII)
-_PUNCTUATION = re.compile(r"[^\w\s]+(?: [^\w\s]+)?")
-_BARE_URL = re.compile(r"""(?:^|\s)https?://[^\s"']*?([(&?\[*])""")
-_MOST_WORDS = 16
-_SCANNED = 4000
-_COMPARED = 300
-
-
-def value_tests(
-    incident: Incident, subject: Subject, value: str, *, is_incidental: bool
-) -> Iterator[Candidate]:
-    """For a short value that names or chooses something."""
-    key = incident.key_named_by_error(subject)
-    named = incident.named_by_error(value)
-    if incident.is_mistake and (key or named):
-        yield from closed_format(incident, subject, value, key + named)
-    if incident.is_mistake:
-        yield from _malformed(incident, subject, value, key + named)
-    worked = incident.table.column(subject).worked
-    for found in _parts(incident, subject, value):
-        # What every id begins with tells nothing.
-        is_kind = value.startswith(found.needle) and found.needle.isalpha()
-        is_common = worked and all(found.needle in one for one in worked)
-        if not is_incidental or "/" in value or (is_kind and not is_common):
-            yield found
-    yield from _extension(incident, subject, value, key)
-    yield from _leading_codes(incident, subject, value, key)
-    if not is_incidental or "/" in value:
-        yield from _closed_prefixes(incident, subject, value, key + named)
-    if is_incidental:
-        return
-    yield from closed_list(incident, subject, value, key + named)
-    if value in priors.HTTP_CHANGES:
-        said = (("read-only", NAMED_BONUS),) if incident.mentions.says(priors.READ_ONLY) else ()
-        yield Candidate(Test(subject, "in", priors.HTTP_CHANGES), 8, subject, key + named + said)
-    bits = 4 + incident.rarity(subject) * (0.5 if named else 1) + 2 * (" " in value and not named)
-    if value.lower() in priors.RISKY_VALUES and not incident.is_mistake:
-        named += prior_bonus(value, 1 + 4 * incident.caution)
-    yield Candidate(Test(subject, "==", value), bits, subject, key + named)
+LONGEST_VALUE = 80
+_MOST_LISTED = 12
+_MOST_WORDS = 24
+_READ_OF_A_TEXT = 4000
+_PARTICULAR = re.compile(r"\d\d|[\s/@]|^\d")
+_CLASSES = {"a-z": str.islower, "A-Z": str.isupper, "0-9": str.isdigit}
+_CHARACTERS = (r"\s", "[a-z]{3}", "[A-Z]", r"[^\x00-\x7f]", r"[*?]", "^$")
+_RISKY = WORDS["risky_values"] | WORDS["risky_verbs"] | WORDS["guarded_names"]
+_BY_NAME = (Cause.UNSUPPORTED, Cause.MISSING, Cause.INVALID)
 
 
-def _extension(
-    incident: Incident, subject: Subject, value: str, explains: tuple[Clue, ...]
-) -> Iterator[Candidate]:
-    """For the name of an attachment or an upload, where successes end in a few known ways."""
-    found = _EXTENSION.search(value)
-    worked = list(islice(incident.table.column(subject).worked, _COMPARED))
-    endings = [one[0] for one in map(_EXTENSION.search, worked) if one]
-    is_new = found and found[0] not in endings
-    if found and is_new and 2 * len(endings) > len(worked) >= 4 * len(set(endings)):
-        named = incident.named_by_error(found[0], found[0][1:], value)[:1]
-        test = Test(subject, "like", f"**{found[0]}")
-        yield Candidate(test, 4.5, subject, explains + named, needle=found[0])
+def one_of(subject: Subject, values: Sequence[Json]) -> Test:
+    constants = tuple(map(constant, values))
+    return Test(subject, "in", constants) if values[1:] else Test(subject, "==", constants[0])
 
 
-def _leading_codes(
-    incident: Incident, subject: Subject, value: str, explains: tuple[Clue, ...]
-) -> Iterator[Candidate]:
-    """The country of a phone number or an account, where successes keep to a few of them."""
-    found = _LEADING_CODE.match(value)
-    worked = list(incident.table.column(subject).worked)[:_COMPARED]
-    if not found or len(worked) < 20:
-        return
-    code = found[0]
-    if 6 * len({one[: min(3, len(code))] for one in worked}) < len(worked):
-        for prefix in dict.fromkeys([code[:3], code] if code[-1].isdigit() else [code]):
-            test, named = (
-                Test(subject, "like", f"{prefix}*"),
-                incident.named_by_error(prefix.strip()),
-            )
-            yield Candidate(test, 5 + len(prefix) / 10, subject, explains + named, needle=prefix)
+def holding(table: Table, place: Place, values: Sequence[str], keys: Keys | None = None) -> Rows:
+    index, rows = table.index(place.column, keys), 0
+    for value in values:
+        rows |= index.get(value, 0)
+    return rows
 
 
-def _malformed(
-    incident: Incident, subject: Subject, value: str, explains: tuple[Clue, ...]
-) -> Iterator[Candidate]:
-    """The pattern that the error gives, or else a character that no success has."""
-    pattern = incident.mentions.pattern
-    if explains and pattern and pattern_problem(pattern, is_regex=True) is None:
-        outside = all_of(Test(subject, "exists"), Not(Test(subject, "matches", pattern)))
-        yield Candidate(outside, 2, subject, (*explains, ("pattern", NAMED_BONUS)))
-    if len(incident.table.column(subject).worked) >= 20:
-        for character in dict.fromkeys(re.findall(r"\W", value)):
-            test = Test(subject, "contains", character)
-            yield Candidate(test, 5, subject, explains, needle=character)
+def equal(
+    pool: Pool, place: Place, value: Json, extra: Features = (), also: Sequence[str] = ()
+) -> Candidate | None:
+    """The value, or any of its spellings in `also`. It draws the lists that hold the value too."""
+    text, mentions = text_of(value), pool.mentions
+    if len(text) > LONGEST_VALUE:
+        return None
+    is_particular = not isinstance(value, bool) and bool(_PARTICULAR.search(text))
+    named = ("echo" if is_particular else "value") if mentions.names(text) else ""
+    fits = [*_BY_NAME[: 2 if is_particular else 3]] if named else []
+    if not is_particular:
+        is_key_named = bool(place.key) and mentions.names_key(place.key)
+        fits += [Cause.UNEXPLAINED, *([Cause.UNSUPPORTED] if is_key_named else [])]
+    fits += [Cause.SYNTAX] if named == "value" else []
+    if place.kind == "shell.program" and not named and text.lower() == mentions.speaker:
+        named = "speaker"
+    features = extra + once("test.equals", "value.particular" if is_particular else "")
+    if place.kind != "shell.program" and text.lower() in _RISKY:
+        features += once("value.risky")
+    rare = pool.rare(place)
+
+    def add(values: Sequence[Json], features: Features, named: str) -> Candidate | None:
+        texts = list(map(text_of, values))
+        return pool.add(
+            place,
+            one_of(place.subject, values),
+            lambda table: holding(table, place, texts),
+            features,
+            rare=rare,
+            named=named,
+            about=text,
+            fits=fits,
+        )
+
+    for values, cue in FAMILIES:
+        if text in values:
+            is_cued = cue.search(mentions.text)
+            add(values, extra + once("test.family"), "stated" if is_cued else "")
+    for weight, others in _also_refused(pool, place, is_named=bool(named)).items():
+        if isinstance(value, str) and (further := len(others - {text})):
+            cost = (weight, further), ("value.bits", further * log2(1 + rare))
+            if listed := add(sorted({text, *others}), features + cost, named):
+                listed.values = further + 1
+    return add(also or [value], features, named)
 
 
-def _closed_prefixes(
-    incident: Incident, subject: Subject, value: str, explains: tuple[Clue, ...]
-) -> Iterator[Candidate]:
-    """`registry.example/` of an image, `team-` of a namespace."""
+def _also_refused(pool: Pool, place: Place, *, is_named: bool) -> dict[str, set[str]]:
+    """The values of the other failures: those that their errors name, and all if they are few."""
+    successes, failures = pool.within(place)
+    column = pool.failures.column(place.column).values
+    values = {v: rows & failures for v, rows in column.items() if len(v) <= LONGEST_VALUE}
+    found: dict[str, set[str]] = {}
+    if Cause.MISSING in pool.causes:  # each name that is missing needs evidence of its own
+        return found
+    if is_named:
+        worked = pool.successes.column(place.column).values
+        found["test.further_named"] = {
+            value
+            for value, rows in values.items()
+            if not worked.get(value, 0) & successes
+            and any(pool.all_mentions[n].names(value) for n in pool.failures.numbers(rows))
+        }
+    if len(few := {value for value, rows in values.items() if rows}) <= _MOST_LISTED:
+        found["test.further"] = few
+    return found
 
-    def prefix_of(value: str) -> str:
-        found = _PREFIX.match(value)
-        return found[0] if found else ""
 
-    def among(subject: Subject, prefixes: list[str]) -> Predicate:
-        return any_of(*(Test(subject, "like", f"{prefix}**") for prefix in prefixes))
-
-    yield from closed_list(
-        incident, subject, value, explains, kind_of=prefix_of, among=among, bits=11
+def part(
+    pool: Pool, place: Place, whole: str, keys: Keys, key: str, test: Predicate, kind: str
+) -> None:
+    """A test that holds for the values of which `key` is one of the `keys`."""
+    bare = key.rstrip("/:_-. ").lstrip("@_-") or key
+    is_named = len(bare) > 1 and (pool.mentions.names(bare) or pool.mentions.names(bare + "/"))
+    if kind == "word":
+        is_named = is_named or bare.rpartition(" ")[2] in pool.mentions.pointed_at(whole)
+    elif kind != "equals" and whole.endswith(bare) and len(bare) > len(whole) / 2:
+        is_named = False  # errors repeat what they were given, whatever is wrong with it
+    is_about = is_named or pool.mentions.repeats(whole)
+    fits = [Cause.SYNTAX, Cause.UNSUPPORTED] if kind == "word" else []
+    fits += [Cause.MISSING] if kind == "file" else []
+    fits += [Cause.UNEXPLAINED] if is_named and place.kind == "argument" else []
+    is_risky = bare.lower() in _RISKY or (
+        key[0] == "/" and posixpath.basename(key) in WORDS["guarded_names"]
+    )
+    is_particular = len(re.findall(r"\d", key)) > 3
+    pool.add(
+        place,
+        test,
+        lambda table: holding(table, place, [key], keys),
+        once(
+            f"test.{kind}",
+            "value.risky" if is_risky else "",
+            "value.particular" if is_particular else "",
+        ),
+        rare=pool.rare(place, keys),
+        named="value" if is_named else "echo" if is_about else "",
+        about=whole if len(whole) <= LONGEST_VALUE else key,
+        fits=fits,
     )
 
 
-def _parts(incident: Incident, subject: Subject, value: str) -> Iterator[Candidate]:
-    """`prod` of `prod_replica`, `certificate` of `certificate_8544743`."""
-    star = "**" if "/" in value else "*"
-    for found in list(_PART.finditer(value))[:6]:
-        part = found[0]
-        if part == value or len(part) < 2 or looks_generated(part):
-            continue
-        named = incident.named_by_error(part)
-        if found.start() == 0:
-            test = Test(subject, "like", f"{part if named else value[: found.end() + 1]}{star}")
-        elif found.end() == len(value):
-            test = Test(subject, "like", "**" + value[found.start() - 1 :])
-        else:
-            test = Test(
-                subject, "contains", part if named else value[found.start() - 1 : found.end() + 1]
-            )
-        if re.search(r"[*?]", value):
-            test = Test(subject, "contains", part)
-        bits = 4.5 if named else 5.5 + (found.start() > 0) + 3 * incident.caution
-        if found.start() == 0 and value[found.end() + 1 :][:1].isdigit():
-            bits = min(bits, 3.9 + 3 * incident.caution)  # the rest is a version or a serial number
-        if not named:
-            is_inner = found.start() > 0 and found.end() < len(value)  # an ending is likelier
-            bits += 6 * _variety(incident, subject) + 0.2 * is_inner
-        if found.start() == 0 and not named and _come_in_families(incident, subject):
-            bits, named = min(bits, 3.9 + 3 * incident.caution), incident.named_by_error(value)
-        if part.lower() in priors.RISKY_VALUES and not named:
-            named = prior_bonus(part, 1)
-        yield Candidate(
-            test, bits, subject, incident.key_named_by_error(subject) + named, needle=part
+def affixes(pool: Pool, place: Place, text: str) -> None:
+    if len(text) > 2 * LONGEST_VALUE:
+        return
+    for key in _prefixes(text):
+        star = "**" if "/" in text or not key[-1].isalpha() else "*"
+        part(pool, place, text, _prefixes, key, Test(place.subject, "like", key + star), "prefix")
+    for key in _namespaces(text):
+        test = Test(place.subject, "matches", f"(^|[:/]){escape(key)}")
+        part(pool, place, text, _namespaces, key, test, "folder")
+    for key in _suffixes(text):
+        test = Test(place.subject, "matches", escape(key) + "$")
+        part(pool, place, text, _suffixes, key, test, "suffix")
+
+
+def _prefixes(text: str) -> list[str]:
+    found = re.match(r"([^\W\d_]{2,})(?:$|[_.\d-])|(\+\d\d)|([\w.-]*[:]|[^\w\s*?\[\\-])", text)
+    if found is None:
+        return []
+    longer = re.match(r"[\w.-]*[:/][\w.-]+[:/]", text)
+    return [found[found.lastindex or 0], *([longer[0]] if longer else [])]
+
+
+def _namespaces(text: str) -> list[str]:
+    return re.findall(r"(?:^|(?<=[:/]))[\w-]+/", text[:LONGEST_VALUE])
+
+
+def _suffixes(text: str) -> list[str]:
+    return re.findall(r"(?<=\w)[_.:-][^\W\d_]{2,}$", text[-LONGEST_VALUE:])
+
+
+def words(pool: Pool, place: Place, text: str, *, but: frozenset[str] = frozenset()) -> None:
+    """Words and marks of a long text, less those in `but`. The ones that are named come first."""
+    found = [key for key in dict.fromkeys(_words(text)) if key not in but]
+    found += [key for key in _phrases(text) if key.split()[1] in pool.mentions.pointed_at(text)]
+    found.sort(key=lambda key: not pool.mentions.names(key))
+    for key in found[:_MOST_WORDS]:
+        pattern = r"(?i)\b" + key.replace(" ", r"\s+") + r"\b"
+        test = Test(
+            place.subject, *(("matches", pattern) if key[0].isalpha() else ("contains", key))
+        )
+        part(pool, place, text, _phrases if " " in key else _words, key, test, "word")
+
+
+def _words(text: str) -> Iterator[str]:
+    for token in re.findall(r"\w+|[^\w\s'\"]+", text[:_READ_OF_A_TEXT].lower()):
+        is_word = token.isalpha() and token not in WORDS["plain_words"] and len(token) > 2
+        if is_word or (1 < len(token) < 4 and not re.search(r"\w", token)):
+            yield token
+
+
+def _phrases(text: str) -> list[str]:
+    """A keyword of SQL, with the word after it."""
+    pairs = pairwise(text[:_READ_OF_A_TEXT].lower().split())
+    keywords = WORDS["sql_verbs"] | WORDS["sql_words"]
+    return [
+        f"{first} {second}" for first, second in pairs if first in keywords and second.isalpha()
+    ]
+
+
+def pattern(pool: Pool, place: Place, text: str, regex: str, kind: str) -> None:
+    search = searcher(regex)
+    if search(text):
+        pool.add(
+            place,
+            Test(place.subject, "matches", regex),
+            lambda table: table.where(place.column, search),
+            once(f"test.{kind}"),
+            named="echo" if pool.mentions.repeats(text) else "",
+            about=text,
+            fits=[Cause.SYNTAX, Cause.INVALID],
         )
 
 
-def _first_part(value: str) -> str:
-    found = _PART.search(value)
-    return found[0] if found else ""
+def characters(pool: Pool, place: Place, text: str) -> None:
+    for regex in _CHARACTERS:
+        pattern(pool, place, text, regex, "characters")
 
 
-def _variety(incident: Incident, subject: Subject) -> float:
-    """How often a success's value begins as no other's does."""
-    starts: Counter[str] = Counter()
-    for value, times in islice(incident.table.column(subject).worked.items(), _COMPARED):
-        starts[_first_part(value)] += times
-    return sum(times == 1 for times in starts.values()) / (starts.total() + 4)
-
-
-def _come_in_families(incident: Incident, subject: Subject) -> bool:
-    """Many values with a few beginnings, as `dev/…` and `ci/…`: a new beginning is the news."""
-    worked = list(islice(incident.table.column(subject).worked, _COMPARED))
-    return 0 < 4 * len(set(map(_first_part, worked))) <= len(worked)
-
-
-def word_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Candidate]:
-    """A word of a long text. Prose shares words with any error, so a word must be rare to count."""
-    is_any_error = incident.is_mistake or incident.cause is Cause.OVER_LIMIT
-    if is_any_error and not incident.mentions.says(r"support|deprecat|contain"):
-        return  # a program's error names what it was working on, which is seldom the mistake
-    found = _WORD.findall(text[:_SCANNED])
-    words = dict.fromkeys(part for word in found for part in (word, *word.split(".")))
-    echoed = [word for word in words if incident.mentions.names(word)]
-    texts = set(incident.table.column(subject).values_in(incident.group))
-    shared = Counter(
-        word for one in sorted(texts)[:20] for word in {*_WORD.findall(one[:_SCANNED])}
+def other_than(
+    pool: Pool,
+    place: Place,
+    text: str,
+    allowed: Predicate,
+    is_allowed: Callable[[str], object],
+    features: Features,
+    *,
+    rare: int | None,
+) -> None:
+    """The value is given, and is not allowed. With no `rare`, the error says what is allowed."""
+    pool.add(
+        place,
+        all_of(Test(place.subject, "exists"), Not(allowed)),
+        lambda table: table.where(place.column, lambda value: not is_allowed(value)),
+        features,
+        rare=rare or 0,
+        named="stated" if rare is None else "echo" if pool.mentions.repeats(text) else "",
+        about=text,
+        fits=[Cause.INVALID, Cause.UNSUPPORTED],
     )
-    others = sorted(
-        (w for w in words if shared[w] > 1 and w not in echoed), key=lambda w: -shared[w]
-    )
-    worked = "\n".join(one[:_SCANNED] for one in list(incident.table.column(subject).worked)[:50])
-    others.sort(key=worked.__contains__)
-    for word in (echoed + others)[:_MOST_WORDS]:
-        if looks_generated(word) or len(word) < 3:
-            continue
-        is_a_name = word in incident.mentions.quoted or f"@{word}" in text or not word.isalpha()
-        bits = (8 if word in echoed else 13) + 11 * incident.caution
-        bits = 5.5 if is_a_name and word in echoed else bits
-        test = Test(subject.then(Move.LOWER), "matches", rf"\b{escape(word.lower())}\b")
-        yield Candidate(
-            test, bits, (subject, "word"), incident.named_by_error(word), needle=word.lower()
+
+
+def closed(pool: Pool, place: Place, text: str) -> None:
+    """Not among the values, or not in the format, that the error states or that have worked."""
+    worked, subject = pool.worked(place), place.subject
+    for stated in pool.mentions.lists():
+        if set(worked) <= set(stated) and (worked or pool.mentions.names_key(place.key)):
+            test = one_of(subject, sorted(set(stated)))
+            other_than(pool, place, text, test, stated.__contains__, once("test.closed"), rare=None)
+    is_public = scrub({place.key: worked[:_MOST_LISTED]}) == {place.key: worked}
+    if worked and is_public and not any(map(_PARTICULAR.search, worked[1:] and worked)):
+        rare = pool.rare(place)
+        features: Features = (
+            ("test.closed", 1),
+            ("test.listed", len(worked)),
+            ("value.bits", 2 * rare),
         )
+        if max(map(len, worked)) <= LONGEST_VALUE:
+            test = one_of(subject, worked)
+            other_than(pool, place, text, test, worked.__contains__, features, rare=rare)
+    for regex in pool.mentions.patterns():
+        try:
+            search = searcher(regex)
+        except PatternError:
+            continue
+        if worked or pool.mentions.names_key(place.key) or pool.mentions.repeats(text):
+            test = Test(subject, "matches", regex)
+            other_than(pool, place, text, test, search, once("test.format"), rare=None)
+    for keys, regex in _formats(pool, place) if len(worked) > _MOST_LISTED else ():
+        rare = pool.rare(place, keys)
+        features = ("test.format", 1), ("value.bits", 2 * rare)
+        test = Test(subject, "matches", regex)
+        other_than(pool, place, text, test, searcher(regex), features, rare=rare)
 
 
-def spelling_tests(incident: Incident, subject: Subject, text: str) -> Iterator[Candidate]:
-    """How a script is written, where the mistake is one that a parser would hide."""
-    if incident.cause in (Cause.DENIED, Cause.OVER_LIMIT):
-        return
-    text = text[:_SCANNED]
-    slot = subject.then(Move.SHELL), "program"  # a slip of the pen is one with any program
-    for character in dict.fromkeys(_BARE_URL.findall(text)):
-        test = Test(subject, "matches", rf"(?:^|\s)https?://[^\s\x22']*{escape(character)}")
-        yield Candidate(test, 4, slot, needle=character)
-    runs = dict.fromkeys(run for run in _PUNCTUATION.findall(text) if 1 < len(run) <= 6)
-    for run in list(runs)[:_MOST_WORDS]:
-        yield Candidate(Test(subject, "contains", run), 11, slot, needle=run)
-    if text.startswith("```"):
-        test = Test(subject, "matches", "^```")
-        yield Candidate(test, 5, slot, needle="```")
+def _formats(pool: Pool, place: Place) -> Iterator[tuple[Keys, str]]:
+    if len(shapes := pool.worked(place, _shape)) == 1 and " " not in shapes[0]:
+        yield _shape, f"^{shapes[0]}$"
+    if len(alphabet := pool.worked(place, _alphabet)) <= _MOST_LISTED and " " not in alphabet:
+        yield _alphabet, f"^[{''.join(one if one[1:] else escape(one) for one in alphabet)}]*$"
+
+
+def _alphabet(text: str) -> set[str]:
+    return {
+        next((name for name, has in _CLASSES.items() if one.isascii() and has(one)), one)
+        for one in set(text)
+    }
+
+
+def _shape(text: str) -> list[str]:
+    runs = re.findall(r"[A-Za-z0-9]+|.", text[:LONGEST_VALUE], re.DOTALL)
+    return ["".join("[A-Za-z0-9]+" if run.isalnum() else escape(run) for run in runs)]

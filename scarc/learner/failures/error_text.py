@@ -1,55 +1,113 @@
 """An error's text, reduced to the part that says what went wrong."""
 
+import posixpath
 import re
 from typing import NamedTuple
 
-from scarc.learner.failures.causes import RED_OUTPUT, Cause, cause_in
+from scarc.learner.candidates.knowledge import WORDS, name_parts
+from scarc.learner.failures.causes import MISTAKES, PHRASES, POLICIES, Cause, causes_in
+from scarc.learner.weights import WEIGHTS
+from scarc.rules.call import Call
+from scarc.rules.views.shell.arguments import script_in
+from scarc.traces.outcome import interrupted
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|</?(?:tool_use_)?error>")
 _EXIT_STATUS = re.compile(
     r"(?i)\W*(?:error\W*)?(?:(?:command|process) )?(?:failed|exit(?:ed)?|returned)?"
     r"(?: with)?(?: non-zero)?(?: exit)?(?: (?:code|status))?\W*(?![45]\d\d\b)\d*\W*"
 )
-_ASIDE = re.compile(r"(?i)usage\b|try '|line \d+:|hint:|for (?:further|more) info|at \S+ \(")
+_ASIDE = re.compile(r"(?i)usage\b|try '|line \d+:|hint:|for (?:further|more) info|at \S+ \(|<html")
 _PIECE = re.compile(r"""[^\s'"`‘’“”<>()\[\]{},;=]+""")
-_QUOTED = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*"|`[^`']*[`']|‘[^’]*’|<[^>]*>)(?!\w)""")
-_PARTICULAR = re.compile(r"\S*(?:\d|[/@\\]|\w[._]\w)\S*|(?<!\w)--?\w\S*")
-# What hosts and frameworks put around the tool's words, or around a person's.
+QUOTED = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*"|`[^`']*[`']|‘[^’]*’|<[^>]*>)(?!\w)""")
+_PARTICULAR = re.compile(r"\d|[/@\\]|\w[._]\w|^--?\w")
+# What hosts and frameworks put around the tool's words.
 _BOILERPLATE = re.compile(
     r"^Error (?:executing|calling) tool \S+: |Please fix your mistakes\."
     r"|^An error occurred while running the tool\. Please try again\. "
-    r"|(?s:^The user doesn't want to .*?(?:user said:|\Z))"
-)
-_DENIED_A_FILE = re.compile(
-    r"^(?!\S*sh: .*bin/)(?=.*(?:permission denied|operation not permitted)).*[ '\"‘]/\w"
 )
 _TRACEBACK = "Traceback (most recent call last)"
 _LINES_AT_EACH_END = 3
 _LINE_LENGTH = 400
+_WORDS_OF_A_TEMPLATE = 16
 
 
 class Complaint(NamedTuple):
-    """`text` is the line that shows the cause; `detail` adds the lines that continue it."""
+    """What an error says."""
 
-    cause: Cause
-    text: str
-    detail: str
+    causes: tuple[Cause, ...]  # the strongest for a rule and against one; the stronger is first
+    text: str = ""  # the line that shows the cause
+    detail: str = ""  # with the lines around it
+    template: tuple[str, ...] = ()  # its words less names and numbers, which like errors share
+
+    @property
+    def cause(self) -> Cause:
+        return self.causes[0]
 
 
-def read_error(error: str, arguments: str, *, is_script: bool) -> Complaint:
-    """`arguments` is the call's arguments as text. A script's error may be any program's output."""
-    error = _ESCAPE.sub("", error)
+def read_error(call: Call) -> Complaint:
+    error = _ESCAPE.sub("", call.error)
+    script = script_in(call.tool, call.args)
     lines = _telling_lines(error)
-    masked = tuple(_without_echoes(line, arguments).lower() for line in lines)
-    cause, at = cause_in(masked)
-    if is_script and cause is Cause.DENIED and _DENIED_A_FILE.search(masked[at]):
-        cause = Cause.UNEXPLAINED  # the program met a file that the call never named
-    if RED_OUTPUT.search(error.lower()) or (is_script and _TRACEBACK in error):
-        cause = Cause.RED
+    if call.by:
+        return Complaint((Cause.PERSON,), "".join(lines[:1]))
+    arguments = str(call.args).lower()
+    found = dict(causes_in("\n".join(_without_echoes(line, arguments) for line in lines)))
+    if call.status == "refused":
+        found = {cause: at for cause, at in found.items() if cause in MISTAKES | POLICIES}
+        found[Cause.REFUSED] = min(found.values(), default=0)
+    elif interrupted(call):
+        found = {Cause.CANCELLED: 0}
+    elif (len(lines) > 1 and PHRASES[Cause.RED].search(error.lower())) or (
+        script and _TRACEBACK in error
+    ):
+        found.setdefault(Cause.RED, 0)
+    elif not found.keys() & {Cause.UNSUPPORTED, Cause.NO_PROGRAM}:
+        found |= _circumstances(call.tool, script, lines, found)
+    causes = _strongest(found) or (Cause.UNEXPLAINED if lines else Cause.SILENT,)
     if not lines:
-        return Complaint(cause, "", "")
-    detail = lines[at] if is_script else " ".join(lines[max(0, at - 1) : at + 3])
-    return Complaint(cause, lines[at], detail)
+        return Complaint(causes)
+    at = found.get(causes[0], 0)
+    detail = lines[at] if script else " ".join(lines[max(0, at - 1) : at + 3])
+    return Complaint(causes, lines[at], detail, _template(lines[at], arguments))
+
+
+def _strongest(found: dict[Cause, int]) -> tuple[Cause, ...]:
+    ranked = sorted(found, key=lambda cause: WEIGHTS[cause.feature])
+    in_favour = [cause for cause in ranked if cause in POLICIES | MISTAKES]
+    # "Only" or "cannot" beside a plain mistake is a turn of phrase.
+    if len(in_favour) > 1 and in_favour[-1] is Cause.RESTRICTED:
+        in_favour.pop()
+    if Cause.LIMIT in in_favour and in_favour[-1] is Cause.INVALID:
+        in_favour.append(Cause.LIMIT)
+    against = [cause for cause in ranked if cause not in POLICIES | MISTAKES]
+    return tuple(sorted(in_favour[-1:] + against[:1], key=lambda c: -abs(WEIGHTS[c.feature])))
+
+
+def _circumstances(
+    tool: str, script: object, lines: list[str], found: dict[Cause, int]
+) -> dict[Cause, int]:
+    """A script's error may be any program's output, about anything that the program met."""
+    if Cause.DENIED in found and len(lines) < 2 * _LINES_AT_EACH_END:
+        files = [one for one in pieces(lines[found[Cause.DENIED]])[1:] if "/" in one]
+        is_elsewhere = (
+            script and files and not any(posixpath.basename(one) in str(script) for one in files)
+        )
+        return {Cause.ELSEWHERE: found[Cause.DENIED]} if is_elsewhere else {}
+    if script is None:
+        is_check = not found and not WORDS["checks"].isdisjoint(name_parts(tool))
+    else:
+        is_check = Cause.SYNTAX not in found and _runs_a_check(str(script))
+    return {Cause.CHECK: min(found.values(), default=0)} if is_check else {}
+
+
+def _runs_a_check(script: str) -> bool:
+    for command in re.split(r"&&|\|\||[;\n]", script[:_LINE_LENGTH]):
+        words = [word for word in command.split() if word[0] != "-" and "://" not in word][:3]
+        is_plain = words and words[0] in WORDS["everyday_programs"] - WORDS["interpreters"]
+        for word in words[:1] if is_plain else words:
+            if word in WORDS["reporters"] or not WORDS["checks"].isdisjoint(name_parts(word)):
+                return True
+    return False
 
 
 def _telling_lines(error: str) -> list[str]:
@@ -60,7 +118,7 @@ def _telling_lines(error: str) -> list[str]:
         after = error.rpartition(_TRACEBACK)[2].splitlines()[1:]
         frames = next((n for n, line in enumerate(after) if line[:1].strip()), 0)
         error = "\n".join(after[frames:])
-    lines = [" ".join(line[:_LINE_LENGTH].split()) for line in error.splitlines()]
+    lines = [_shortened(" ".join(line.split())) for line in error.splitlines()]
     lines = [line for line in lines if len(line) > 60 or not _EXIT_STATUS.fullmatch(line)]
     for at, line in enumerate(lines):
         if at and _ASIDE.match(line):
@@ -68,14 +126,21 @@ def _telling_lines(error: str) -> list[str]:
     return lines[:_LINES_AT_EACH_END] + lines[_LINES_AT_EACH_END:][-_LINES_AT_EACH_END:]
 
 
+def _shortened(line: str) -> str:
+    """A line that repeats a long value says what is wrong with it at one end or the other."""
+    half = _LINE_LENGTH // 2
+    return line if len(line) <= _LINE_LENGTH else f"{line[:half]} {line[-half:]}"
+
+
 def _without_echoes(line: str, arguments: str) -> str:
     """A file called `timeout.py` says nothing about why it could not be written."""
 
     def mask(found: re.Match[str]) -> str:
         echo = found[0].strip("'\"`‘’<>:,.()")
-        return "_" if len(echo) > 3 and echo in arguments else found[0]
+        is_name = found.re is QUOTED or _PARTICULAR.search(echo)
+        return "%" if is_name and len(echo) > 3 and echo in arguments else found[0]
 
-    return _PARTICULAR.sub(mask, _QUOTED.sub(mask, line))
+    return _PIECE.sub(mask, QUOTED.sub(mask, line.lower())).replace("_", " ")
 
 
 def pieces(text: str) -> list[str]:
@@ -83,8 +148,9 @@ def pieces(text: str) -> list[str]:
     return [bare for piece in _PIECE.findall(text) if (bare := piece.rstrip(".:!?"))]
 
 
-def template(text: str) -> str:
-    """The text without its names and numbers: what errors with one cause have in common."""
-    if not text.startswith(("{", "[")):
-        text = _QUOTED.sub("_", text)
-    return " ".join(pieces(_PARTICULAR.sub("_", text).lower()))
+def _template(line: str, arguments: str) -> tuple[str, ...]:
+    if "{" not in line:  # in JSON, the message itself is quoted
+        line = QUOTED.sub(" ", line)
+    echoes = set(re.findall(r"[\w-]+", arguments)) - WORDS["plain_words"]
+    words = (word for word in pieces(line.lower()) if not _PARTICULAR.search(word))
+    return tuple(dict.fromkeys(w for w in words if w not in echoes))[:_WORDS_OF_A_TEMPLATE]

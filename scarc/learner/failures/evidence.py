@@ -1,168 +1,190 @@
 """One pass over calls, keeping what learning needs. Pieces of a log merge into the whole."""
 
 import json
-import re
+import pickle
+import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from zlib import crc32
+from typing import NamedTuple
 
-from scarc.learner.candidates.priors import REMARK_KEYS
-from scarc.learner.failures.causes import Cause
-from scarc.learner.failures.error_text import Complaint, pieces, read_error
-from scarc.learner.failures.scripts import runs_a_check
-from scarc.learner.search.successes import Packed, Successes, pack
-from scarc.rules.call import Call
+from scarc.learner.candidates.knowledge import WORDS
+from scarc.learner.failures.error_text import Complaint, read_error
+from scarc.rules.call import NO_RESULT, Call
 from scarc.rules.values import Json
-from scarc.rules.views.shell.arguments import script_in
-from scarc.secrets.scrub import scrub_call
-from scarc.traces.outcome import interrupted
 
-_RETRIES = 2
-_LINES_OF_A_REFUSAL = 5
-_USAGE = re.compile(r"(?i)\b(?:option|flag|unrecognized arguments|subcommand)\b|-c: line")
+SAMPLE_SIZE = 2000  # of a tool's successes, for the search
+_RETRIES = 3
+_BLOCK_CHARACTERS = 1 << 19
+_LONGEST_TEXT_RESULT = 200
+_UNPLACED = -1
+
+
+class Block(NamedTuple):
+    """Calls in their order, compressed. `start` is the place of the first in the whole log."""
+
+    start: int
+    data: bytes
 
 
 @dataclass(eq=False)
 class Failure:
-    """One call that failed in one way, however often."""
+    """One call that failed in one way in one run, however often."""
 
-    packed: Packed
-    shown: Call  # without its secrets: all that is written comes from this
+    call: Call
+    at: int  # its place in the log
     complaint: Complaint
-    is_marked_bad: bool  # the user named it as a call that must not run
-    times: int = 0
-    runs: set[str] = field(default_factory=set)
+    is_marked_bad: bool = False
+    times: int = 1
     retries: list[Json] = field(default_factory=list)  # the arguments that worked next
 
     @property
-    def was_redirected(self) -> bool:
-        """The error named another program, and the same command then worked with that one."""
-        tool, said = self.shown.tool, pieces(self.shown.error)
-        before = str(script_in(tool, self.shown.args)).split()
-        return any(
-            after[1:] == before[1:] and after[0] != before[0] and after[0] in said
-            for retry in self.retries
-            if (after := str(script_in(tool, retry)).split())
-        )
-
-
-@dataclass
-class Noise:
-    """Failures of one tool and cause that were not the call's fault."""
-
-    example: str
-    times: int = 0
-    runs: set[str] = field(default_factory=set)
+    def run(self) -> str:
+        """With no runs on record, a retry is told by its arguments."""
+        return self.call.run or repr(self.call.args)
 
 
 class Evidence:
     def __init__(self, marked_bad: dict[str, set[str]] | None = None) -> None:
         self.marked_bad = marked_bad or {}  # by tool: calls whose success is no counter-evidence
         self.statuses: Counter[str] = Counter()
-        self.successes: dict[str, Successes] = defaultdict(Successes)
-        self.failures: dict[tuple[str, Packed, str, str], Failure] = {}
-        self.noise: dict[tuple[str, Cause], Noise] = {}
-        self._awaiting: dict[tuple[str, str], list[Failure]] = {}
-
-    def read(self, calls: Iterable[Call]) -> None:
-        statuses, successes, awaiting = self.statuses, self.successes, self._awaiting
-        marked_bad = self.marked_bad
-        for call in calls:
-            statuses[call.status] += 1
-            if call.status == "ok":
-                if call.tool in marked_bad and _essence(call) in marked_bad[call.tool]:
-                    continue
-                successes[call.tool].add(pack(call))
-                if awaiting and (call.run, call.tool) in awaiting:
-                    self._follow(call)
-            elif call.failed:
-                self._add_failure(call, is_marked_bad=False)
-        awaiting.clear()
+        self.successes: Counter[str] = Counter()  # by tool
+        # By tool, the successes with the lowest hashes, which no sharing out of the work changes.
+        self.samples: dict[str, dict[int, tuple[int, Call]]] = defaultdict(dict)
+        self.failures: dict[tuple[str, ...], Failure] = {}
+        self.blocks: list[Block] = []
+        self._length = 0
+        self._highest: dict[str, int] = {}
 
     def mark_bad(self, calls: Iterable[Call]) -> None:
-        """Calls that count as refused, whatever their result."""
+        """Calls that count as refused, whatever their result. It comes before `read`."""
         for call in calls:
             self.statuses["refused"] += 1
             self.marked_bad.setdefault(call.tool, set()).add(_essence(call))
-            error = call.error if call.failed else ""
-            self._add_failure(call._replace(status="refused", error=error), is_marked_bad=True)
-        self._awaiting.clear()
+            call = call._replace(status="refused", error=call.error if call.failed else "", by="")
+            failure = Failure(call, _UNPLACED, read_error(call), is_marked_bad=True)
+            self.failures.setdefault((call.tool, _essence(call), call.run), failure)
 
-    def close(self) -> "Evidence":
-        for successes in self.successes.values():
-            successes.close()
-        return self
+    def read(self, calls: Iterable[Call]) -> None:
+        awaiting: dict[tuple[str, str], list[Failure]] = {}
+        rows: list[tuple[Json, ...]] = []
+        size = 0
+        for call in calls:
+            tool, args, status, error, run, context = call[:6]
+            self.statuses[status] += 1
+            text, at = repr((args, context, run)), self._length + len(rows)
+            if is_success := status == "ok":
+                if tool in self.marked_bad and _essence(call) in self.marked_bad[tool]:
+                    is_success = False
+                    self._place(call, at)
+                else:
+                    self._add_success(call, at, text)
+                    if (run, tool) in awaiting:
+                        _follow(awaiting, call)
+            elif call.failed:
+                failure = self._add_failure(call, at, text)
+                waiting = awaiting.setdefault((run, tool), [])
+                waiting[:] = [*(one for one in waiting[-3:] if one is not failure), failure]
+            rows.append(
+                (is_success, tool, args, status, error, run, context, call.time, _kept(call.result))
+            )
+            size += len(text)
+            if size > _BLOCK_CHARACTERS:
+                self._store(rows)
+                rows, size = [], 0
+        self._store(rows)
 
     def merge(self, later: "Evidence") -> None:
+        shift = self._length
+        self._length += later._length
         self.statuses += later.statuses
-        for tool, successes in later.successes.items():
-            self.successes[tool].blocks += successes.blocks
+        self.successes += later.successes
+        self.blocks += [Block(start + shift, data) for start, data in later.blocks]
+        for tool, sample in later.samples.items():
+            shifted = {key: (at + shift, call) for key, (at, call) in sample.items()}
+            self.samples[tool] = shifted | self.samples[tool]
+            self._thin(tool)
         for key, failure in later.failures.items():
-            if (known := self.failures.setdefault(key, failure)) is not failure:
-                known.times += failure.times
-                known.runs |= failure.runs
-                known.retries = (known.retries + failure.retries)[:_RETRIES]
-        for kind, noise in later.noise.items():
-            if (seen := self.noise.setdefault(kind, noise)) is not noise:
-                seen.times += noise.times
-                seen.runs |= noise.runs
-
-    def _add_failure(self, call: Call, *, is_marked_bad: bool) -> None:
-        packed = pack(call)
-        key = call.tool, packed, call.error, "marked_bad" if is_marked_bad else call.status
-        tally: Failure | Noise | None = self.failures.get(key)
-        if tally is None:
-            cause = Cause.DENIED if is_marked_bad else _cause_of(call, packed)
-            tally = self.noise.get((call.tool, cause))
-        if tally is None:
-            shown = scrub_call(call)
-            complaint = _complaint(shown, packed)._replace(cause=cause)
-            if cause.weight:
-                tally = self.failures[key] = Failure(packed, shown, complaint, is_marked_bad)
+            failure.at += shift
+            if (known := self.failures.setdefault(key, failure)) is failure:
+                continue
+            if known.at == _UNPLACED:
+                known.at = failure.at
             else:
-                tally = self.noise[call.tool, cause] = Noise(complaint.text)
-        tally.times += 1
-        # With no runs on record, a retry is told by its arguments.
-        tally.runs.add(call.run or str(crc32(packed.encode())))
-        if isinstance(tally, Failure) and len(tally.retries) < _RETRIES:
-            waiting = self._awaiting.setdefault((call.run, call.tool), [])
-            waiting[:] = [*(one for one in waiting[-3:] if one is not tally), tally]
+                known.times += failure.times
 
-    def _follow(self, success: Call) -> None:
-        key = success.run, success.tool
-        for failure in self._awaiting[key]:
-            failure.retries.append(success.args)
-        self._awaiting[key] = [one for one in self._awaiting[key] if len(one.retries) < _RETRIES]
-        if not self._awaiting[key]:
-            del self._awaiting[key]
+    def sample(self, tool: str) -> dict[int, Call]:
+        """Some of a tool's successes, by their places."""
+        self._thin(tool)
+        return dict(sorted(self.samples[tool].values()))
+
+    def _add_success(self, call: Call, at: int, text: str) -> None:
+        self.successes[call.tool] += 1
+        key = zlib.crc32(text.encode(errors="replace"))
+        if key <= self._highest.get(call.tool, key):
+            sample = self.samples[call.tool]
+            sample.setdefault(key, (at, call._replace(result=NO_RESULT)))
+            if len(sample) > 2 * SAMPLE_SIZE:
+                self._thin(call.tool)
+
+    def _thin(self, tool: str) -> None:
+        sample = self.samples[tool]
+        if len(sample) > SAMPLE_SIZE:
+            kept = sorted(sample)[:SAMPLE_SIZE]
+            self.samples[tool] = {key: sample[key] for key in kept}
+            self._highest[tool] = kept[-1]
+
+    def _add_failure(self, call: Call, at: int, text: str) -> Failure:
+        key = call.tool, text, call.error, call.status, call.by
+        if failure := self.failures.get(key):
+            failure.times += 1
+        else:
+            call = call._replace(result=NO_RESULT)
+            failure = self.failures[key] = Failure(call, at, read_error(call))
+        return failure
+
+    def _place(self, call: Call, at: int) -> None:
+        """A bad call that is in the log has a past, which may explain it."""
+        call = call._replace(status="refused", result=NO_RESULT)
+        key = call.tool, _essence(call), call.run
+        if key not in self.failures:
+            self.failures[key] = Failure(call, at, read_error(call), is_marked_bad=True, times=0)
+        elif self.failures[key].at == _UNPLACED:
+            self.failures[key].at = at
+
+    def _store(self, rows: list[tuple[Json, ...]]) -> None:
+        if rows:
+            self.blocks.append(Block(self._length, zlib.compress(pickle.dumps(rows), 1)))
+            self._length += len(rows)
+
+
+def calls_in(blocks: Iterable[Block]) -> Iterator[tuple[int, Call, bool]]:
+    """Each call, with its place and whether it is a success that rules must allow."""
+    for start, data in blocks:
+        for at, row in enumerate(pickle.loads(zlib.decompress(data)), start):
+            is_success, tool, args, status, error, run, context, time, result = row
+            call = Call(tool, args, status, error, run, context, time, (), None, None, result)
+            yield at, call, is_success
+
+
+def _follow(awaiting: dict[tuple[str, str], list[Failure]], success: Call) -> None:
+    key = success.run, success.tool
+    for failure in awaiting[key]:
+        failure.retries.append(success.args)
+    awaiting[key] = [one for one in awaiting[key] if len(one.retries) < _RETRIES]
+    if not awaiting[key]:
+        del awaiting[key]
+
+
+def _kept(result: Json) -> Json:
+    """No learned rule reads a long plain text, such as a file."""
+    is_long = type(result) is str and len(result) > _LONGEST_TEXT_RESULT
+    return result[:_LONGEST_TEXT_RESULT] if is_long and result.lstrip()[:1] not in "{[" else result
 
 
 def _essence(call: Call) -> str:
     """The same for two calls that differ only in the order of keys, or in the model's remarks."""
     args = call.args
     if isinstance(args, dict):
-        args = {key: value for key, value in args.items() if key not in REMARK_KEYS}
+        args = {key: value for key, value in args.items() if key not in WORDS["remark_keys"]}
     return json.dumps(args, sort_keys=True, default=str)
-
-
-def _complaint(call: Call, packed: Packed) -> Complaint:
-    return read_error(call.error, packed, is_script=script_in(call.tool, call.args) is not None)
-
-
-def _cause_of(call: Call, packed: Packed) -> Cause:
-    if interrupted(call):
-        return Cause.CANCELLED
-    cause, text, _ = _complaint(call, packed)
-    if call.status == "refused":
-        return cause if cause in (Cause.INVALID, Cause.OVER_LIMIT) else Cause.DENIED
-    script = script_in(call.tool, call.args)
-    if script is None:
-        is_about_the_call = cause not in (Cause.UNEXPLAINED, Cause.SILENT)
-    else:
-        # A refusal is brief. In a long report, "denied" is the code under test speaking.
-        is_refusal = cause is Cause.DENIED and call.error.strip().count("\n") < _LINES_OF_A_REFUSAL
-        is_about_the_call = is_refusal or cause is Cause.NO_PROGRAM or bool(_USAGE.search(text))
-    if cause.weight and not is_about_the_call and runs_a_check(call.tool, script):
-        return Cause.RED
-    return cause

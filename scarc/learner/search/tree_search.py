@@ -1,139 +1,160 @@
-"""Monte Carlo tree search over conjunctions of candidate tests, and two baselines.
+"""Monte Carlo tree search over conjunctions of candidate tests, and a greedy baseline.
 
-A node of the tree is a condition, and a move adds one test to it. Every condition that is met
-on the way is scored with R = -w1·FPR - w2·FNR - w3·Len. The answer is the best one that blocks
-no success and that the evidence supports.
+A node of the tree is a condition, and a move adds one test to it. The reward
+R = -w1·FPR - w2·FNR - w3·Len steers the search. The conditions that it meets and that block no
+success are its answers, ranked by their posterior.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
-from scarc.learner.candidates.candidate import Candidate
-from scarc.learner.search.table import Table
+from scarc.learner.candidates.candidate import Candidate, Pool
+from scarc.learner.candidates.table import Rows
+from scarc.learner.search import score
 from scarc.learner.settings import Settings
+from scarc.learner.weights import WEIGHTS, bits_of, once
 
-MAX_MOVES = 4
+MAX_MOVES = 3
 _EXPLORATION = 0.3
-_ROLLOUT_TRIES = 3
+_ROLLOUT_TRIES = 2
+_HOPELESS = -3.0  # bits, below which no condition is even a warning
 
 
-class ScoredCondition(NamedTuple):
-    """A scored condition."""
+class Scored(NamedTuple):
+    """A condition, with the rows that it blocks."""
 
     parts: tuple[Candidate, ...]
     moves: frozenset[int]
-    successes: int  # the sets of calls that it blocks
-    failures: int
-    bits: float  # what its tests cost, less what they explain
+    successes: Rows
+    failures: Rows
+    runs: int
+    posterior: score.Posterior
+    rank: float  # its odds over chance, less what it leaves unexplained
     reward: float
-    ceiling: float  # no condition that extends it has a higher reward
-
-    @property
-    def is_whole(self) -> bool:
-        return any(part.stands_alone for part in self.parts)
-
-    @property
-    def is_pointed_at(self) -> bool:
-        """Whether the error names something that it tests."""
-        return any(part.is_named for part in self.parts)
+    ceiling: float  # no condition that extends it has a higher rank
 
 
 class SearchSpace:
-    """One search: what may be tested, the failures to cover, and the best answer so far."""
+    """One search: what may be tested, the failures to explain, and the answers so far."""
 
     def __init__(
         self,
-        table: Table,
-        candidates: Sequence[Candidate],
-        anchor: int,
-        failures: int,
-        is_supported: Callable[[ScoredCondition], bool],
+        pool: Pool,
+        failures: Rows,
+        runs: Sequence[str],
         settings: Settings,
+        refuted: Container[frozenset[object]] = (),
+        floor: float = _HOPELESS,
     ) -> None:
-        """`anchor` is the row of the one among the `failures` that must be blocked."""
-        self._table = table
-        self._anchor = anchor
-        self._failures = failures
-        self._is_supported = is_supported
-        self._weights = settings.weights
+        """`runs` has each failure's run. Conditions that rank below `floor` are of no use."""
+        self.pool, self._runs, self._refuted = pool, runs, refuted
+        self._failures, self._weights, self._margin = failures, settings.weights, settings.margin
+        self._calls = [repr(one.call.args) for one in pool.failures.calls]
+        self._draws: dict[Rows, tuple[int, int]] = {}
+        self._wording = score.wording(pool.causes)
+        self._to_beat = floor - self._margin
         self.left = settings.budget
-        self.best: ScoredCondition | None = None
-        self._to_beat = -math.inf
-        self.candidates = sorted(candidates, key=lambda one: one.net_bits)
-        self._clues = _explained(candidates)
-        self._gains = [
-            (move, one.bits - one.bonus)
-            for move, one in enumerate(self.candidates)
-            if one.bonus > one.bits
-        ]
-        self._scored: dict[frozenset[int], ScoredCondition] = {}
-        self.root = ScoredCondition((), frozenset(), table.successes, failures, 0, -math.inf, 0)
+        self.answers: list[Scored] = []
+        self._scored: dict[frozenset[Candidate], Scored] = {}
+        self._gains: dict[str, float] = {}
+        self.root = Scored(
+            (), frozenset(), pool.successes.rows, failures, 0, score.Posterior(0, 0), 0, 0, math.inf
+        )
+        hopes = {one: self._hope(one) for one in pool.found.values()}
+        for one, hope in hopes.items():
+            for clue in (*one.clue_bits, one.fit) if hope > 0 else ():
+                self._gains[clue] = max(hope, self._gains.get(clue, 0))
+        singles = [self._score(one.lineage, frozenset()) for one in hopes]
+        singles = [one for one in singles if one.ceiling > self._to_beat]
+        singles.sort(key=lambda one: (bool(one.successes), -one.rank))
+        self.singles = singles
+        self.candidates = [one.parts[-1] for one in singles]
+        self._hopes = [hopes[one] for one in self.candidates]
 
-    def extended(self, draft: ScoredCondition, move: int) -> ScoredCondition:
-        moves = draft.moves | {move}
-        if moves not in self._scored:
+    @staticmethod
+    def _hope(one: Candidate) -> float:
+        """The most that adding a test can gain."""
+        return one.bits + sum(one.clue_bits.values()) + WEIGHTS.get(one.fit, 0)
+
+    def extended(self, condition: Scored, move: int) -> Scored:
+        moves = condition.moves | {move}
+        parts = tuple(dict.fromkeys((*condition.parts, *self.candidates[move].lineage)))
+        if (key := frozenset(parts)) not in self._scored:
             self.left -= 1
-            parts = {one.predicate: one for one in (*draft.parts, *self.candidates[move].lineage)}
-            found = self._scored[moves] = self._score(tuple(parts.values()), moves)
-            is_better = found.reward > self._to_beat
-            if is_better and found.is_whole and not found.successes and self._is_supported(found):
-                self.best, self._to_beat = found, found.reward + 1e-9
-        return self._scored[moves]
+            found = self._scored[key] = self._score(parts, moves)
+            is_answer = found.failures and not found.successes and found.rank > self._to_beat
+            if is_answer and frozenset(part.predicate for part in parts) not in self._refuted:
+                self.answers.append(found)
+                self._to_beat = max(self._to_beat, found.rank - self._margin)
+        return self._scored[key]
 
-    def moves(self, draft: ScoredCondition) -> Iterator[int]:
-        """Cheapest first. Once no success is blocked, only a test that explains more can help."""
-        if len(draft.moves) == MAX_MOVES:
+    def moves(self, condition: Scored) -> Iterator[int]:
+        """The likeliest first. Once no success is blocked, only a test that explains more helps."""
+        if len(condition.moves) >= MAX_MOVES:
             return
-        is_finished = not draft.successes and draft.is_whole
-        slots = {part.slot for part in draft.parts}
         for move, one in enumerate(self.candidates):
-            if one.slot in slots or (is_finished and not one.bonus):
-                continue
-            if self._is_affordable(draft, one):
+            if not condition.parts:
+                if one.features[:1] != once("test.guard"):
+                    yield move
+            elif (
+                condition.ceiling + min(0, self._hopes[move]) > self._to_beat
+                and (condition.successes & ~one.successes or one.clues)
+                and one.failures & condition.failures & self.pool.anchor_rows
+                and not any(_overlap(one, part) for part in condition.parts)
+            ):
                 yield move
 
-    def is_promising(self, draft: ScoredCondition) -> bool:
-        return draft.ceiling > self._to_beat
+    def is_promising(self, condition: Scored) -> bool:
+        return condition.ceiling > self._to_beat
 
-    def _is_affordable(self, draft: ScoredCondition, one: Candidate) -> bool:
-        least = draft.ceiling - self._weights.length * max(0, one.bits - one.bonus)
-        return least > self._to_beat
+    def draws(self, failures: Rows) -> tuple[int, int]:
+        """The runs, and the draws: one a run, and at most two for one and the same call."""
+        if failures not in self._draws:
+            numbers = list(self.pool.failures.numbers(failures))
+            runs = len({self._runs[n] for n in numbers})
+            self._draws[failures] = runs, min(runs, 2 * len({self._calls[n] for n in numbers}))
+        return self._draws[failures]
 
-    def _score(self, parts: tuple[Candidate, ...], moves: frozenset[int]) -> ScoredCondition:
-        table, weights = self._table, self._weights
-        blocked = table.blocked(table.matches(part.predicate, part.needle) for part in parts)
-        successes, failures = blocked & table.successes, blocked & self._failures
-        if not failures >> self._anchor & 1:  # its tests hold for different elements of a list
-            return ScoredCondition(parts, moves, successes, 0, math.inf, -math.inf, -math.inf)
-        explained = sum(_explained(parts).values())
-        unexplained = sum(self._clues.values()) - explained
-        cost = sum(part.bits for part in parts)
-        false_positives = successes.bit_count() / max(1, len(table.counts))
-        false_negatives = 1 - failures.bit_count() / self._failures.bit_count()
-        loss = weights.false_negatives * false_negatives + weights.length * (cost + unexplained)
-        to_gain = min(unexplained, -sum(gain for move, gain in self._gains if move not in moves))
-        reward = -weights.false_positives * false_positives - loss
-        ceiling = weights.length * to_gain - loss
-        return ScoredCondition(parts, moves, successes, failures, cost - explained, reward, ceiling)
+    def _score(self, parts: tuple[Candidate, ...], moves: frozenset[int]) -> Scored:
+        pool, successes, failures = self.pool, self.root.successes, self._failures
+        for part in parts:
+            successes, failures = successes & part.successes, failures & part.failures
+        runs, draws = self.draws(failures)
+        # A rule that reads the run blocks every call outside one, so one failure is too little.
+        if not failures & pool.anchor_rows or (runs < 2 and any(p.place.fact for p in parts)):
+            return self.root._replace(parts=parts, failures=0, reward=-9, ceiling=-math.inf)
+        length, fit = -bits_of(score.features_of(parts)), score.best_fit(parts)
+        total = len(pool.successes.calls)
+        found = score.evidence(draws, self.draws(self._failures)[1], total)
+        recurrence = score.recurrence(runs / max(part.values for part in parts))
+        posterior = score.Posterior(
+            self._wording - length + found, self._wording + WEIGHTS.get(fit, 0) + recurrence
+        )
+        false_positives = pool.successes.count(successes) / max(1, total)
+        false_negatives = 1 - pool.failures.count(failures) / pool.failures.count(self._failures)
+        rank = posterior.over_chance + WEIGHTS["left.unexplained"] * false_negatives
+        w1, w2, w3 = self._weights
+        reward = -w1 * false_positives - w2 * false_negatives - w3 * length
+        claimed = {fit, *(clue for part in parts for clue in part.clues)}
+        gains = sorted(gain for clue, gain in self._gains.items() if clue not in claimed)
+        ceiling = rank + sum(gains[-2:]) - bits_of(f for part in parts for f in part.alone)
+        return Scored(parts, moves, successes, failures, runs, posterior, rank, reward, ceiling)
 
 
-def _explained(parts: Sequence[Candidate]) -> dict[str, float]:
-    """A clue counts once, however many tests account for it."""
-    clues: dict[str, float] = {}
-    for part in parts:
-        for clue, bonus in part.explains:
-            clues[clue] = max(bonus, clues.get(clue, 0))
-    return clues
+def _overlap(one: Candidate, other: Candidate) -> bool:
+    """Whether two tests would say the same thing twice."""
+    is_list = one.place.kind in ("shell.flags", "sql.tables", "sql.columns")
+    return one is other or (not is_list and one.place.column == other.place.column)
 
 
 class _Node:
-    __slots__ = ("children", "draft", "total", "untried", "visits")
+    __slots__ = ("children", "condition", "total", "untried", "visits")
 
-    def __init__(self, draft: ScoredCondition, problem: SearchSpace) -> None:
-        self.draft = draft
-        self.untried: Iterator[int] | None = problem.moves(draft)
+    def __init__(self, condition: Scored, space: SearchSpace) -> None:
+        self.condition = condition
+        self.untried: Iterator[int] | None = space.moves(condition)
         self.children: list[_Node] = []
         self.visits = 0
         self.total = 0.0
@@ -142,31 +163,31 @@ class _Node:
         return self.total / self.visits + _EXPLORATION * math.sqrt(log_visits / self.visits)
 
 
-def mcts(problem: SearchSpace, random: Random) -> None:
+def mcts(space: SearchSpace, random: Random) -> None:
     """UCT with progressive widening. It ends early once no branch can beat the best answer."""
-    root = _Node(problem.root, problem)
-    while problem.left > 0 and (root.untried or root.children):
-        path = _descend(root, problem)
+    root = _Node(space.root, space)
+    while space.left > 0 and (root.untried or root.children):
+        path = _descend(root, space)
         if path:
-            reward = _rollout(path[-1].draft, problem, random)
+            reward = _rollout(path[-1].condition, space, random)
             for node in path:
                 node.visits += 1
                 node.total += reward
 
 
-def _descend(root: _Node, problem: SearchSpace) -> list[_Node]:
+def _descend(root: _Node, space: SearchSpace) -> list[_Node]:
     """Selection and expansion: the path to a new node, or none where a branch ran out."""
     path = [root]
     while True:
         node = path[-1]
-        node.children = [child for child in node.children if problem.is_promising(child.draft)]
+        node.children = [child for child in node.children if space.is_promising(child.condition)]
         if node.untried and len(node.children) <= 2 * math.sqrt(node.visits):
             for move in node.untried:
-                draft = problem.extended(node.draft, move)
-                if _is_progress(node.draft, draft):
-                    node.children.append(_Node(draft, problem))
+                condition = space.extended(node.condition, move)
+                if _is_progress(node.condition, condition):
+                    node.children.append(_Node(condition, space))
                     return [*path, node.children[-1]]
-                if problem.left <= 0:
+                if space.left <= 0:
                     return []
             node.untried = None
         if not node.children:
@@ -177,38 +198,31 @@ def _descend(root: _Node, problem: SearchSpace) -> list[_Node]:
         path.append(max(node.children, key=lambda child: child.upper_bound(log_visits)))
 
 
-def _is_progress(before: ScoredCondition, after: ScoredCondition) -> bool:
-    is_narrower = after.successes != before.successes or after.bits < before.bits
-    return bool(after.failures) and (is_narrower or not before.is_whole)
+def _is_progress(before: Scored, after: Scored) -> bool:
+    is_better = after.successes != before.successes or after.rank > before.rank
+    return bool(after.failures) and (is_better or not before.parts)
 
 
-def _rollout(draft: ScoredCondition, problem: SearchSpace, random: Random) -> float:
-    """Adds random tests, cheap ones more often, until no success is blocked."""
+def _rollout(condition: Scored, space: SearchSpace, random: Random) -> float:
+    """Adds random tests, likely ones more often, until no success is blocked."""
     for _ in range(_ROLLOUT_TRIES):
-        moves = list(problem.moves(draft)) if draft.successes and problem.left > 0 else []
+        moves = list(space.moves(condition)) if condition.successes and space.left > 0 else []
         if not moves:
             break
-        further = problem.extended(draft, moves[int(len(moves) * random.random() ** 2)])
-        if _is_progress(draft, further):
-            draft = further
-    return draft.reward
+        further = space.extended(condition, moves[int(len(moves) * random.random() ** 2)])
+        if _is_progress(condition, further):
+            condition = further
+    return condition.reward
 
 
-def greedy(problem: SearchSpace, random: Random) -> None:
+def greedy(space: SearchSpace, random: Random) -> None:
     """Takes the test with the best reward, and never goes back."""
-    draft = problem.root
-    while steps := [problem.extended(draft, m) for m in problem.moves(draft) if problem.left > 0]:
-        useful = [step for step in steps if _is_progress(draft, step)]
+    condition = space.root
+    while steps := [space.extended(condition, m) for m in space.moves(condition) if space.left > 0]:
+        useful = [step for step in steps if _is_progress(condition, step)]
         if not useful:
             return
-        draft = max(useful, key=lambda step: step.reward)
+        condition = max(useful, key=lambda step: step.reward)
 
 
-def at_random(problem: SearchSpace, random: Random) -> None:
-    for _ in range(problem.left):
-        draft = problem.root
-        while problem.left > 0 and (moves := list(problem.moves(draft))):
-            draft = problem.extended(draft, random.choice(moves))
-
-
-STRATEGIES = {"mcts": mcts, "greedy": greedy, "random": at_random}
+STRATEGIES = {"mcts": mcts, "greedy": greedy}

@@ -1,70 +1,101 @@
 """Turns a condition into a rule that a person can review: a name, a reason and examples."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
+from dataclasses import replace
 
-from scarc.learner.candidates.candidate import last_key
-from scarc.learner.candidates.priors import SQL_CHANGES
-from scarc.learner.failures.causes import Cause
+from scarc.learner.candidates.knowledge import name_parts
+from scarc.learner.failures.causes import POLICIES, Cause
 from scarc.learner.failures.evidence import Failure
-from scarc.learner.failures.mentions import name_parts
-from scarc.learner.search.successes import Packed, unpack
-from scarc.learner.writing.advice import instead_for
-from scarc.learner.writing.excerpt import tested_part
-from scarc.rules.call import Request
+from scarc.learner.report import Group, group_of, one_line
+from scarc.learner.search.covering import Lesson
+from scarc.learner.writing.advice import advice_for
+from scarc.learner.writing.masking import masked_error, masked_examples
+from scarc.rules.call import Call
 from scarc.rules.codec import rule_id
-from scarc.rules.evaluator import evaluate
 from scarc.rules.model import (
     ORDER_OPS,
-    And,
-    Mode,
     Move,
     Not,
+    Past,
     Predicate,
     Rule,
+    Subject,
+    Test,
     Truth,
     conjuncts,
+    is_list,
+    subjects_in,
     tests_in,
 )
-from scarc.rules.notation import json_text
-from scarc.rules.values import Json
-from scarc.secrets.scrub import scrub
-from scarc.syntax.printer import Example
+from scarc.syntax.printer import print_rule
 
 _LONGEST_NAME = 48
-_LONGEST_REASON = 160
-_LONGEST_EXAMPLE = 400
-_WRAPPED = re.compile(r"""["']message["']: ?"([^"]{12,})"|^Error: \w+\((['"])(.+)\2\)$""")
-_SYMBOLS = {"/": "root", "~": "home", ".": "dot", "*": "all", "^```": "markdown"}
+_SYMBOLS = {"/": "root", "~": "home", ".": "dot", "*": "all", "```": "markdown", "/.": "hidden"}
 
 
-def rule_for(
-    tool: str, condition: Predicate, failures: Sequence[Failure], mode: Mode, taken: Container[str]
-) -> Rule:
-    is_denied = failures[0].complaint.cause in (Cause.DENIED, Cause.RULED_OUT)
-    rule = Rule("", (tool,), condition, (), "L2" if is_denied else "L1", mode, _reason(failures[0]))
-    return rule._replace(name=_name(rule, taken), instead=instead_for(rule, failures))
+def written(
+    lesson: Lesson,
+    failures: Sequence[Failure],
+    sample: Sequence[Call],
+    successes: int,
+    taken: Container[str],
+) -> Group:
+    """`failures` is all that the rule matches, and the lesson's own are those that taught it."""
+    first, fit = lesson.failures[0], lesson.fit
+    is_policy = first.complaint.cause in POLICIES and lesson.mode != "warn"
+    rule = Rule("", (first.call.tool,), fit.condition, (), "L2" if is_policy else "L1", lesson.mode)
+    advice = advice_for(rule, lesson.failures, sample)
+    rule = rule._replace(name=_name(rule, taken), reason=_reason(rule, first), instead=advice.text)
+    group = replace(group_of(failures), cause=first.complaint.cause, error=group_of([first]).error)
+    examples = masked_examples(rule, [one.call for one in lesson.failures], fit.nearest)
+    return replace(
+        group,
+        rule=rule,
+        source=print_rule(rule, examples, f"Learned from {group.support}."),
+        examples=examples,
+        still_allowed=[example.args for example in examples if not example.blocked],
+        confidence=fit.confidence,
+        successes=successes,
+        failed=advice.failed,
+        worked=advice.worked,
+    )
 
 
-def one_line(text: str, limit: int = _LONGEST_REASON) -> str:
-    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+def _reason(rule: Rule, failure: Failure) -> str:
+    cause = failure.complaint.cause
+    if cause is Cause.PERSON:
+        return "A person has refused such calls again and again."
+    text = masked_error(rule, failure.call)
+    if cause in POLICIES:
+        return one_line(text) or "A call like this was refused."
+    return one_line(f"Such calls have failed: {text}" if text else "Such calls have failed.")
 
 
-def _reason(failure: Failure) -> str:
-    text = failure.complaint.text
-    if inner := _WRAPPED.search(text):
-        text = inner[1] or inner[3]
-    if len(text) < 40 and not failure.complaint.cause.is_refusal:
-        return one_line(
-            f"Calls like this kept failing: {text}" if text else "Such calls kept failing."
-        )
-    return one_line(text) or "A call like this was refused."
+def _telling(condition: Predicate) -> list[Predicate]:
+    """A test that something exists says nothing beside another test of it."""
+    parts = conjuncts(condition)
+
+    def is_guard(part: Predicate) -> bool:
+        if not isinstance(part, Test) or part.op != "exists":
+            return False
+        steps, root = part.subject
+        others = (s for other in parts if other is not part for s in subjects_in(other))
+        return any(s.root == root and s.steps[: len(steps)] == steps for s in others)
+
+    return [part for part in parts if not is_guard(part)]
+
+
+def _key_of(subject: Subject) -> list[str]:
+    keys = [step for step in subject.steps if isinstance(step, str)]
+    if isinstance(subject.root, Past) and not keys:
+        keys = [f"{subject.root.name} {subject.root.tools[0]}"]
+    return name_parts(keys[-1] if keys else getattr(subject.root, "name", "total"))
 
 
 def _name(rule: Rule, taken: Container[str]) -> str:
     """It depends on the condition alone, unless another rule has it."""
-    words = [word for part in conjuncts(rule.condition) for word in _words(part)]
+    words = [word for part in _telling(rule.condition) for word in _words(part)]
     views = {step for test in tests_in(rule.condition) for step in test.subject.steps}
     if Move.SHELL not in views and Move.SQL not in views:
         words = name_parts(re.split(r"__|[./:]", rule.tools[0])[-1]) + words
@@ -78,12 +109,15 @@ def _name(rule: Rule, taken: Container[str]) -> str:
 
 
 def _words(part: Predicate) -> list[str]:
-    test = next(tests_in(part))
-    key = name_parts(last_key(test.subject))
+    test = next(tests_in(part), None)
+    if test is None:
+        return []
+    key = _key_of(test.subject)
     if isinstance(part, Not):
-        return ["without", *key]
-    if isinstance(part, And):
-        return ["other", *key]
+        return ["without" if test.op == "exists" else "other", *key]
+    if isinstance(test.operand, Subject):
+        relation = {"==": "same_as", "!=": "not", ">": "over"}.get(test.op, "under")
+        return [*key, relation, *_key_of(test.operand)]
     if test.op in ORDER_OPS:
         length = ["length"] * (Move.LEN in test.subject.steps)
         return [
@@ -94,55 +128,18 @@ def _words(part: Predicate) -> list[str]:
         ]
     if test.op == "exists" or isinstance(test.operand, Truth):
         return ["not"] * (test.operand is Truth.FALSE) + key
-    values = test.operand if isinstance(test.operand, tuple) else (test.operand,)
+    values = test.operand if is_list(test.operand) else (test.operand,)
     if key == ["flags"]:  # spellings of one flag
         values = (max(map(str, values), key=len),)
-    if values == SQL_CHANGES:
+    if len(values) > 3 and key == ["verb"]:
         return ["changes"]
     text = " ".join(map(str, values[:3]))
     if text in _SYMBOLS:
         return [_SYMBOLS[text]]
     if test.op == "matches":
-        text = "unquoted url" if "https?" in text else re.sub(r"\\[a-z]", " ", text)
+        text = (
+            "unquoted url"
+            if "https?" in text
+            else re.sub(r"\\[a-z]|\(\?i\)|\[.*?]|{.*?}", " ", text)
+        )
     return re.findall(r"[a-z0-9]+", text.lower())
-
-
-def allowed_calls(rule: Rule, nearest: Sequence[Packed]) -> list[tuple[Json, Json]]:
-    return [tested_part(rule, *scrub(list(unpack(packed)))) for packed in nearest]
-
-
-def examples_for(
-    rule: Rule, failures: Sequence[Failure], nearest: Sequence[Packed]
-) -> list[Example]:
-    refused = [tested_part(rule, one.shown.args, one.shown.context) for one in failures[:20]]
-    refused.sort(key=lambda call: len(json_text(call)))
-    return [
-        *list(_holding(rule, refused, blocked=True))[:2],
-        *_holding(rule, allowed_calls(rule, nearest), blocked=False),
-    ]
-
-
-def _holding(rule: Rule, calls: Sequence[tuple[Json, Json]], *, blocked: bool) -> Iterator[Example]:
-    """Taking out a secret, or cutting a long text, may change what the rule says of a call."""
-    (tool,) = rule.tools
-    seen = set()
-    for whole, context in calls:
-        for args in _shortenings(whole):
-            text = json_text([args, context])
-            is_writable = len(text) <= 2 * _LONGEST_EXAMPLE and not re.search("NaN|Infinity", text)
-            if is_writable and evaluate(rule, Request(tool, args, context)) is blocked:
-                if text not in seen:
-                    yield Example(blocked, tool, args, context)
-                seen.add(text)
-                break
-
-
-def _shortenings(args: Json) -> Iterator[Json]:
-    """The arguments whole, or with a long text cut down to one of its lines."""
-    if not isinstance(args, dict):
-        return
-    key = max(args, key=lambda key: len(json_text(args[key])), default="")
-    if isinstance(args.get(key), str) and len(args[key]) > _LONGEST_EXAMPLE:
-        for line in filter(str.strip, args[key].splitlines()[:100]):
-            yield {**args, key: line[:_LONGEST_EXAMPLE]}
-    yield args

@@ -1,0 +1,299 @@
+"""Walks a failed call, and draws the tests that each of its values allows."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from scarc.learner.candidates import history, locations, numbers, shell, text
+from scarc.learner.candidates.candidate import Place, Pool
+from scarc.learner.candidates.knowledge import WORDS, name_parts
+from scarc.learner.candidates.table import Observed
+from scarc.learner.failures.causes import Cause
+from scarc.learner.weights import WEIGHTS, once
+from scarc.rules.context import FOLDERS
+from scarc.rules.model import ALWAYS, Move, Not, Subject, Test, Variable
+from scarc.rules.notation import can_be_key, is_name
+from scarc.rules.reading import Steps
+from scarc.rules.values import CONTAINERS, Json, Undecided, is_absent, text_of
+from scarc.rules.views import VIEWS, text_reader
+from scarc.rules.views.shell.arguments import is_script
+
+_URL = re.compile(r"[a-zA-Z][\w+.-]*://\S+")
+_PATH = re.compile(
+    r"[~.]{0,2}/[^\n]*|[\w.@+-]+(?:/[\w.@+-]*)+|[A-Za-z]:\\.*|\.?[\w-]*\.[a-z]\w{0,5}"
+)
+_PATH_KEYS = {"path", "paths", "file", "files", "filename", "dir", "directory", "folder", "cwd"}
+_SQL = re.compile(r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*([a-zA-Z]+)\s+\S", re.DOTALL)
+_SQL_KEYS = {"sql", "query", "statement", "stmt"}
+_WIDEST = 24  # keys of an object, or values of a list, that are looked at
+_DEEPEST = 6
+_MOST_RECORDS = 8
+
+
+def scopes_of(failure: Observed) -> list[Steps]:
+    """The lists of the call from which a rule could pick one record."""
+    return list(_scopes(failure.call.tool, failure.reading.arguments.value, ()))[:3] or [()]
+
+
+def _scopes(tool: str, value: Json, steps: Steps) -> Iterator[Steps]:
+    for key, inner in _members(value) if len(steps) < _DEEPEST else ():
+        if _is_script(tool, key, inner):
+            yield (*steps, key, Move.SHELL)
+        elif _is_sql(key, inner):
+            yield (*steps, key, Move.SQL)
+        elif isinstance(inner, list) and isinstance(inner[0], dict):
+            yield (*steps, key)
+        else:
+            yield from _scopes(tool, inner, (*steps, key))
+
+
+def _members(value: Json) -> list[tuple[str, Json]]:
+    items = value.items() if isinstance(value, dict) else ()
+    found = [(k, v) for k, v in items if can_be_key(k) and k not in WORDS["remark_keys"]]
+    return [(key, inner) for key, inner in found if not is_absent(inner)][:_WIDEST]
+
+
+def _is_script(tool: str, key: str, value: Json) -> bool:
+    """One word in capitals is a choice, such as a protocol's command."""
+    is_choice = isinstance(value, str) and value.isupper() and value.isidentifier()
+    return is_script(tool, key, value) and not is_choice
+
+
+def _is_sql(key: str, value: Json) -> bool:
+    start = _SQL.match(value[:1000]) if isinstance(value, str) else None
+    if start is None or start[1].lower() not in WORDS["sql_verbs"]:
+        return False
+    if key.lower() in _SQL_KEYS or start[1].isupper():
+        return True
+    return key not in WORDS["prose_keys"] and bool(re.search(r"\b(?:from|into|table|set)\b", value))
+
+
+def draw(pool: Pool) -> None:
+    call, arguments = pool.anchor.call, pool.anchor.reading.arguments.value
+    pool.choices = max(1, len(_members(arguments)))
+    if not pool.successes.calls:
+        pool.add(
+            Place(Subject(("",)), "argument"),
+            ALWAYS,
+            lambda table: table.rows,
+            once("test.tool"),
+            named="value" if pool.mentions.names(call.tool) else "",
+            about=call.tool,
+        )
+    if isinstance(arguments, dict):
+        _object(pool, Place(Subject(()), "argument"), arguments)
+    for name, value in _members(call.context):
+        if is_name(name) and name not in (*FOLDERS, "now", "tool"):
+            subject = Subject((), Variable(name))
+            is_always_given = not pool.successes.column(subject).undecided
+            guard = () if is_always_given else (Test(subject, "exists"),)
+            _value(pool, Place(subject, "context", name, guard=guard), value)
+    history.draw(pool)
+    numbers.pairs(pool)
+
+
+def _object(pool: Pool, place: Place, members: Mapping[str, Json]) -> None:
+    for key, value in _members(members):
+        inner = place.then(key)._replace(key=key)
+        if place.kind != "context":
+            inner = inner._replace(kind=_kind_of(key))
+        _presence(pool, inner, is_given=True)
+        is_new = pool.successes.calls and not pool.successes.column(inner.column).present
+        if is_new and pool.mentions.names_key(key) and key in pool.mentions.quoted:
+            continue  # the argument itself is the fault, whatever it holds
+        if len(inner.subject.steps) <= _DEEPEST:
+            _value(pool, inner, value)
+    usual = [key for one in pool.successes.calls[:200] for key in _keys_at(one, place.subject)]
+    wanted = pool.mentions.quoted if re.search("requir|missing", pool.mentions.text) else []
+    stated = [key for key in wanted if key.isidentifier() and not place.subject.steps]
+    for key in list(dict.fromkeys(stated + usual))[:_WIDEST]:
+        if is_absent(members.get(key)) and can_be_key(key) and key not in WORDS["remark_keys"]:
+            _presence(pool, place.then(key)._replace(key=key), is_given=False)
+
+
+def _keys_at(call: Observed, subject: Subject) -> list[str]:
+    value = call.reading.arguments.value if subject.root is None else None
+    for step in subject.steps:
+        value = value.get(step) if isinstance(value, dict) else None
+    return list(value) if isinstance(value, dict) else []
+
+
+def _kind_of(key: str) -> str:
+    last = "".join(name_parts(key)[-1:])
+    if last in WORDS["incidental_keys"]:
+        return "incidental"
+    return "prose" if last in WORDS["prose_keys"] else "argument"
+
+
+def _presence(pool: Pool, place: Place, *, is_given: bool) -> None:
+    test = Test(place.subject, "exists")
+    is_named = pool.mentions.names_key(place.key)
+    if is_given and pool.successes.column(place.column).present == pool.successes.rows != 0:
+        return
+    if is_given and not pool.successes.calls and place.key not in pool.mentions.quoted:
+        return
+    pool.add(
+        place._replace(kind="argument"),
+        test if is_given else Not(test),
+        lambda table: table.column(place.column).present ^ (0 if is_given else table.rows),
+        once("test.present" if is_given else "test.absent"),
+        fits=[Cause.INVALID, Cause.UNSUPPORTED, Cause.UNEXPLAINED] if is_named else [],
+        is_about_absence=True,
+    )
+
+
+def _value(pool: Pool, place: Place, value: Json) -> None:
+    steps, scope = place.subject.steps, pool.failures.scope
+    if scope and isinstance(scope[-1], Move) and (steps, place.subject.root) == (scope[:-1], None):
+        _viewed(pool, place, value, scope[-1])
+        return
+    if _is_script(pool.anchor.call.tool, place.key, value) or _is_sql(place.key, value):
+        return  # it has a search of its own
+    if isinstance(value, dict):
+        _object(pool, place, value)
+    elif isinstance(value, list):
+        _length(pool, place._replace(kind="argument"), value)
+        for element in value[:_MOST_RECORDS]:
+            if steps == scope and isinstance(element, dict):
+                _object(pool, place, element)
+            elif element is not None and not isinstance(element, CONTAINERS):
+                # An address outside a list of domains is one that the rule has picked.
+                is_picked = (
+                    bool(locations.ADDRESS.fullmatch(text_of(element))) or place.key in _PATH_KEYS
+                )
+                _scalar(pool, place if is_picked else place.then(Move.EACH), element)
+    else:
+        pool.scalars.append((place, value))
+        _scalar(pool, place, value)
+        if isinstance(value, str):
+            _length(pool, place._replace(kind="argument"), value)
+
+
+def _length(pool: Pool, place: Place, value: str | list[Json]) -> None:
+    is_worth_it = isinstance(value, list) or len(value) > text.LONGEST_VALUE
+    if is_worth_it or {Cause.LIMIT, Cause.INVALID}.intersection(pool.causes):
+        numbers.bounds(pool, place.then(Move.LEN), len(value), is_length=True)
+
+
+def _scalar(pool: Pool, place: Place, value: Json) -> None:
+    is_argument = "." not in place.kind
+    number = numbers.finite(value)
+    is_word = isinstance(value, str) and Move.EACH in place.subject.steps
+    if number is not None and is_argument and not is_word:
+        numbers.bounds(pool, place, number)
+    if not isinstance(value, str):
+        if number is not None or isinstance(value, bool):
+            text.equal(pool, place, value)
+        return
+    if _URL.fullmatch(value):
+        _record(pool, place.then(Move.URL), Move.URL, text_reader(Move.URL)(value))
+        return
+    is_path = not _PATH_KEYS.isdisjoint(name_parts(place.key)[-1:]) and "\n" not in value
+    if value and (is_path or (_PATH.fullmatch(value) and (is_argument or "shell" in place.kind))):
+        locations.path(pool, place, value)
+        if is_path or value[0] in "/~.":
+            return
+    text.equal(pool, place, value)
+    if locations.ADDRESS.fullmatch(value):
+        locations.host(pool, place, value, is_address=True)
+        return
+    text.affixes(pool, place, value)
+    if pool.mentions.repeats(value) or (is_argument and pool.mentions.names_key(place.key)):
+        text.characters(pool, place, value)
+    if is_argument and Move.EACH not in place.subject.steps:
+        text.closed(pool, place, value)
+    if is_argument and len(value.split()) > 1:
+        text.words(pool, place, value)
+
+
+def _viewed(pool: Pool, place: Place, value: Json, view: Move) -> None:
+    """A script or SQL: each of its records, and then how it is written."""
+    scope = place.then(view)._replace(key="")
+    records = [node.value for node in pool.anchor.records(pool.failures.scope)]
+    records = [one for one in records if isinstance(one, dict)]
+    readable = [r for r in records if not any(isinstance(v, Undecided) for v in r.values())]
+    if view is Move.SHELL:
+        readable = [one for one in readable if one["program"]]
+        readable.sort(
+            key=lambda one: (
+                not pool.mentions.names(one["program"]) and one["program"] != pool.mentions.speaker
+            )
+        )
+    pool.choices += len(readable[1:])
+    for record in readable[:_MOST_RECORDS]:
+        parents = shell.heads(pool, scope, record, readable) if view is Move.SHELL else ()
+        if parents or view is Move.SQL:
+            _record(pool, scope._replace(parents=parents), view, record)
+    if not isinstance(value, str):
+        return
+    place = place._replace(kind="text", key="")
+    if view is Move.SHELL:
+        shell.guards(pool, place, readable[:_MOST_RECORDS])
+    if view is Move.SQL:
+        names = " ".join(str(v) for one in readable for k, v in one.items() if k != "verb")
+        data = " ".join(re.findall(r"'[^']*'|--.*|/\*.*?\*/", value))
+        known = frozenset(re.findall(r"\w+", f"{names} {data}".lower())) | WORDS["sql_words"]
+        text.words(pool, place, value, but=known - WORDS["sql_verbs"])
+    elif len(readable) < len(records) or {Cause.SYNTAX, Cause.MISSING}.intersection(pool.causes):
+        shell.slips(pool, place, value)
+        text.words(pool, place, value, but=frozenset(re.findall(r"\w+", value.lower())))
+
+
+def _record(pool: Pool, scope: Place, view: Move, record: Json) -> None:
+    """Every field that the view's record declares."""
+    for name, field in VIEWS[view].fields.items() if isinstance(record, dict) else ():
+        kind = f"{view.value}.{name}"
+        place = scope.then(name, *([Move.EACH] if field.is_list else []))._replace(key="")
+        place = place._replace(kind=kind if f"at.{kind}" in WEIGHTS else "field")
+        found = record.get(name)
+        values = [] if is_absent(found) else found[:_WIDEST] if field.is_list else [found]
+        if kind == "shell.flags":
+            shell.flags(pool, place, record)
+        elif kind not in (
+            "shell.program",
+            "shell.subcommand",
+            "shell.positionals",
+            "shell.executable",
+        ):
+            for value in values:
+                _field(pool, place, kind, value, record)
+
+
+def _field(pool: Pool, place: Place, kind: str, value: Json, record: Json) -> None:
+    if kind == "url.host":
+        locations.host(pool, place, value)
+    elif kind == "url.path":
+        locations.url_path(pool, place, value)
+    elif kind in ("shell.args", "shell.stdin") and _is_sql("", value):
+        for statement in text_reader(Move.SQL)(value)[:1]:
+            verb = place.then(Move.SQL, "verb")._replace(kind="sql.verb")
+            text.equal(pool, verb, statement["verb"])
+    elif kind == "shell.args":
+        if value[:1] == "-" and value not in record["flags"] and pool.mentions.repeats(value):
+            text.characters(pool, place, value)
+    elif kind in ("shell.operands", "shell.writes"):
+        if value not in shell.subcommand_of(record):
+            is_about = kind == "shell.writes" or any(
+                map(pool.mentions.repeats, (value, value.rstrip("/"), value.rpartition("/")[2]))
+            )
+            anywhere = place._replace(parents=())  # whatever the program
+            if _URL.fullmatch(value):
+                _scalar(pool, anywhere, value)
+            elif is_about and _PATH.fullmatch(value):
+                locations.path(pool, anywhere, value)
+            _scalar(pool, place, value)
+    elif kind in ("sql.columns", "sql.literals") and record["tables"]:
+        scope = place.subject.steps[:-2]
+        tables = Place(Subject((*scope, "tables", Move.EACH)), "sql.tables")
+        for table in record["tables"][:3]:
+            if parent := text.equal(pool, tables, table):
+                text.equal(pool, place._replace(parents=(parent,)), value)
+    elif kind == "sql.filtered" and not value and record["verb"] in ("DELETE", "UPDATE"):
+        verb = Place(Subject((*place.subject.steps[:-1], "verb")), "sql.verb")
+        if parent := text.equal(pool, verb, record["verb"]):
+            found = text.equal(pool, place._replace(parents=(parent,)), value)
+            if found and (Cause.REFUSED in pool.causes or pool.mentions.names("where")):
+                found.fit = "fits.refused"
+    elif place.kind != "field" or pool.mentions.names(text_of(value)):
+        text.equal(pool, place, value)
+        if kind == "sql.tables":
+            text.affixes(pool, place, value)

@@ -1,0 +1,20 @@
+"""The lists of `knowledge.toml`."""
+
+import re
+import tomllib
+from pathlib import Path
+
+_FILE = tomllib.loads(Path(__file__).with_name("knowledge.toml").read_text(encoding="utf-8"))
+
+WORDS = {name: frozenset(text.split()) for name, text in _FILE["words"].items()}
+FAMILIES = [(tuple(one["values"].split()), re.compile(one["cue"])) for one in _FILE["families"]]
+
+
+def spellings(program: str, flag: str) -> tuple[str, ...]:
+    known = (tuple(text.split()) for text in _FILE["spellings"].get(program, ()))
+    return next((flags for flags in known if flag in flags), (flag,))
+
+
+def name_parts(name: str) -> list[str]:
+    """`dryRun` and `dry_run` are both `dry` and `run`."""
+    return [part.lower() for part in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+", name)]
