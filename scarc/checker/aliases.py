@@ -1,8 +1,10 @@
 """Aliases: the names that a library says are one tool."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
+from scarc.rules.call import Call
 from scarc.rules.patterns import tool_matches
 from scarc.syntax import tree
 from scarc.syntax.problem import Problem
@@ -60,6 +62,13 @@ class Aliases:
         if mains := [self.groups[one][0].text for one in names if one in self.groups]:
             return min(mains)
         return next(self._by_pattern(names[0]), names[0]).text
+
+    def renamed(self, calls: Iterable[Call]) -> Iterable[Call]:
+        """Each under its tool's main name, so that what is learned of the tool is pooled."""
+        if not self.groups:
+            return calls
+        main_name = lru_cache(maxsize=4096)(self.main_name)
+        return (call._replace(tool=main_name(call.tool)) for call in calls)
 
     def fewest(self, refs: Iterable[ToolRef]) -> list[ToolRef]:
         """Without those that the ones before them bring in anyway."""

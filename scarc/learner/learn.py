@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from scarc.checker.library import library_from_text, load_library
+from scarc.checker.library import Library, library_from_text, load_library
 from scarc.errors import InputError
 from scarc.learner.failures.evidence import Evidence
 from scarc.learner.pipeline import learn_from
@@ -39,21 +39,23 @@ def learn(
     text of a file. `bad` is calls that count as refused.
     """
     settings = Settings(seed, Weights(*weights), threshold, budget, mode).checked()
-    rules = _as_rules(known)
+    library, given = _known(known)
+    rules, aliases = library.rules + given, library.catalog.aliases
     evidence = Evidence()
-    evidence.mark_bad(_as_calls(bad))
-    evidence.read(_as_calls(calls))
+    evidence.mark_bad(aliases.renamed(_as_calls(bad)))
+    evidence.read(aliases.renamed(_as_calls(calls)))
     with working(jobs, scheduler) as workers:
         return learn_from(evidence, rules, settings, workers)
 
 
-def _as_rules(known: Iterable[Rule | Path] | Path | str) -> list[Rule]:
+def _known(known: Iterable[Rule | Path] | Path | str) -> tuple[Library, list[Rule]]:
+    """What is given as text or files, and what as rules."""
     if isinstance(known, str):
-        return library_from_text(known, run_examples=False).sound().rules
+        return library_from_text(known, run_examples=False).sound(), []
     given = [known] if isinstance(known, Path) else list(known)
     paths = [Path(one) for one in given if not isinstance(one, Rule)]
-    stored = load_library(paths, run_examples=False).sound().rules if paths else []
-    return stored + [one for one in given if isinstance(one, Rule)]
+    stored = load_library(paths, run_examples=False).sound() if paths else Library([], [], {}, [])
+    return stored, [one for one in given if isinstance(one, Rule)]
 
 
 def _as_calls(records: Iterable[Call | Request | Mapping[str, Json]]) -> Iterator[Call]:

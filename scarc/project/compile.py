@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from scarc.checker.aliases import Aliases
 from scarc.checker.library import DEFAULT_RULES, Library, load_library
 from scarc.errors import InputError
 from scarc.files import as_saved, locked, read_text, write_atomically
@@ -33,8 +35,9 @@ def compile_traces(
     progress: Progress | None = None,
 ) -> tuple[Learned, ReadReport]:
     """With no `file`, nothing is written. `bad` is calls that count as refused."""
-    evidence = Evidence()
-    evidence.mark_bad(bad)
+    library = _library_beside(file or DEFAULT_FILE)
+    aliases, evidence = library.catalog.aliases, Evidence()
+    evidence.mark_bad(aliases.renamed(bad))
     parts = trace_parts(traces)
     if scheduler:
         parts = [
@@ -44,13 +47,16 @@ def compile_traces(
         is_large = sum(map(_size, parts)) > _WORTH_MORE_PROCESSES
         jobs = min(available_cores(), _MOST_PROCESSES) if is_large else 1
     with working(jobs, scheduler, progress) as workers:
-        report = _read(parts, evidence, workers)
-        return add_rules(file, lambda known: learn_from(evidence, known, settings, workers)), report
+        report = _read(parts, evidence, workers, aliases)
+        learn = partial(learn_from, evidence, settings=settings, workers=workers)
+        return add_rules(file, learn, library), report
 
 
-def add_rules(file: Path | None, learn: Callable[[Sequence[Rule]], Learned]) -> Learned:
+def add_rules(
+    file: Path | None, learn: Callable[[Sequence[Rule]], Learned], library: Library | None = None
+) -> Learned:
     """`learn` is given the rules that exist. With no `file`, those are the ones in scars/."""
-    library = _library_beside(file or DEFAULT_FILE)
+    library = library or _library_beside(file or DEFAULT_FILE)
     learned = learn(library.rules)
     if file is None or not learned.rules:
         return learned
@@ -68,7 +74,9 @@ def _size(part: Part) -> int:
     return size * 8 if part.path.suffix == ".gz" else size
 
 
-def _read(parts: Sequence[Part], evidence: Evidence, workers: Workers) -> ReadReport:
+def _read(
+    parts: Sequence[Part], evidence: Evidence, workers: Workers, aliases: Aliases
+) -> ReadReport:
     total = ReadReport()
     batches: list[list[Part]] = []
     room = 0
@@ -78,8 +86,8 @@ def _read(parts: Sequence[Part], evidence: Evidence, workers: Workers) -> ReadRe
             room = _BYTES_A_JOB
         batches[-1].append(part)
         room -= _size(part)
-    jobs = [(batch, evidence.marked_bad) for batch in batches]
-    piped = [_gather([part], evidence.marked_bad) for part in parts if part.is_stdin]
+    jobs = [(batch, evidence.marked_bad, aliases) for batch in batches]
+    piped = [_gather([part], evidence.marked_bad, aliases) for part in parts if part.is_stdin]
     for results in (piped, workers.map("Reading", _gather, jobs)):
         for found, report in results:
             evidence.merge(found)
@@ -88,10 +96,12 @@ def _read(parts: Sequence[Part], evidence: Evidence, workers: Workers) -> ReadRe
     return total
 
 
-def _gather(parts: Sequence[Part], marked_bad: dict[str, set[str]]) -> tuple[Evidence, ReadReport]:
+def _gather(
+    parts: Sequence[Part], marked_bad: dict[str, set[str]], aliases: Aliases
+) -> tuple[Evidence, ReadReport]:
     evidence, report = Evidence(marked_bad), ReadReport()
     for part in parts:
-        evidence.read(read_part(part, report))
+        evidence.read(aliases.renamed(read_part(part, report)))
     return evidence, report
 
 

@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from scarc import Gate
+from scarc import Gate, learn
 from scarc.checker.cache import CheckCache
 from scarc.checker.library import library_from_text, load_library
 from scarc.consolidation.consolidate import consolidate
@@ -91,3 +93,17 @@ def test_a_consolidated_rule_still_follows_the_alias(project):
     assert consolidate([project]).after == 1
     text = (project / "a.scar").read_text()
     assert text.startswith(ONE) and text.count("mcp_shop_refund") == 1
+
+
+def test_learning_pools_the_calls_of_all_names(project, scarc):
+    refused = {"status": "refused", "error": "Forbidden: refunds in prod are not allowed"}
+    calls = [{"tool": name, "args": {"env": "prod"}, **refused} for name in NAMES[1:]]
+    calls += [{"tool": name, "args": {"env": "dev"}, "status": "ok"} for name in NAMES[1:]]
+    assert [rule.tools for rule in learn(calls, known=ONE).rules] == [("refund",)]
+
+    (project / "scars").mkdir()
+    (project / "scars" / "names.scar").write_text(ONE)
+    (project / "calls.jsonl").write_text("\n".join(map(json.dumps, calls)))
+    for _ in range(2):
+        scarc("compile", "calls.jsonl")
+        assert [list(rule.tools) for rule in load_library().sound().rules] == [NAMES]
