@@ -51,9 +51,11 @@ class Recheck:
     def rule(
         self, node: tree.Constraint, lets: Mapping[str, Binding], is_standard: bool
     ) -> CheckedRule:
-        memory = self._memory
+        memory, checked = self._memory, self._rules.get(node)
+        if checked and self._are_tools_same and not checked.used and node not in self._outdated:
+            memory.rules[node] = checked  # as for most rules at each keystroke
+            return checked
         catalog = self._for_standard if is_standard else memory.catalog
-        checked = self._rules.get(node)
         is_outdated = checked is not None and (
             node in self._outdated or not self._still_holds(checked, lets, catalog)
         )

@@ -73,11 +73,15 @@ def _unknown_tools(lowering: Lowering, catalog: Catalog) -> Iterator[Problem]:
     """A rule may well be on a tool that nobody has declared, so there only a slip is reported."""
     for ref, node, is_of_run in lowering.tool_names:
         facts = catalog.facts(ref)
+        is_written_here = isinstance(node, tree.ToolName)
+        if not (facts.is_missing or (facts.meant and is_written_here)):
+            continue
+        named = [other for other, _, flag in lowering.tool_names if flag == is_of_run]
         message = f"no declaration has the tool `{ref.text}`"
-        if facts.meant and (isinstance(node, tree.ToolName) or facts.is_missing):
+        if facts.meant and ToolRef(facts.meant) not in named:
             found = unknown("unknown-tool", node, message, facts.meant, [facts.meant], tool_text)
-            fix = found.fix if isinstance(node, tree.ToolName) else None
-            yield found._replace(severity="warning", fix=fix)
-        elif facts.is_missing and is_of_run:
+            yield found._replace(severity="warning", fix=found.fix if is_written_here else None)
+        # A let's list may hold the names of many hosts, of which one is enough.
+        elif is_of_run and (is_written_here or all(catalog.facts(n).is_missing for n in named)):
             advice = "a list of a tool that does not exist stays empty; declare it with `Tool`"
             yield warning("unknown-tool", node, message, advice)

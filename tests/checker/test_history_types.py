@@ -75,6 +75,11 @@ def test_a_coding_agents_tool_is_only_assumed():
     assert "did you mean `command`?" in said("comand exists", "Bash | mine", "")
 
 
+def test_a_list_of_many_hosts_names_is_no_slip():
+    head = 'Tool Read { file: string }\nlet @readers = ["Read", "read", "open_file"]\n'
+    assert said("earlier(@readers) exists", "@readers", head) == ""
+
+
 def test_a_let_is_checked_again_when_a_result_changes(project):
     memory, file = CheckCache(), project / "a.scar"
     for field, codes in (("total", []), ("sum", ["unknown-field"]), ("total", [])):
