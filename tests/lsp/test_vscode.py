@@ -309,6 +309,7 @@ class TestWithUserSettings:
         # In a condition there are arguments, and no snippets.
         code.go_to(3, 32)
         code.keyboard.type("ru")
+        code.command("Trigger Suggest")
         assert "rule" not in code.see(".suggest-widget", "run_in_background").inner_text()
 
     def test_the_lens_and_the_standard_library(self, code, start, scarc, project):
