@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 Function = TypeVar("Function", bound=Callable[..., Any])
 Context: TypeAlias = Mapping[str, Json]
 ContextSource: TypeAlias = Context | Callable[[], Context] | None
-RunSource: TypeAlias = str | Callable[[], str]
+RunSource: TypeAlias = str | Callable[[], str] | None
 RecordTarget: TypeAlias = str | os.PathLike[str] | Callable[[dict[str, Json]], object] | None
 
 _OPENTELEMETRY = "opentelemetry.sdk"  # a program that has not imported it exports nothing
@@ -59,6 +59,7 @@ class Gate:
         self.generation: int | None = None
         self._source: BundleSource | None = None
         self._record: Callable[[Call], None] | None = None
+        self._records_results = record is not None and record_results
         self._timestamp: Callable[[], str] = str
         if record is not None:
             from scarc.traces.recorder import Recorder, timestamp
@@ -226,6 +227,11 @@ class Gate:
         """Whether any rule looks at earlier calls."""
         return bool(self._matcher.history_rules)
 
+    @property
+    def keeps_results(self) -> bool:
+        """Whether a rule or a record may read results, which some hosts take time to give."""
+        return self._records_results or self.reads_runs
+
     def _runs_now(self) -> Runs | None:
         runs, matcher = self._runs, self._matcher
         if runs is not None and runs.matcher is matcher:
@@ -257,7 +263,7 @@ class Gate:
 
     @overload
     def guard(
-        self, /, *, tool: str | None = None, context: ContextSource = None, run: RunSource = ""
+        self, /, *, tool: str | None = None, context: ContextSource = None, run: RunSource = None
     ) -> Callable[[Function], Function]: ...
 
     def guard(
@@ -267,13 +273,15 @@ class Gate:
         *,
         tool: str | None = None,
         context: ContextSource = None,
-        run: RunSource = "",
+        run: RunSource = None,
     ) -> Any:
         """Makes a function raise Blocked in place of a call that a rule blocks.
 
-        The tool's name is the function's, unless `tool` gives another. `run` names the run.
+        The tool's name is the function's, unless `tool` gives another. `run` names the run,
+        which by default is that of the framework's call that the function runs in.
         """
         from scarc.gate.guard import guarded
+        from scarc.gate.nesting import current_run
 
         def decorate(function: Function) -> Function:
             name = tool or function.__name__
@@ -283,7 +291,7 @@ class Gate:
                     name,
                     args,
                     context() if callable(context) else context,
-                    run() if callable(run) else run,
+                    run() if callable(run) else current_run() if run is None else run,
                 ),
             )
 

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Context, Gate
+from scarc.gate.nesting import Place
 from scarc.gate.verdict import Verdict
-from scarc.integrations.nesting import Place
 from scarc.integrations.past import Messages, Past
 from scarc.rules.evaluator import applies
 from scarc.rules.values import Json
@@ -30,12 +30,6 @@ class Checkpoint:
         self._context_for = _supplier(context)
         self._past = Past(gate)
         self._modes: tuple[object, dict[str, set[str]]] = (None, {})
-
-    @property
-    def keeps_results(self) -> bool:
-        """Whether a rule or a record reads results, which some hosts take time to give."""
-        recorder = getattr(self.gate._record, "__self__", None)
-        return self.gate.reads_runs or getattr(recorder, "_results", False)
 
     def modes_for(self, tool: str) -> set[str]:
         """The modes of the rules that apply to a tool."""

@@ -19,9 +19,9 @@ from google.genai.types import FunctionCall, FunctionResponse, Part
 
 from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Gate
+from scarc.gate.nesting import Place
 from scarc.integrations.checkpoint import Checkpoint, ContextOption, question, refuse, turn_away
 from scarc.integrations.defaults import with_defaults
-from scarc.integrations.nesting import Place
 from scarc.integrations.past import Messages, Reply, Sent
 from scarc.integrations.returned import returned
 from scarc.integrations.validated import as_json

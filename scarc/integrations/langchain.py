@@ -21,6 +21,7 @@ from pydantic import BaseModel, create_model
 from scarc.errors import Blocked
 from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Gate
+from scarc.gate.nesting import Place
 from scarc.integrations import unnamed
 from scarc.integrations.checkpoint import (
     Checkpoint,
@@ -31,7 +32,6 @@ from scarc.integrations.checkpoint import (
     turn_away,
 )
 from scarc.integrations.defaults import with_defaults
-from scarc.integrations.nesting import Place
 from scarc.integrations.past import Messages, Reply, Sent
 from scarc.integrations.printed import printed_value
 from scarc.integrations.returned import returned
@@ -242,7 +242,7 @@ class _Passage:
         if answer is None:
             return attempt.finish("ok")
         if self._admitted:
-            is_kept = self._checkpoint.keeps_results
+            is_kept = self._checkpoint.gate.keeps_results
             attempt.finish(*_ending(answer), _result(answer) if is_kept else answer.content)
         else:  # the person rejected it
             refuse(attempt, answer.text)

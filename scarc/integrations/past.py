@@ -9,7 +9,7 @@ from time import monotonic
 from typing import Any, NamedTuple, TypeAlias
 
 from scarc.gate.gate import Gate
-from scarc.integrations.nesting import Place
+from scarc.gate.nesting import Place
 from scarc.rules.call import Call
 from scarc.traces.ledger import is_distinctive
 

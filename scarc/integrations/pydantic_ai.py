@@ -24,9 +24,9 @@ from pydantic_ai.models import ModelRequestContext
 
 from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Gate
+from scarc.gate.nesting import Place
 from scarc.integrations.checkpoint import Checkpoint, ContextOption, question, refuse, turn_away
 from scarc.integrations.defaults import admits_object, with_defaults
-from scarc.integrations.nesting import Place
 from scarc.integrations.past import Messages, Reply, Sent
 from scarc.integrations.returned import returned
 from scarc.integrations.validated import as_json

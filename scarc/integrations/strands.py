@@ -17,6 +17,7 @@ from strands.types.tools import AgentTool, ToolResult, ToolUse
 
 from scarc.gate.attempt import Attempt
 from scarc.gate.gate import Gate
+from scarc.gate.nesting import Place
 from scarc.integrations import unnamed
 from scarc.integrations.checkpoint import (
     Checkpoint,
@@ -27,7 +28,6 @@ from scarc.integrations.checkpoint import (
     turn_away,
 )
 from scarc.integrations.defaults import with_defaults
-from scarc.integrations.nesting import Place
 from scarc.integrations.past import Messages, Reply, Sent
 from scarc.integrations.printed import printed_value
 from scarc.integrations.returned import returned
@@ -110,7 +110,7 @@ class _AgentCalls:
         elif result["status"] == "error":
             attempt.finish(*outcome_of(result["content"], failed=True))
         else:
-            is_kept = self._checkpoint.keeps_results
+            is_kept = self._checkpoint.gate.keeps_results
             attempt.finish(*returned(result["content"]), _result(result) if is_kept else NO_RESULT)
         if warning := attempt.verdict.warning:
             event.result = {**result, "content": [*result["content"], {"text": warning}]}

@@ -1,7 +1,5 @@
 """A tool call: as it is asked for, and with how it ended, which is what traces are read into."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from enum import Enum
 from typing import Literal, NamedTuple, TypeAlias
@@ -26,7 +24,7 @@ class Request(NamedTuple):
     context: Mapping[str, Json] | None = None
     run: str = ""
     id: str | None = None
-    after: tuple[Call, ...] = ()  # for an example: its run so far
+    after: tuple["Call", ...] = ()  # for an example: its run so far
 
 
 class Call(NamedTuple):

@@ -12,30 +12,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, assert_never
+from typing import TYPE_CHECKING, assert_never
 
-from scarc.rules.alternatives import Present, branches, first_either
+from scarc.rules.alternatives import branches, first_either
 from scarc.rules.arguments import read_arguments
 from scarc.rules.call import Request
-from scarc.rules.comparison import Judge, judge_for, negation
+from scarc.rules.comparison import negation
 from scarc.rules.context import example_context
+from scarc.rules.formula import Formula, Joined, Negated, Probe, Relation, Waiting
 from scarc.rules.limits import MAX_COMBINATIONS, TOO_MANY_COMBINATIONS, LimitExceeded
 from scarc.rules.model import (
     And,
-    Arithmetic,
-    Either,
-    Element,
     Move,
     Not,
-    Now,
     Or,
     Past,
     Predicate,
     Rule,
-    Sum,
     Test,
-    Variable,
-    direct_steps,
     is_simple,
     run_lists_in,
     tests_in,
@@ -43,56 +37,11 @@ from scarc.rules.model import (
 from scarc.rules.patterns import tool_matches
 from scarc.rules.reading import NO_PICKS, Node, Reading, Unpicked
 from scarc.rules.runs.view import ExampleRun
-from scarc.rules.values import CONTAINERS, Json, Outcome, Undecided, Unsupplied, is_absent
+from scarc.rules.values import CONTAINERS, Outcome, Undecided, Unsupplied
 
 if TYPE_CHECKING:
     from scarc.rules.relations import Compiler
     from scarc.rules.runs.queries import Queries
-
-
-class _Probe:
-    """A test, ready to run."""
-
-    __slots__ = ("judge", "key", "root", "steps", "stops_at_lists", "variable")
-
-    def __init__(self, test: Test) -> None:
-        match root := test.subject.root:
-            case Variable() | Element() | None:
-                self.root = root
-            case Either() | Past() | Now() | Sum() | Arithmetic():
-                raise TypeError("only a simple test with no `a | b` is a probe")
-            case _:
-                assert_never(root)
-        self.steps = direct_steps(test.subject)
-        self.variable = test.operand if isinstance(test.operand, Variable) else None
-        is_key = [*map(type, self.steps)] == [str] and not self.variable
-        self.key = self.steps[0] if is_key and not isinstance(root, Variable) else None
-        self.stops_at_lists = isinstance(test, Present)
-        self.judge: Judge = _is_present if self.stops_at_lists else judge_for(test)
-
-
-class _Waiting(NamedTuple):
-    probe: _Probe
-    node: Node
-    at: int
-
-
-class _Relation(NamedTuple):
-    judge: Callable[[Reading], Outcome]
-    picks: tuple[tuple[Node, Node], ...] = ()
-    node: Node | None = None  # the list that it waits at
-
-
-class _Negated(NamedTuple):
-    part: _Formula
-
-
-class _Joined(NamedTuple):
-    decisive: bool  # the outcome of one part that settles the whole: False for `and`
-    parts: tuple[_Formula, ...]
-
-
-_Formula: TypeAlias = "Outcome | _Probe | _Waiting | _Relation | _Negated | _Joined"
 
 
 class Condition:
@@ -108,7 +57,7 @@ class Condition:
         self._formula = None if first_either(predicate) else _compiled(predicate, compiler)
         self._at_once = _without_picks(self._formula) if self._queries else None
         self._predicate, self._compiler = predicate, compiler
-        self._branches: list[tuple[_Formula, Condition]] = []
+        self._branches: list[tuple[Formula, Condition]] = []
 
     def outcome(self, reading: Reading) -> Outcome:
         """True if some pick makes it true, else undecided if some does or they are too many."""
@@ -164,11 +113,11 @@ class Condition:
         return outcome
 
 
-def _without_picks(formula: _Formula | None) -> Callable[[Reading], Outcome | None] | None:
+def _without_picks(formula: Formula | None) -> Callable[[Reading], Outcome | None] | None:
     """A short cut for a condition that is one relation. It gives None if a list is met."""
-    is_negated = isinstance(formula, _Negated)
-    relation = formula.part if isinstance(formula, _Negated) else formula
-    if not isinstance(relation, _Relation):
+    is_negated = isinstance(formula, Negated)
+    relation = formula.part if isinstance(formula, Negated) else formula
+    if not isinstance(relation, Relation):
         return None
     judge = relation.judge
 
@@ -229,28 +178,24 @@ def blocking_rules(rules: Iterable[Rule], request: Request) -> list[Rule]:
     return [rule for rule in rules if rule.enforced and blocks(rule, request)]
 
 
-def _is_present(value: Json, reading: Reading) -> Outcome:
-    return not is_absent(value)
-
-
-def _compiled(predicate: Predicate, compiler: Compiler | None) -> _Formula:
+def _compiled(predicate: Predicate, compiler: Compiler | None) -> Formula:
     match predicate:
         case Test():
             if compiler and (compiler.is_held(predicate) or not is_simple(predicate)):
-                return _Relation(compiler.test(predicate))
-            return _Probe(predicate)
+                return Relation(compiler.test(predicate))
+            return Probe(predicate)
         case Not(part):
-            return _Negated(_compiled(part, compiler))
+            return Negated(_compiled(part, compiler))
         case And(parts) | Or(parts):
             compiled = tuple([_compiled(part, compiler) for part in parts])
-            return _Joined(isinstance(predicate, Or), compiled)
+            return Joined(isinstance(predicate, Or), compiled)
         case _:
             assert_never(predicate)
 
 
-def _advance(formula: _Formula, reading: Reading, at: Node | None, pick: Node | None) -> _Formula:
+def _advance(formula: Formula, reading: Reading, at: Node | None, pick: Node | None) -> Formula:
     """Evaluates what it can, with `pick` as the element chosen from the list `at`."""
-    if isinstance(formula, _Probe):
+    if isinstance(formula, Probe):
         if formula.key is not None:
             owner = (reading.element if formula.root else reading.arguments).value
             if type(owner) is dict and not isinstance(value := owner.get(formula.key), CONTAINERS):
@@ -260,9 +205,9 @@ def _advance(formula: _Formula, reading: Reading, at: Node | None, pick: Node | 
         ):
             return given
         return _run(formula, reading.root(formula.root), 0, reading)
-    if isinstance(formula, _Joined):
+    if isinstance(formula, Joined):
         decisive = formula.decisive
-        left: list[_Formula] = []
+        left: list[Formula] = []
         undecided = None
         for part in formula.parts:
             found = _advance(part, reading, at, pick)
@@ -277,30 +222,30 @@ def _advance(formula: _Formula, reading: Reading, at: Node | None, pick: Node | 
         if undecided:
             left.append(undecided)
         if len(left) > 1:
-            return _Joined(decisive, tuple(left))
+            return Joined(decisive, tuple(left))
         return left[0] if left else not decisive
-    if isinstance(formula, _Relation):
+    if isinstance(formula, Relation):
         judge, picks, node = formula
         if at and pick:
             picks = *picks, (at, pick)
             if node is not at:
-                return _Relation(judge, picks, node)
+                return Relation(judge, picks, node)
         reading.picks = dict(picks) if picks else NO_PICKS
         try:
             return judge(reading)
         except Unpicked as unpicked:
-            return _Relation(judge, picks, unpicked.node)
-    if isinstance(formula, _Waiting):
+            return Relation(judge, picks, unpicked.node)
+    if isinstance(formula, Waiting):
         if formula.node is not at or pick is None:
             return formula
         return _run(formula.probe, pick, formula.at, reading)
-    if isinstance(formula, _Negated):
+    if isinstance(formula, Negated):
         found = _advance(formula.part, reading, at, pick)
-        return _Negated(found) if isinstance(found, tuple) else negation(found)  # type: ignore[arg-type]
+        return Negated(found) if isinstance(found, tuple) else negation(found)  # type: ignore[arg-type]
     return formula
 
 
-def _run(probe: _Probe, node: Node, at: int, reading: Reading) -> _Formula:
+def _run(probe: Probe, node: Node, at: int, reading: Reading) -> Formula:
     steps = probe.steps
     node, at = reading.walk(node, steps, at)
     value = node.value
@@ -318,10 +263,10 @@ def _run(probe: _Probe, node: Node, at: int, reading: Reading) -> _Formula:
     if len(value) == 1:
         (only,) = reading.options(node)
         return _run(probe, only, at, reading)
-    return _Waiting(probe, node, at)
+    return Waiting(probe, node, at)
 
 
-def _some_element(probe: _Probe, node: Node, at: int, reading: Reading) -> Outcome:
+def _some_element(probe: Probe, node: Node, at: int, reading: Reading) -> Outcome:
     outcome: Outcome | None = reading.answers.get((probe, node))
     if outcome is None:
         outcome = False
@@ -335,9 +280,9 @@ def _some_element(probe: _Probe, node: Node, at: int, reading: Reading) -> Outco
     return outcome
 
 
-def _search(start: _Formula, reading: Reading, allowance: list[int]) -> Outcome:
+def _search(start: Formula, reading: Reading, allowance: list[int]) -> Outcome:
     outcome: Outcome = False
-    seen: set[_Formula] = set()
+    seen: set[Formula] = set()
     stack = [_picks(start, _next_list(start, ())[0], reading)]
     while stack:
         for left, pick in stack[-1]:
@@ -359,11 +304,11 @@ def _search(start: _Formula, reading: Reading, allowance: list[int]) -> Outcome:
     return outcome
 
 
-def _picks(formula: _Formula, node: Node, reading: Reading) -> Iterator[tuple[_Formula, Node]]:
+def _picks(formula: Formula, node: Node, reading: Reading) -> Iterator[tuple[Formula, Node]]:
     return ((_advance(formula, reading, node, pick), pick) for pick in reading.options(node))
 
 
-def _next_list(formula: _Formula, latest: tuple[object, ...]) -> tuple[Node, bool]:
+def _next_list(formula: Formula, latest: tuple[object, ...]) -> tuple[Node, bool]:
     """The list to pick from next, and whether a relation is still waiting.
 
     It is the one nearest to the latest pick, and an outer list before those inside it. Then every
@@ -383,12 +328,12 @@ def _next_list(formula: _Formula, latest: tuple[object, ...]) -> tuple[Node, boo
     return min(nodes, key=distance), bool(needed)
 
 
-def _lists_awaited(formula: _Formula) -> Iterator[tuple[Node, bool]]:
-    if isinstance(formula, _Waiting | _Relation) and formula.node:
-        yield formula.node, isinstance(formula, _Relation)
-    elif isinstance(formula, _Negated):
+def _lists_awaited(formula: Formula) -> Iterator[tuple[Node, bool]]:
+    if isinstance(formula, Waiting | Relation) and formula.node:
+        yield formula.node, isinstance(formula, Relation)
+    elif isinstance(formula, Negated):
         yield from _lists_awaited(formula.part)
-    elif isinstance(formula, _Joined):
+    elif isinstance(formula, Joined):
         for part in formula.parts:
             yield from _lists_awaited(part)
 

@@ -7,14 +7,15 @@ The model is closed. A walk either goes through `children` and `map_children`, o
 each node and ends in `assert_never`, so mypy names every place that a new node has not reached.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar, assert_never, cast
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
+else:
+    # Stand-ins until these are defined: a quoted name in a named tuple would start the compiler.
+    Predicate = Subject = tuple
 
 Risk: TypeAlias = Literal["L0", "L1", "L2", "L3"]
 Mode: TypeAlias = Literal["block", "ask", "warn", "shadow", "off"]
@@ -62,7 +63,7 @@ class Variable(NamedTuple):
 class Either(NamedTuple):
     """`a | b` inside a view."""
 
-    alternatives: tuple[Subject, ...]
+    alternatives: tuple["Subject", ...]
 
 
 class Element(NamedTuple):
@@ -95,7 +96,7 @@ class Sum(NamedTuple):
 class Arithmetic(NamedTuple):
     """Terms, taken from the left, with one of `signs` between each two: all `*`, or none."""
 
-    terms: tuple[Term, ...]
+    terms: tuple["Term", ...]
     signs: str
 
 
@@ -119,7 +120,7 @@ class Subject(NamedTuple):
     steps: tuple[Step, ...]
     root: Root = None
 
-    def then(self, *steps: Step) -> Subject:
+    def then(self, *steps: Step) -> "Subject":
         return Subject(self.steps + steps, self.root)
 
 
@@ -142,12 +143,12 @@ class Not(NamedTuple):
 
 
 class And(NamedTuple):
-    parts: tuple[Predicate, ...]
+    parts: tuple["Predicate", ...]
     kind: Literal["and"] = "and"
 
 
 class Or(NamedTuple):
-    parts: tuple[Predicate, ...]
+    parts: tuple["Predicate", ...]
     kind: Literal["or"] = "or"
 
 
@@ -211,7 +212,7 @@ def conjuncts(predicate: Predicate) -> tuple[Predicate, ...]:
     return predicate.parts if isinstance(predicate, And) else (predicate,)
 
 
-def is_list(operand: Operand) -> TypeIs[tuple[Constant, ...]]:
+def is_list(operand: Operand) -> "TypeIs[tuple[Constant, ...]]":
     """Whether an operand is the list after `in`. Other nodes are tuples too."""
     return type(operand) is tuple
 

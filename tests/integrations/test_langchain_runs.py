@@ -9,8 +9,8 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from scarc import Gate
+from scarc.gate.nesting import current_run
 from scarc.integrations.langchain import ScarcMiddleware
-from scarc.integrations.nesting import current_run
 from tests.integrations.drivers import recording_gate
 from tests.integrations.talks import langchain_talk, reading_model
 from tests.integrations.test_conversations import RULES, Shop, call, new_gate
@@ -108,7 +108,7 @@ def test_an_agent_or_a_guarded_function_inside_a_tool_is_in_its_run(shop):
         agent_for(gate, shop.functions, call("refund", "call_0", amount=200)).invoke(
             {"messages": ["go"]}
         )
-        gate.guard(run=current_run)(shop.functions[2])(25)
+        gate.guard(shop.functions[2])(25)
         return "done"
 
     turns = [call("delegate"), call("delegate"), *refunds(51, 50)]

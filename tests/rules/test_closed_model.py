@@ -22,7 +22,7 @@ STAGES = [
     ("union", "others"),
     [
         ("Predicate", ["rules/evaluator.py", "rules/wording.py"]),
-        ("Root", ["rules/evaluator.py"]),
+        ("Root", ["rules/formula.py", "rules/relations.py"]),
         ("Operand", ["rules/comparison.py"]),
     ],
 )

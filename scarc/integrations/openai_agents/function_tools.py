@@ -24,9 +24,9 @@ from agents.tool_context import ToolContext
 from agents.util._approvals import evaluate_function_tool_approval
 
 from scarc.gate.attempt import Attempt
+from scarc.gate.nesting import Place
 from scarc.integrations.checkpoint import turn_away
 from scarc.integrations.mcp.results import finish_with
-from scarc.integrations.nesting import Place
 from scarc.integrations.openai_agents.invocation import READ_ARGUMENTS
 from scarc.integrations.openai_agents.tool_gate import ToolGate, from_text
 from scarc.integrations.returned import returned

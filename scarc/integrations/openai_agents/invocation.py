@@ -12,9 +12,9 @@ from typing import Any
 from agents import RunContextWrapper, RunItem, RunState, Tool, ToolCallOutputItem, get_current_trace
 from agents.tool import DEFAULT_APPROVAL_REJECTION_MESSAGE
 
+from scarc.gate.nesting import Place
 from scarc.integrations import unnamed
 from scarc.integrations.checkpoint import Checkpoint, is_warning, with_warning, without_warning
-from scarc.integrations.nesting import Place
 from scarc.integrations.past import Messages, Reply, Sent, is_random
 from scarc.integrations.printed import printed_value
 from scarc.rules.call import Call

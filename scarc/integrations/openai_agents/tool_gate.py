@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 from agents import RunContextWrapper
 
 from scarc.gate.attempt import Attempt
+from scarc.gate.nesting import Place
 from scarc.integrations.checkpoint import Checkpoint, refuse
 from scarc.integrations.defaults import with_defaults
-from scarc.integrations.nesting import Place
 from scarc.integrations.openai_agents.invocation import current_invocation
 from scarc.integrations.validated import as_json, validated
 from scarc.rules.arguments import read_arguments

@@ -1,7 +1,5 @@
 """The record of a view: all that the other stages know of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
@@ -24,8 +22,10 @@ if TYPE_CHECKING:
 
         UNREADABLE_TEXT: str
 
-        def render(self, records: list[dict[str, Json]], coin: Coin, /) -> str:
+        def render(self, records: list[dict[str, Json]], coin: "Coin", /) -> str:
             """A text that has these fields."""
+else:
+    Rendering = object  # a quoted name in a named tuple would start the compiler, slowing a hook
 
 
 # Says whether to do a thing, given what a plain example does.
@@ -45,9 +45,7 @@ class Field(NamedTuple):
     case: Callable[[str], str] | None = None  # changes no value
     may_be_unreadable: bool = False  # undecided in a record that was only partly read
     candidates: str = ""  # there it is Unreadable; fields with one name here have the same ones
-    only_where: tuple[str, tuple[str, ...]] | None = (
-        None  # absent unless that field is one of these
-    )
+    only_where: tuple[str, tuple[str, ...]] | None = None  # that other field is one of these
     undashed_of: str = ""  # a part of that list, in order, with each value that has no dash
     implies: Callable[[str], tuple[str, ...]] | None = None  # values that come with a value
     level: int = 1  # of the language that brought it: an older gate would find it absent
@@ -66,9 +64,7 @@ class View(NamedTuple):
     about: str
     gives: Literal["string", "number", "record", "records"]
     fields: Mapping[str, Field] = {}
-    reader: Callable[[], Callable[[str], Json]] | None = (
-        None  # the views that have one can fail to read
-    )
+    reader: Callable[[], Callable[[str], Json]] | None = None  # which may fail to read
     rendering: Callable[[], Rendering] | None = None
     takes_lists: bool = False  # whether it may see a list whole, and not an element at a time
 
