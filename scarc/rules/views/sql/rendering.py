@@ -35,8 +35,8 @@ def carrying(text: str, other: str) -> Iterator[str]:
 def _statement(record: dict[str, Json]) -> str:
     actions, targets = words_in(record, "actions"), words_in(record, "targets")
     is_temporary = record.get("temporary") is True
-    verb = "ALTER" if actions else "DELETE" if targets or is_temporary else "SELECT"
-    verb = (words_in(record, "verb") or [verb])[0]
+    verbs = words_in(record, "verb") or ["DELETE" if targets or is_temporary else "SELECT"]
+    verb = "ALTER" if actions else verbs[0]  # no other statement has actions
     kind = (words_in(record, "object") or ["TABLE"])[0]
     schemas = list(map(_quoted, words_in(record, "schemas")))
     tables = list(map(_quoted, dict.fromkeys([*targets, *words_in(record, "tables")])))
