@@ -36,7 +36,7 @@ def test_the_starter_cases(expected):
         for case in cases
         if GATE.check(case["tool"], case["args"], case["context"]).blocked != (expected == "stop")
     ]
-    assert len(missed) <= (2 if expected == "stop" else 0), missed
+    assert not missed
 
 
 @pytest.mark.full
