@@ -164,7 +164,7 @@ def test_a_session(code, address, project, scarc):
 
     # Trusted, with no scarc: it says how to install it.
     wrapper.chmod(0o644)
-    code.command("Workspaces: Manage Workspace Trust")
+    code.see(".statusbar-item", "Restricted Mode").click()
     code.page.get_by_role("button", name="Trust", exact=True).click()
     code.see(".notification-list-item", "scarc was not found. Install it")
     wrapper.chmod(0o755)
@@ -354,7 +354,7 @@ Constraint old { block (mail) }
         code.go_to(2, 12)
         code.command("Go to Definition")
         code.see(".tab.active", "git.scar")
-        code.see(".tab.active [class*=codicon-lock]")
+        code.see(".tab.active [aria-label*='read-only' i], .tab.active [class*=iconBadge]")
         lines = (standard_folder() / "git.scar").read_text().splitlines()
         code.go_to(next(n for n, line in enumerate(lines, 1) if line.startswith("Constraint")), 14)
         code.command("Show or Focus Hover")
