@@ -14,6 +14,8 @@ BENCHMARKS = [
     "gate_hard",
     "gate_agreement",
     "history",
+    "learning_refusals",
+    "learning_preconditions",
     "learning",
     "learning_logs",
     "learning_speed",

@@ -21,6 +21,10 @@ from scarc.learner.search.fitting import Fitter, Successes
 from scarc.learner.settings import DEFAULT
 
 SUCCESSES = 10_000
+TARGETS = {(1_000_000, 1000): "20 s, 1 GB", (32_000, 16_000): "10 s", (200_000, 100_000): "60 s"}
+
+
+LOGS = [(1_000_000, 1000, True), (32_000, 16_000, True), (200_000, 100_000, False)]
 
 
 def incident_row(name: str) -> list[str]:
@@ -67,7 +71,7 @@ def refusal(number: int) -> tuple[str, Args, str]:
     return choices[number % 4]
 
 
-def log(calls: int, failures: int) -> Iterator[Args]:
+def log(calls: int, failures: int, *, is_explained: bool = True) -> Iterator[Args]:
     """Real commands, statements and paths, each made distinct, so that nothing can be cached."""
     rng = random.Random(0)
     shell, sql, paths = corpus("shell"), corpus("sql"), corpus("paths")
@@ -75,6 +79,7 @@ def log(calls: int, failures: int) -> Iterator[Args]:
         record: Args = {"status": "ok", "run": f"r{number // 50}"}
         if number % (calls // failures) == 0:
             tool, args, error = refusal(number // (calls // failures))
+            error = error if is_explained else f"{word(number % 9973)} went {word(number % 7)}"
             record |= {"status": "failure", "error": error}
         elif number % 4 == 0:
             tool, args = "Bash", {"command": f"cd d{number} && {rng.choice(shell)}"}
@@ -88,10 +93,13 @@ def log(calls: int, failures: int) -> Iterator[Args]:
         yield {"tool": tool, "args": args, **record}
 
 
-def scale_row(calls: int, failures: int) -> list[str]:
+def scale_row(calls: int, failures: int, is_explained: bool) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         with Path(folder, "log.jsonl").open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps(record) + "\n" for record in log(calls, failures))
+            file.writelines(
+                json.dumps(record) + "\n"
+                for record in log(calls, failures, is_explained=is_explained)
+            )
         command = [sys.executable, "-m", "scarc", "compile", "log.jsonl"]
         start, peak = time.perf_counter(), 0
         process = psutil.Popen(
@@ -102,10 +110,10 @@ def scale_row(calls: int, failures: int) -> list[str]:
             time.sleep(0.05)
         seconds = time.perf_counter() - start
         rules = Path(folder, "scars/learned.scar").read_text(encoding="utf-8").count("Constraint ")
-    target = "60 s, 1 GB" if calls == 1_000_000 else ""
+    target = TARGETS.get((calls, failures), "")
     return [
         f"{calls:,}",
-        f"{failures:,}",
+        f"{failures:,} {'refusals' if is_explained else 'unexplained'}",
         f"{rules:,}",
         f"{seconds:.1f} s",
         f"{peak >> 20} MB",
@@ -139,7 +147,7 @@ def main() -> None:
         "`scarc compile` with its defaults, on shell, SQL, file and payment calls of which no two "
         "are the same. Memory is the peak of all its processes together.",
         ["Calls", "Distinct failures", "Rules", "Time", "Memory", "Target"],
-        [scale_row(calls, calls // 1000) for calls in sizes([250_000, 1_000_000], [100_000])],
+        [scale_row(*log) for log in sizes(LOGS, [(100_000, 100, True)])],
     )
 
 

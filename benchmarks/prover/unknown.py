@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 import scarc
-from benchmarks.policies import further, standard
+from benchmarks.policies import standard
 from benchmarks.policies.task import split
 from benchmarks.report import DATA, sizes, table
 from scarc.checker.imports import standard_modules
@@ -23,7 +23,7 @@ from scarc.traces.read import read_traces
 def learned_rules() -> list[Rule]:
     """From the hidden policies at 1 and 10 refusals, and from real agents' traces."""
     rules: list[Rule] = []
-    for task in [*standard.TASKS, *further.TASKS][:: sizes(1, 4)]:
+    for task in standard.TASKS[:: sizes(1, 4)]:
         trace = split(task, 10, 0)[0]
         first = next((step for step in trace if task.refused(step[0])), None)
         for steps in (

@@ -101,7 +101,7 @@ def test_a_path_that_the_call_never_named_does_not_ban_the_program():
         ({"path": "/etc/ssh/config"}, "Permission denied", 'path(path) under "/etc"'),
         ({"pay": "voucher_88123"}, "vouchers cannot be used here", 'pay like "voucher*"'),
         (
-            {"sql": "select * from pay"},
+            {"sql": "select a from pay"},
             "permission denied for table pay",
             'sql(sql).tables[*] == "pay"',
         ),

@@ -9,12 +9,13 @@ from scarc.learner.candidates.table import Keys, Rows, Table
 from scarc.learner.failures.causes import STATES, Cause
 from scarc.learner.failures.mentions import Mentions
 from scarc.learner.weights import Features, bits_of, once
-from scarc.rules.model import Predicate, Subject, all_of
+from scarc.rules.model import Move, Predicate, Subject, Test, all_of
 from scarc.rules.values import Json
 from scarc.secrets.scrub import REDACTED
 
 _FEW = 3
-_KNOWN = 7
+_MANY = 50  # successes
+KNOWN = 7
 
 
 class Place(NamedTuple):
@@ -112,8 +113,8 @@ class Pool:
         """`rare` is how many other values would have been as new. `named` says how the error
         mentions `about`, and `fits` is the causes that call for such a test. A bound
         `is_extreme` where it is only the most that worked beside the rule's other tests."""
-        predicate = all_of(*place.guard, test)
-        if known := self.found.get((predicate, place.parents)):
+        predicate = key = all_of(*place.guard, test)
+        if known := self.found.get((key, place.parents)):
             return known
         among, failures = self.within(place)
         failures &= rows(self.failures)
@@ -121,11 +122,15 @@ class Pool:
             return None
         table, column = self.successes, self.successes.column(place.column)
         successes = among & (rows(table) | (0 if place.guard else column.undecided))
+        if successes & column.undecided and (spelled := self._spelled(place, test)):
+            # A script that cannot be read meets every test of a word, unless it lacks the word.
+            predicate = all_of(predicate, spelled)
+            successes &= table.where(spelled.subject, lambda text: str(spelled.operand) in text)
         shared = table.count(successes & ~column.undecided)
         # A value that has worked costs as much as it is rare. A new one costs as much as it is
         # usual for this column to have a new one.
         if named == "value" or ("value.risky", 1) in features:  # it has a shorter code than that
-            rare = min(rare, _KNOWN)
+            rare = min(rare, KNOWN)
         like = (0 if is_extreme else shared) or table.count(
             among if is_about_absence else among & column.present
         )
@@ -141,14 +146,24 @@ class Pool:
         found = Candidate(
             predicate, place, successes, failures, features, clues, self._fit(place, fits, named)
         )
-        self.found[predicate, place.parents] = found
+        self.found[key, place.parents] = found
         return found
+
+    @staticmethod
+    def _spelled(place: Place, test: Predicate) -> Test | None:
+        steps = place.subject.steps
+        is_word = place.kind in ("shell.subcommand", "shell.flags")
+        if is_word and isinstance(test, Test) and test.op == "==" and len(str(test.operand)) > 2:
+            return Test(Subject(steps[: steps.index(Move.SHELL)]), "contains", test.operand)
+        return None
 
     def _fit(self, place: Place, fits: Sequence[Cause], named: str) -> str:
         sees_state = place.fact or place.kind == "context" or Cause.STATE in fits
-        if sees_state and STATES.intersection(self.causes):
+        is_lookup = getattr(place.fact, "kind", "") in ("called", "seen")
+        if sees_state and (STATES - (set() if is_lookup else {Cause.MISSING})) & {*self.causes}:
             return "fits.state"
         if Cause.UNEXPLAINED in self.causes and (place.fact or Cause.UNEXPLAINED in fits):
             is_pointed_at = named in ("value", "stated") and not place.kind.startswith("shell")
-            return "fits.named" if is_pointed_at else "fits.unexplained"
+            is_borne_out = len(self.successes.calls) >= _MANY
+            return "fits.named" if is_pointed_at and is_borne_out else "fits.unexplained"
         return next((f"fits.{cause.name.lower()}" for cause in self.causes if cause in fits), "")

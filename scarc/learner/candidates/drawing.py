@@ -102,6 +102,8 @@ def _object(pool: Pool, place: Place, members: Mapping[str, Json]) -> None:
             continue  # the argument itself is the fault, whatever it holds
         if len(inner.subject.steps) <= _DEEPEST:
             _value(pool, inner, value)
+    for key in sorted(WORDS["remark_keys"].intersection(members, pool.mentions.quoted)):
+        _presence(pool, place.then(key)._replace(key=key), is_given=True)
     usual = [key for one in pool.successes.calls[:200] for key in _keys_at(one, place.subject)]
     wanted = pool.mentions.quoted if re.search("requir|missing", pool.mentions.text) else []
     stated = [key for key in wanted if key.isidentifier() and not place.subject.steps]
@@ -171,7 +173,9 @@ def _value(pool: Pool, place: Place, value: Json) -> None:
 def _length(pool: Pool, place: Place, value: str | list[Json]) -> None:
     is_worth_it = isinstance(value, list) or len(value) > text.LONGEST_VALUE
     if is_worth_it or {Cause.LIMIT, Cause.INVALID}.intersection(pool.causes):
-        numbers.bounds(pool, place.then(Move.LEN), len(value), is_length=True)
+        numbers.bounds(
+            pool, place.then(Move.LEN), len(value), is_length=True, is_list=isinstance(value, list)
+        )
 
 
 def _scalar(pool: Pool, place: Place, value: Json) -> None:
@@ -212,7 +216,7 @@ def _viewed(pool: Pool, place: Place, value: Json, view: Move) -> None:
     records = [one for one in records if isinstance(one, dict)]
     readable = [r for r in records if not any(isinstance(v, Undecided) for v in r.values())]
     if view is Move.SHELL:
-        readable = [one for one in readable if one["program"]]
+        readable = [one for one in readable if shell.has_run(pool, one)]
         readable.sort(
             key=lambda one: (
                 not pool.mentions.names(one["program"]) and one["program"] != pool.mentions.speaker
@@ -221,13 +225,11 @@ def _viewed(pool: Pool, place: Place, value: Json, view: Move) -> None:
     pool.choices += len(readable[1:])
     for record in readable[:_MOST_RECORDS]:
         parents = shell.heads(pool, scope, record, readable) if view is Move.SHELL else ()
-        if parents or view is Move.SQL:
+        if parents or (view is Move.SQL and Cause.SYNTAX not in pool.causes):
             _record(pool, scope._replace(parents=parents), view, record)
     if not isinstance(value, str):
         return
     place = place._replace(kind="text", key="")
-    if view is Move.SHELL:
-        shell.guards(pool, place, readable[:_MOST_RECORDS])
     if view is Move.SQL:
         names = " ".join(str(v) for one in readable for k, v in one.items() if k != "verb")
         data = " ".join(re.findall(r"'[^']*'|--.*|/\*.*?\*/", value))
@@ -287,6 +289,11 @@ def _field(pool: Pool, place: Place, kind: str, value: Json, record: Json) -> No
         for table in record["tables"][:3]:
             if parent := text.equal(pool, tables, table):
                 text.equal(pool, place._replace(parents=(parent,)), value)
+    elif kind in ("sql.tables", "sql.targets") and value in (record["targets"] or ()):
+        if table := text.equal(pool, place, value):
+            table.alone = once("value.blamed")
+            verb = Place(Subject((*place.subject.steps[:-2], "verb")), "sql.verb", "", (table,))
+            text.equal(pool, verb, record["verb"])
     elif kind == "sql.filtered" and not value and record["verb"] in ("DELETE", "UPDATE"):
         verb = Place(Subject((*place.subject.steps[:-1], "verb")), "sql.verb")
         if parent := text.equal(pool, verb, record["verb"]):

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from scarc.learner.candidates import numbers, text
 from scarc.learner.candidates.candidate import Place, Pool
-from scarc.learner.candidates.knowledge import WORDS
+from scarc.learner.candidates.knowledge import WORDS, name_parts
 from scarc.learner.failures.evidence import Block, calls_in
 from scarc.learner.weights import once
 from scarc.rules.call import Call
@@ -246,6 +246,8 @@ def _measure(pool: Pool, fact: Fact, value: Json) -> None:
             numbers.bounds(pool, place.then(Move.LEN), value, is_length=True, only=1)
         return
     if fact.kind == "sum":
+        if not WORDS["incidental_keys"].isdisjoint(name_parts(fact.field[-1])[-1:]):
+            return
         total = Subject((), Sum(found.then("args", *fact.field)))
         subject = Subject((), Arithmetic((Subject(fact.field), total), "+"))
         place = place._replace(subject=subject, guard=(Test(Subject(fact.field), "exists"),))

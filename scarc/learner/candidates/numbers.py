@@ -45,7 +45,13 @@ def _beyond(place: Place, sign: int, bound: float, *, or_at: bool) -> Test:
 
 
 def bounds(
-    pool: Pool, place: Place, value: float, *, is_length: bool = False, only: int = 0
+    pool: Pool,
+    place: Place,
+    value: float,
+    *,
+    is_length: bool = False,
+    is_list: bool = False,
+    only: int = 0,
 ) -> None:
     """Above and below, or `only` one. The sign is taken out, so that "below" is "above"."""
     stated = [n for n in pool.mentions.numbers() if n.is_integer() or not is_length]
@@ -90,6 +96,10 @@ def bounds(
         ]
         past = [n for n in refused if worked and n > worked[-1]]
         for bound in dict.fromkeys([*refused[:1], *past[:1], own]) if worked else ():
+            if is_length and sign < 0 and Cause.LIMIT not in pool.causes and not is_list:
+                break
+            if bound <= worked[0]:
+                continue  # it would spare nothing
             found = add(bound, True, "echo" if value in stated else "")
             if found and not any("named.stated" in dict(clue) for clue in found.clues.values()):
                 found.direction = sign
@@ -173,6 +183,7 @@ def _compare(
     operand: Subject | Variable = right
     if isinstance(right.root, Variable) and not right.steps:
         operand = right.root
+    is_named = pool.mentions.names_key(other.key)
     guard = one.guard + other.guard
     if op == "!=":
         guard += tuple(Test(p.subject, "exists") for p in (one, other) if not p.guard)
@@ -186,9 +197,9 @@ def _compare(
         Test(left, op, operand),
         lambda table: rows(table, one, other),
         (("test.pair", 1), ("at.choice", math.log2(len(pool.scalars))), ("value.bits", narrowing)),
-        named="key" if pool.mentions.names_key(other.key) else "",
+        named="key" if is_named else "",
         about=other.key,
-        fits=[Cause.STATE, Cause.INVALID, Cause.LIMIT, Cause.UNEXPLAINED],
+        fits=[Cause.STATE, Cause.LIMIT, Cause.UNEXPLAINED, *([Cause.INVALID] if is_named else [])],
     )
 
 

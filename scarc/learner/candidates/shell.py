@@ -17,6 +17,8 @@ Command = Mapping[str, Json]
 _BARE_WORD = re.compile(r"[a-z][a-z0-9]+(?:[-:_][a-z]+)*")
 _PLAIN = WORDS["everyday_programs"] | WORDS["file_programs"] | {"sudo", "doas", "ssh", "kill"}
 _LONGEST_SUBCOMMAND = 4
+_SHELL = re.compile(r"(?:\S*/)?(?:ba|da|z)?sh: |\(eval\)|.*: -c: line")
+_PROGRAM = re.compile(r"(?![A-Z][a-z]*$)[\w.+-]+")
 _SPECIAL = "(?&*[!"
 
 
@@ -34,6 +36,12 @@ def subcommand_of(command: Command) -> list[str]:
         if not WORDS["risky_verbs"].isdisjoint(name_parts(word)):
             return found
     return found[:2]
+
+
+def has_run(pool: Pool, command: Command) -> bool:
+    """Prose is no command, and none of a script runs if the shell itself cannot read it."""
+    is_unread = Cause.SYNTAX in pool.causes and bool(_SHELL.match(pool.mentions.text))
+    return not is_unread and bool(_PROGRAM.fullmatch(command["program"] or ""))
 
 
 def heads(
@@ -98,21 +106,6 @@ def _flag(pool: Pool, place: Place, program: str, flag: str) -> Candidate | None
     same = spellings(program, flag)
     is_risky = not WORDS["risky_flags"].isdisjoint(same) and (len(flag) > 2 or len(same) > 1)
     return text.equal(pool, place, flag, once("value.risky" if is_risky else ""), same)
-
-
-def guards(pool: Pool, place: Place, commands: Sequence[Command]) -> None:
-    """A script that cannot be read meets every test of its words, unless it lacks one of them."""
-    if pool.successes.column(place.subject.then(Move.SHELL, "flags", Move.EACH)).undecided:
-        for word in {
-            one: 0 for c in commands for one in (*subcommand_of(c), *c["flags"]) if one[2:]
-        }:
-            pool.add(
-                place,
-                Test(place.subject, "contains", word),
-                lambda table, word=word: table.where(place.column, lambda script: word in script),  # type: ignore[misc]
-                once("test.guard"),
-                is_extreme=True,
-            )
 
 
 def slips(pool: Pool, place: Place, script: str) -> None:

@@ -141,9 +141,17 @@ class Table:
             return ((rows, one.facts.get(name, ())) for rows, one in calls)
         steps, depth = direct_steps(name), len(self.scope)
         if depth and name.root is None and steps[:depth] == self.scope:
+            if isinstance(steps[depth - 1], Move) and steps[depth + 1 :] in ((), (Move.EACH,)):
+                return ((row, _field(node.value, steps[depth])) for row, _, node in self._records)
             return ((row, read.scalars(node, steps, depth)) for row, read, node in self._records)
         root = name.root if isinstance(name.root, Variable) else None
         return ((rows, one.reading.scalars(one.reading.root(root), steps)) for rows, one in calls)
+
+
+def _field(record: Json, name: object) -> Sequence[Json]:
+    """The values of a view's field. It needs no walk, and most columns are such fields."""
+    value = record.get(name) if isinstance(record, dict) else record
+    return value if isinstance(value, list) else (value,)
 
 
 def as_written(path: str) -> str:

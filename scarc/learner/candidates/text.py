@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from math import log2
 
-from scarc.learner.candidates.candidate import Candidate, Place, Pool
+from scarc.learner.candidates.candidate import KNOWN, Candidate, Place, Pool
 from scarc.learner.candidates.knowledge import FAMILIES, WORDS
 from scarc.learner.candidates.table import Keys, Rows, Table
 from scarc.learner.failures.causes import Cause
@@ -47,8 +47,11 @@ def equal(
     if len(text) > LONGEST_VALUE:
         return None
     is_particular = not isinstance(value, bool) and bool(_PARTICULAR.search(text))
-    named = ("echo" if is_particular else "value") if mentions.names(text) else ""
+    is_named = mentions.names(text) or ("shell" not in place.kind and text == mentions.speaker)
+    named = ("echo" if is_particular else "value") if is_named else ""
     fits = [*_BY_NAME[: 2 if is_particular else 3]] if named else []
+    if place.kind == "shell.program":  # which an error names whatever is wrong
+        fits = []
     if not is_particular:
         is_key_named = bool(place.key) and mentions.names_key(place.key)
         fits += [Cause.UNEXPLAINED, *([Cause.UNSUPPORTED] if is_key_named else [])]
@@ -79,7 +82,7 @@ def equal(
             add(values, extra + once("test.family"), "stated" if is_cued else "")
     for weight, others in _also_refused(pool, place, is_named=bool(named)).items():
         if isinstance(value, str) and (further := len(others - {text})):
-            cost = (weight, further), ("value.bits", further * log2(1 + rare))
+            cost = (weight, further), ("value.bits", further * log2(1 + min(rare, KNOWN)))
             if listed := add(sorted({text, *others}), features + cost, named):
                 listed.values = further + 1
     return add(also or [value], features, named)
@@ -91,7 +94,9 @@ def _also_refused(pool: Pool, place: Place, *, is_named: bool) -> dict[str, set[
     column = pool.failures.column(place.column).values
     values = {v: rows & failures for v, rows in column.items() if len(v) <= LONGEST_VALUE}
     found: dict[str, set[str]] = {}
-    if Cause.MISSING in pool.causes:  # each name that is missing needs evidence of its own
+    if {Cause.MISSING, Cause.NO_PROGRAM} & {
+        *pool.causes
+    }:  # each name that is missing needs evidence of its own
         return found
     if is_named:
         worked = pool.successes.column(place.column).values
@@ -116,9 +121,9 @@ def part(
         is_named = is_named or bare.rpartition(" ")[2] in pool.mentions.pointed_at(whole)
     elif kind != "equals" and whole.endswith(bare) and len(bare) > len(whole) / 2:
         is_named = False  # errors repeat what they were given, whatever is wrong with it
-    is_about = is_named or pool.mentions.repeats(whole)
+    is_about = is_named or pool.mentions.repeats(whole) or key[-1] in pool.mentions.quoted
     fits = [Cause.SYNTAX, Cause.UNSUPPORTED] if kind == "word" else []
-    fits += [Cause.MISSING] if kind == "file" else []
+    fits += [Cause.MISSING] if kind in ("file", "segment") else []
     fits += [Cause.UNEXPLAINED] if is_named and place.kind == "argument" else []
     is_risky = bare.lower() in _RISKY or (
         key[0] == "/" and posixpath.basename(key) in WORDS["guarded_names"]
@@ -184,10 +189,12 @@ def words(pool: Pool, place: Place, text: str, *, but: frozenset[str] = frozense
 
 
 def _words(text: str) -> Iterator[str]:
-    for token in re.findall(r"\w+|[^\w\s'\"]+", text[:_READ_OF_A_TEXT].lower()):
-        is_word = token.isalpha() and token not in WORDS["plain_words"] and len(token) > 2
-        if is_word or (1 < len(token) < 4 and not re.search(r"\w", token)):
-            yield token
+    """Words, and each two marks that stand together."""
+    text = text[:_READ_OF_A_TEXT].lower()
+    yield from re.findall(r"(?=([^\w\s'\"]{2}))", text)
+    for word in re.findall(r"\w{3,}", text):
+        if word.isalpha() and word not in WORDS["plain_words"]:
+            yield word
 
 
 def _phrases(text: str) -> list[str]:

@@ -14,11 +14,12 @@ from scarc.learner.candidates.candidate import Candidate, Pool
 from scarc.learner.candidates.table import Rows
 from scarc.learner.search import score
 from scarc.learner.settings import Settings
-from scarc.learner.weights import WEIGHTS, bits_of, once
+from scarc.learner.weights import WEIGHTS, bits_of
 
 MAX_MOVES = 3
 _EXPLORATION = 0.3
 _ROLLOUT_TRIES = 2
+_FEWEST_SPARED = 15
 _HOPELESS = -3.0  # bits, below which no condition is even a warning
 
 
@@ -54,7 +55,8 @@ class SearchSpace:
         self._calls = [repr(one.call.args) for one in pool.failures.calls]
         self._draws: dict[Rows, tuple[int, int]] = {}
         self._wording = score.wording(pool.causes)
-        self._to_beat = floor - self._margin
+        self._floor, self._to_beat = floor, floor - self._margin
+        self.in_tree: set[frozenset[Candidate]] = set()
         self.left = settings.budget
         self.answers: list[Scored] = []
         self._scored: dict[frozenset[Candidate], Scored] = {}
@@ -66,7 +68,11 @@ class SearchSpace:
         for one, hope in hopes.items():
             for clue in (*one.clue_bits, one.fit) if hope > 0 else ():
                 self._gains[clue] = max(hope, self._gains.get(clue, 0))
-        singles = [self._score(one.lineage, frozenset()) for one in hopes]
+        # Where the wording is against a rule, only a test that fits it can begin one.
+        most = self._wording + score.recurrence(self.draws(failures)[0])
+        is_hopeful = any(most + WEIGHTS.get(one.fit, 0) > floor for one in hopes)
+        singles = [self._score(one.lineage, frozenset()) for one in hopes if is_hopeful]
+        self._fit_needed = floor - most
         singles = [one for one in singles if one.ceiling > self._to_beat]
         singles.sort(key=lambda one: (bool(one.successes), -one.rank))
         self.singles = singles
@@ -85,6 +91,7 @@ class SearchSpace:
             self.left -= 1
             found = self._scored[key] = self._score(parts, moves)
             is_answer = found.failures and not found.successes and found.rank > self._to_beat
+            is_answer = is_answer and found.posterior.over_state > self._floor
             if is_answer and frozenset(part.predicate for part in parts) not in self._refuted:
                 self.answers.append(found)
                 self._to_beat = max(self._to_beat, found.rank - self._margin)
@@ -95,11 +102,9 @@ class SearchSpace:
         if len(condition.moves) >= MAX_MOVES:
             return
         for move, one in enumerate(self.candidates):
-            if not condition.parts:
-                if one.features[:1] != once("test.guard"):
-                    yield move
-            elif (
-                condition.ceiling + min(0, self._hopes[move]) > self._to_beat
+            if (not condition.parts and WEIGHTS.get(one.fit, 0) > self._fit_needed) or (
+                condition.parts
+                and condition.ceiling + min(0, self._hopes[move]) > self._to_beat
                 and (condition.successes & ~one.successes or one.clues)
                 and one.failures & condition.failures & self.pool.anchor_rows
                 and not any(_overlap(one, part) for part in condition.parts)
@@ -117,13 +122,21 @@ class SearchSpace:
             self._draws[failures] = runs, min(runs, 2 * len({self._calls[n] for n in numbers}))
         return self._draws[failures]
 
+    def _is_idle(self, parts: Sequence[Candidate]) -> bool:
+        """Whether the tests of the run spare too few successes that the others would block."""
+        spared = self.root.successes
+        for part in parts:
+            spared &= spared if part.place.fact else part.successes
+        return self.pool.successes.count(spared) < _FEWEST_SPARED
+
     def _score(self, parts: tuple[Candidate, ...], moves: frozenset[int]) -> Scored:
         pool, successes, failures = self.pool, self.root.successes, self._failures
         for part in parts:
             successes, failures = successes & part.successes, failures & part.failures
         runs, draws = self.draws(failures)
         # A rule that reads the run blocks every call outside one, so one failure is too little.
-        if not failures & pool.anchor_rows or (runs < 2 and any(p.place.fact for p in parts)):
+        reads_run = any(part.place.fact for part in parts)
+        if not failures & pool.anchor_rows or (reads_run and (runs < 2 or self._is_idle(parts))):
             return self.root._replace(parts=parts, failures=0, reward=-9, ceiling=-math.inf)
         length, fit = -bits_of(score.features_of(parts)), score.best_fit(parts)
         total = len(pool.successes.calls)
@@ -146,6 +159,8 @@ class SearchSpace:
 def _overlap(one: Candidate, other: Candidate) -> bool:
     """Whether two tests would say the same thing twice."""
     is_list = one.place.kind in ("shell.flags", "sql.tables", "sql.columns")
+    if one.place.kind == other.place.kind == "shell.program":
+        return True
     return one is other or (not is_list and one.place.column == other.place.column)
 
 
@@ -184,7 +199,9 @@ def _descend(root: _Node, space: SearchSpace) -> list[_Node]:
         if node.untried and len(node.children) <= 2 * math.sqrt(node.visits):
             for move in node.untried:
                 condition = space.extended(node.condition, move)
-                if _is_progress(node.condition, condition):
+                tests = frozenset(condition.parts)
+                if tests not in space.in_tree and _is_progress(node.condition, condition):
+                    space.in_tree.add(tests)
                     node.children.append(_Node(condition, space))
                     return [*path, node.children[-1]]
                 if space.left <= 0:

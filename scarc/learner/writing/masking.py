@@ -21,6 +21,7 @@ _MESSAGE = re.compile(
     r"""["'](?:message|msg|detail|error)["']: ?"([^"]{12,})"|^Error: \w+\((['"])(.+)\2\)$"""
 )
 _ASIDE = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\]|\{.*\})")
+_SHELL_PREFIX = re.compile(r"^(?:\S*sh|\(eval\)):(?: -c:)?(?: line )?(?:\d+:)? ?")
 _CLAUSE = re.compile(r"(?<=[.;!?,:])\s+|\s+(?=[-–—|] )")
 _TECHNICAL = re.compile(r"\w*(?:Error|Exception|Denied|Violation)|E[A-Z]{4,}|HTTP|SQL|[45]\d\d")
 _SYNTAX = WORDS["sql_verbs"] | WORDS["sql_words"] | {"http", "https"}
@@ -75,6 +76,7 @@ def masked_error(rule: Rule, call: Call) -> str:
         is_plain = (is_word and word.islower()) or is_known or is_first
         return word if is_plain or _TECHNICAL.fullmatch(word) else _HIDDEN
 
+    text = _SHELL_PREFIX.sub("", text)
     text = _ASIDE.sub(lambda found: found[0] if is_tested(found[0]) else "", text)
     text = QUOTED.sub(lambda found: found[0] if is_tested(found[0]) else _HIDDEN, text)
     clauses = _CLAUSE.split(text)

@@ -9,6 +9,7 @@ NEAREST = {
     Cause.PERHAPS_STATE: Cause.STATE,
     Cause.PERHAPS_TRANSIENT: Cause.TRANSIENT,
     Cause.UNSUPPORTED: Cause.INVALID,
+    Cause.RESTRICTED: Cause.DENIED,
 }
 WORDINGS = {
     Cause.DENIED: [

@@ -1,0 +1,154 @@
+"""Fits the learner's weights to the refusals from real programs.
+
+The score is linear in the weights. So each search is run once, its best conditions are tried on
+unseen calls, and the weights are moved to where the learner would choose and enforce the useful
+ones. Each is held near its `start`, which was set by judgement, and which stays for a weight that
+this data says nothing of. `--write` stores the result. It needs numpy and scipy.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from math import log2
+from typing import NamedTuple, cast
+
+from benchmarks.learning import average
+from benchmarks.learning_refusals import COLUMNS, SUCCESSES, Trial, of_scarc, shares, trials
+from benchmarks.report import table
+from scarc.learner.failures.groups import grouped
+from scarc.learner.search import score
+from scarc.learner.search.covering import is_hopeless
+from scarc.learner.search.fitting import Fitter, Successes, fit_of
+from scarc.learner.settings import DEFAULT
+from scarc.learner.weights import TABLE, WEIGHTS, bits_of, once, read_table
+from scarc.rules.call import Request
+from scarc.rules.evaluator import condition_for, example_reading
+
+FALSE_BLOCK = 25  # blocking 1% of good calls costs as much as catching 25% of refusals gains
+FALSE_RULE = 0.15
+PULL = 1.5  # towards the start, for each bit squared
+CONDITIONS = 8  # of each search
+START = {row["name"]: float(row["start"]) for row in read_table()}
+
+
+class Choice(NamedTuple):
+    """A condition. Each of its scores is some features, and a part that no weight changes."""
+
+    scores: list[tuple[Counter[str], float]]  # its rank, and its odds over chance and over state
+    utility: float
+
+
+def use(weights: dict[str, float]) -> None:
+    cast("dict[str, float]", WEIGHTS).update(weights)
+
+
+def searches(trial: Trial) -> Iterator[list[Choice]]:
+    evidence = trial.evidence()
+    tool = trial.seen[0]["tool"]
+    successes = Successes(evidence.sample(tool), {})
+    readings = [example_reading(Request(tool, record["args"])) for record in trial.unseen]
+    for group in grouped(evidence.failures.values()):
+        if is_hopeless(group, DEFAULT):
+            continue
+        fitter = Fitter(successes, group, DEFAULT._replace(margin=4))
+        space = next(fitter.searches(0, range(len(group)), -3))
+        says = once(*(cause.feature for cause in space.pool.causes))
+        choices = []
+        for one in sorted(space.answers, key=lambda one: -one.rank)[:CONDITIONS]:
+            condition = condition_for(fit_of(space.pool, one, one.parts).condition)
+            caught, *false, is_false = shares(trial, [bool(condition.outcome(r)) for r in readings])
+            cost = FALSE_BLOCK * max(share or 0 for share in false) + FALSE_RULE * (is_false or 0)
+            chance, state = (
+                says + score.features_of(one.parts),
+                says + once(score.best_fit(one.parts)),
+            )
+            missed = (one.rank - one.posterior.over_chance) / WEIGHTS["left.unexplained"]
+            scores = []
+            for features, total in zip(
+                ((*chance, ("left.unexplained", missed)), chance, state),
+                (one.rank, *one.posterior),
+                strict=True,
+            ):
+                amounts: Counter[str] = Counter()
+                for name, amount in features:
+                    amounts[name] += amount  # type: ignore[assignment]
+                scores.append((amounts, total - bits_of(features)))
+            choices.append(Choice(scores, (caught or 0) - min(cost, 3)))
+        if choices:
+            yield choices
+
+
+def fitted(data: Sequence[list[Choice]]) -> dict[str, float]:
+    """The weights with the highest expected utility, where choices are a little random."""
+    numpy, optimize = import_module("numpy"), import_module("scipy.optimize")
+    choices = [choice for search in data for choice in search]
+    owner = numpy.array([n for n, search in enumerate(data) for _ in search])
+    amounts = numpy.array([[[c.scores[k][0][n] for n in START] for c in choices] for k in range(3)])
+    fixed = numpy.array([[c.scores[k][1] for c in choices] for k in range(3)])
+    utility, start = numpy.array([c.utility for c in choices]), numpy.array([*START.values()])
+    bar = log2(score.BLOCKS_FROM / (1 - score.BLOCKS_FROM))
+    # A bit of code length is a bit, so that weight is not free.
+    pull = PULL * numpy.array([100 if name == "value.bits" else 1 for name in START])
+
+    def loss(weights: Sequence[float]) -> tuple[float, Sequence[float]]:
+        rank, chance, state = amounts @ weights + fixed
+        share = numpy.exp2(rank)
+        share /= numpy.bincount(owner, share)[owner]
+        odds = -numpy.logaddexp2(-chance, -state)
+        enforced = 1 / (1 + numpy.exp2(2 * (bar - odds)))
+        gain = share * enforced * utility
+        by_odds = gain * 2 * (1 - enforced)
+        slopes = [
+            gain - share * numpy.bincount(owner, gain)[owner],
+            by_odds * numpy.exp2(odds - chance),
+            by_odds * numpy.exp2(odds - state),
+        ]
+        slope = numpy.log(2) * sum(
+            one @ matrix for one, matrix in zip(slopes, amounts, strict=True)
+        )
+        moved = weights - start
+        return (pull * moved**2).sum() - gain.sum(), 2 * pull * moved - slope
+
+    found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B").x
+    return {name: round(float(value), 1) + 0.0 for name, value in zip(START, found, strict=True)}
+
+
+def main() -> None:
+    use(START)
+    data = [
+        (trial.system, search)
+        for successes in SUCCESSES.values()
+        for shots, seed in ((1, 2), (1, 3), (3, 4))
+        for trial in trials(shots, successes, [seed])
+        for search in searches(trial)
+    ]
+    if "--write" in sys.argv:
+        weights = fitted([search for _, search in data])
+        rows = [row | {"fitted": f"{weights[row['name']]:g}"} for row in read_table()]
+        TABLE.write_text(
+            "".join("\t".join(r) + "\n" for r in [rows[0], *(r.values() for r in rows)]), "utf-8"
+        )
+    without = {
+        system: fitted([search for other, search in data if other != system])
+        for system in dict(data)
+    }
+
+    def row(setting: str, shots: int) -> list[object]:
+        found = []
+        for trial in trials(shots, SUCCESSES[setting], [0, 1]):
+            use(without[trial.system])
+            found.append(of_scarc(trial))
+        return [setting, shots, *average(found)]
+
+    table(
+        "Leaving one system out",
+        "The policies of each real program, with weights fitted on the other programs. The kinds "
+        "of test and the starting weights were written with all of them in view.",
+        ["Learned from", "Refusals", *COLUMNS],
+        [row(setting, shots) for setting in SUCCESSES for shots in (1, 3)],
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,122 @@
+"""The learner on refusals recorded from real programs, beside greedy search and a decision tree."""
+
+import gzip
+import json
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.util import find_spec
+from itertools import product
+from random import Random
+from statistics import mean
+from typing import NamedTuple
+
+from benchmarks.learning import Shares, average
+from benchmarks.learning_baselines import tree_blocks
+from benchmarks.report import DATA, sizes, table
+from scarc import Call, Gate
+from scarc.learner.failures.evidence import Evidence
+from scarc.learner.pipeline import learn_from
+from scarc.learner.settings import DEFAULT, Settings
+from scarc.learner.workers import Workers
+from scarc.rules.values import Json
+
+Record = dict[str, Json]
+SUCCESSES = {"all successes": None, "first day": 10}
+TARGETS = {"all successes": {1: 70, 3: 88, 10: 96}, "first day": {1: 50, 3: 78, 10: 92}}
+COLUMNS = ["Caught", "False blocks", "Of other kinds", "Trials with a false rule"]
+
+
+class Trial(NamedTuple):
+    policy: str
+    seen: list[Record]
+    unseen: list[Record]  # the policy's refusals, and successes
+
+    @property
+    def system(self) -> str:
+        return self.policy.partition("/")[0]
+
+    def evidence(self) -> Evidence:
+        found = Evidence()
+        found.read(
+            Call(r["tool"], r["args"], r["status"], r.get("error", ""), r["run"]) for r in self.seen
+        )
+        return found
+
+
+@cache
+def policies() -> dict[str, list[Record]]:
+    folder, found = DATA / "refusals", {}
+    for path in sorted(folder.rglob("*.jsonl.gz")):
+        with gzip.open(path, "rt", encoding="utf-8") as lines:
+            found[str(path.relative_to(folder)).removesuffix(".jsonl.gz")] = list(
+                map(json.loads, lines)
+            )
+    return found
+
+
+def trials(shots: int, successes: int | None, seeds: Sequence[int]) -> Iterator[Trial]:
+    for (name, records), seed in product(policies().items(), seeds):
+        own = [record for record in records if not record.get("other")]
+        first = own[: len(own) // 2]
+        order = Random(f"{name}/{seed}").sample(range(len(first)), len(first))
+        refused = [n for n in order if first[n]["policy"]]
+        worked = [n for n in order if first[n]["status"] == "ok"]
+        unrelated = [n for n in order if first[n]["status"] != "ok" and not first[n]["policy"]]
+        seen = [first[n] for n in sorted(refused[:shots] + worked[:successes] + unrelated)]
+        known = {json.dumps(record["args"], sort_keys=True) for record in seen}
+        later = [r for r in records[len(first) :] if r["policy"] or r["status"] == "ok"]
+        yield Trial(
+            name, seen, [r for r in later if json.dumps(r["args"], sort_keys=True) not in known]
+        )
+
+
+def shares(trial: Trial, blocked: Sequence[bool]) -> Shares:
+    found: list[list[bool]] = [[], [], []]
+    for record, verdict in zip(trial.unseen, blocked, strict=True):
+        found[0 if record["policy"] else 2 if record.get("other") else 1].append(verdict)
+    return [
+        *(mean(one) if one else None for one in found),
+        1.0 if any(found[1] + found[2]) else 0.0,
+    ]
+
+
+def of_scarc(trial: Trial, settings: Settings = DEFAULT) -> Shares:
+    gate = Gate.from_source(learn_from(trial.evidence(), [], settings, Workers()).text)
+    calls = enumerate(trial.unseen)
+    return shares(
+        trial, [gate.begin(r["tool"], r["args"], run=str(n)).verdict.blocked for n, r in calls]
+    )
+
+
+def of_tree(trial: Trial) -> Shares:
+    seen, unseen = ([record["args"] for record in part] for part in trial[1:])
+    return shares(trial, tree_blocks(seen, [record["policy"] for record in trial.seen], unseen))
+
+
+def main() -> None:
+    rows = []
+    for (setting, successes), shots in product(SUCCESSES.items(), sizes([1, 3, 10], [1])):
+        chosen = list(trials(shots, successes, sizes([0, 1], [0])))[:: sizes(1, 4)]
+        target = f"{TARGETS[setting][shots]}%"
+        rows.append([setting, shots, "scarc", *average(map(of_scarc, chosen)), target])
+        if shots == 1:
+            greedy = DEFAULT._replace(strategy="greedy")
+            rows.append(
+                ["", "", "greedy search", *average(of_scarc(t, greedy) for t in chosen), ""]
+            )
+        if find_spec("sklearn"):
+            rows.append(["", "", "decision tree", *average(map(of_tree, chosen)), ""])
+    table(
+        "Refusals from real programs",
+        f"{len(policies())} policies. The calls are generated, and each was run on the real "
+        "program. The learner sees some refusals, the unrelated failures, and either about 240 "
+        "successes or, as on a first day, 10. Enforced rules are scored on unseen calls. The "
+        "decision tree is told which failures are the policy's. The learner was developed and "
+        "fitted on these policies, so expect less on new ones.",
+        ["Learned from", "Refusals", "Learner", *COLUMNS, "Target"],
+        rows,
+    )
+
+
+if __name__ == "__main__":
+    main()
