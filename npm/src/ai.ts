@@ -41,9 +41,9 @@ function gated(name: string, tool: Tool, gate: Gate, options: Options): Tool {
   async function admitted(input: unknown, host: ToolExecutionOptions): Promise<Attempt> {
     const attempt = await gate.begin(name, input, await about(input, host));
     const { verdict } = attempt;
-    if (verdict.blocked && !(verdict.ask && isApproved(host))) {
+    if (verdict.blocked && !(verdict.ask && isApproved(host) && (await attempt.approve()))) {
       await attempt.finish({ status: "blocked" });
-      throw new Blocked(verdict);
+      throw new Blocked(attempt.verdict);
     }
     if (verdict.warning && isObject(input)) warnings.set(input, verdict.warning);
     return attempt;

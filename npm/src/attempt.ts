@@ -56,7 +56,7 @@ export class Attempt {
 
   /** `open.call` is the JSON text that began it. */
   constructor(
-    readonly verdict: Verdict,
+    public verdict: Verdict,
     open?: { name: string; call: string; send: Send },
   ) {
     this.#open = open;
@@ -71,6 +71,16 @@ export class Attempt {
     if (!(error instanceof Error)) return this.finish({ error: String(error) });
     if (error.name === "AbortError") return this.finish({ status: "unknown" });
     return this.finish({ error: `${error.name}: ${error.message}` });
+  }
+
+  /** Says that a person agreed to an `ask`, and whether the call may run. `verdict` says why not. */
+  async approve(): Promise<boolean> {
+    if (this.verdict.ask && this.#open) {
+      const { name, call, send } = this.#open;
+      const params = `${call.slice(0, -1)},"attempt":${JSON.stringify(name)}}`;
+      this.verdict = (await send("approve", params).catch(unjudged)) as Verdict;
+    }
+    return this.verdict.blocked === false;
   }
 
   /** Takes the call back, with no record, if it will begin anew. */

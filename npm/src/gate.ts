@@ -113,6 +113,10 @@ export class Gate {
         await attempt.finish(ask ? { status: "refused", by: "person" } : { status: "blocked" });
         throw new Blocked(verdict);
       }
+      if (verdict.blocked && !(await attempt.approve())) {
+        await attempt.finish({ status: "blocked" });
+        throw new Blocked(attempt.verdict);
+      }
       if (verdict.warning) (options.onWarning ?? process.emitWarning)(verdict.warning);
       return await attempt.around(() => run(...args));
     };

@@ -56,9 +56,10 @@ export function scarcMiddleware(gate: Gate, options: Options = {}): AgentMiddlew
         attempt = await begin(final);
       }
       const { verdict } = attempt;
-      if (verdict.blocked && !(isReviewed && verdict.ask && verdict.rule === first.rule)) {
+      const isApproved = isReviewed && verdict.ask && verdict.rule === first.rule;
+      if (verdict.blocked && !(isApproved && (await attempt.approve()))) {
         await attempt.finish({ status: "blocked" });
-        return errorMessage(final, verdict.message);
+        return errorMessage(final, attempt.verdict.message);
       }
       try {
         const result = await handler(final);

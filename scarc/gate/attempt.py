@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from scarc.errors import InputError
 from scarc.gate.verdict import Verdict
-from scarc.rules.call import NO_RESULT, Call, Status
+from scarc.rules.call import NO_RESULT, STATUS_SPELLED, Call, Status
 from scarc.rules.values import Json
 
 if TYPE_CHECKING:
@@ -33,12 +34,19 @@ class Attempt:
         self, status: Status, error: str = "", result: Json = NO_RESULT, *, by: str = ""
     ) -> None:
         """Only the first outcome counts. `by` is "person" where a person refused the call."""
+        if status != "ok":
+            status = _status_spelled(status)
         record, open = self._record, self._open
         self._record = self._open = None
         if open:
             open.finish(status, error, result)
         if record and self._call:
             record(self._call._replace(status=status, error=error, result=result, by=by))
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether a run or a record is waiting for the outcome."""
+        return bool(self._open or self._record)
 
     def approve(self) -> bool:
         """Says that a person has agreed to a call that a rule asks about, and whether it may run.
@@ -74,3 +82,13 @@ class Attempt:
             self.finish("ok")
         else:
             self.fail(error)
+
+
+def _status_spelled(given: object) -> Status:
+    """A status that is misread would take a call that worked out of its run's caps."""
+    status = STATUS_SPELLED.get(str(getattr(given, "value", given)).strip().lower())
+    if status is None:
+        raise InputError(
+            f"the status {given!r} is none of ok, failure, refused, blocked and unknown"
+        )
+    return status

@@ -281,7 +281,7 @@ class Gate:
         which by default is that of the framework's call that the function runs in.
         """
         from scarc.gate.guard import guarded
-        from scarc.gate.nesting import current_run
+        from scarc.gate.nesting import current_id, current_run
 
         def decorate(function: Function) -> Function:
             name = tool or function.__name__
@@ -292,6 +292,7 @@ class Gate:
                     args,
                     context() if callable(context) else context,
                     run() if callable(run) else current_run() if run is None else run,
+                    current_id(name),
                 ),
             )
 

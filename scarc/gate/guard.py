@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 
 from scarc.errors import Blocked
 from scarc.gate.attempt import Attempt
+from scarc.traces.brief import brief
+from scarc.traces.outcome import outcome_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,14 +41,20 @@ def guarded(function: Function, begin: Callable[[dict[str, Any]], Attempt]) -> F
     def call(*args: Any, **kwargs: Any) -> Any:
         with admit(args, kwargs) as attempt:
             result = function(*args, **kwargs)
-            attempt.finish("ok", result=result)
+            _finish(attempt, result)
         return result
 
     @functools.wraps(function)
     async def call_async(*args: Any, **kwargs: Any) -> Any:
         with admit(args, kwargs) as attempt:
             result = await function(*args, **kwargs)
-            attempt.finish("ok", result=result)
+            _finish(attempt, result)
         return result
 
     return cast(Function, call_async if inspect.iscoroutinefunction(function) else call)
+
+
+def _finish(attempt: Attempt, result: object) -> None:
+    """Many tools return their errors."""
+    if attempt.is_kept:
+        attempt.finish(*outcome_of(brief(result)), result)

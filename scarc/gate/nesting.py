@@ -37,6 +37,12 @@ def current_run() -> str:
     return place.run if place else ""
 
 
+def current_id(tool: str) -> str | None:
+    """That call's id, if it is to this tool: a second gate on its way sees the same call."""
+    place = _running(_innermost.get())
+    return place.id if place and place.call[0] == tool else None
+
+
 def _running(place: Place | None) -> Place | None:
     while place and not place.is_running:
         place = place.outer

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from scarc.gate.matcher import Matcher
-from scarc.rules.call import Call, Request
+from scarc.rules.call import NO_RESULT, Call, Request
 from scarc.rules.context import example_context, now_in
 from scarc.rules.model import reads_time
 from scarc.rules.runs.keeper import Keeper
@@ -27,6 +27,7 @@ class Playback:
         self._keeper = Keeper.of(rule.condition for rule in rules) if rules else None
         self._reads_time = any(reads_time(rule.condition) for rule in matcher.rules)
         self._runs: dict[str, Run] = {}
+        self.without_results = 0  # calls that worked, and whose missing result some rule reads
 
     def see(self, call: Call) -> tuple[Request, RunView | None]:
         """What `Matcher.check` and `Matcher.matching` take."""
@@ -41,6 +42,9 @@ class Playback:
 
     def add(self, call: Call, past: RunView | None) -> None:
         if self._keeper and past and not isinstance(past.run, Undecided):
+            if call.status == "ok" and call.result is NO_RESULT:
+                keeper = self._keeper.for_tool(call.tool)
+                self.without_results += 1 if keeper and keeper.reads_results else 0
             self._keeper.add(past.run, call, past.now)
             if past.run.steps:
                 self._runs[call.run] = past.run

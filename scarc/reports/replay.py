@@ -70,6 +70,7 @@ class Replay:
     missed: Tally = field(default_factory=Tally)  # failures that no enforced rule blocks
     by_rule: dict[str, Tally] = field(default_factory=dict)
     past_limits: int = 0
+    without_results: int = 0
     times: "array[float]" = field(default_factory=lambda: array("d"))  # NaN where there is none
 
     def fired(self) -> list[tuple[Rule, Tally]]:
@@ -114,6 +115,12 @@ class Replay:
             failures = counted(shadowed["failure"], "more failure")
             successes = counted(shadowed["success"], "more success", "more successes")
             notes.append(f"If enforced, the shadow rules would stop {failures} and {successes}.")
+        if self.without_results:
+            notes.append(
+                f"The traces lack the results of {counted(self.without_results, 'call')} "
+                "that rules read, so those rules block more here than in a gate. A gate records "
+                "results only with `record_results`."
+            )
         if self.past_limits:
             notes.append(f"A limit, not a rule, blocked {counted(self.past_limits, 'call')}.")
         return notes
@@ -178,6 +185,7 @@ class _Player:
             self._count(result.missed, kind, place)
             self._keep(result.missed, kind, call, "")
         self._playback.add(call, past)
+        result.without_results = self._playback.without_results
 
     def _count_by_rule(
         self, call: Call, request: Request, past: RunView | None, kind: Kind, place: int

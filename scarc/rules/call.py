@@ -7,6 +7,14 @@ from typing import Literal, NamedTuple, TypeAlias
 from scarc.rules.values import Json
 
 Status: TypeAlias = Literal["ok", "failure", "refused", "blocked", "unknown"]
+_SPELLINGS: dict[Status, str] = {
+    "ok": "ok success succeeded successful completed done passed pass true",
+    "failure": "failure failed fail error errored timeout false cancelled canceled interrupted",
+    "refused": "refused denied rejected",
+    "blocked": "blocked",
+    "unknown": "unknown pending running skipped",
+}
+STATUS_SPELLED = {word: status for status, words in _SPELLINGS.items() for word in words.split()}
 
 
 class _Unsupplied(Enum):

@@ -10,9 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from scarc import Blocked, Call, Gate, sign
+from scarc import Blocked, Call, Gate, InputError, sign
+from scarc.gate.nesting import Place
 from scarc.history import memory
+from scarc.reports.replay import replay
 from scarc.rules.runs import queries, run, table
+from tests.traces.logs import read
 from tests.trust.world import rule
 
 CAP = "Constraint cap { block (refund, amount + sum(earlier(refund).args.amount) > 500) }"
@@ -153,6 +156,39 @@ def test_guard_names_its_run_and_gives_its_result():
         cancel("W1")
     get_order()
     assert cancel("W1") == "done"
+
+
+def test_a_status_may_be_spelled_as_in_a_log_and_a_wrong_one_frees_nothing():
+    gate = Gate.from_source(CAP)
+    did(gate, "refund", {"amount": 100}, status="Success")
+    with pytest.raises(InputError, match="faliure"):
+        did(gate, "refund", {"amount": 100}, status="faliure")
+    assert room(gate) == 300
+
+
+def test_guard_counts_a_returned_error_as_a_failure():
+    gate = Gate.from_source(CAP)
+    gate.guard(tool="refund", run="r")(lambda amount: {"error": "card declined"})(400)
+    assert room(gate) == 500
+
+
+def test_a_call_through_a_framework_and_guard_counts_once():
+    gate = Gate.from_source(CAP)
+    with gate.begin("refund", {"amount": 300}, run="r", id="1"), Place("r", "refund", "1"):
+        gate.guard(tool="refund")(lambda amount: "done")(300)
+    assert room(gate) == 200
+
+
+def test_a_replay_says_when_results_are_missing():
+    rules = Gate.from_source(PENDING).rules
+    calls = [
+        {"tool": "get_order", "args": {}, "status": "ok"},
+        {"tool": "cancel", "args": {"order_id": "W1"}, "status": "ok"},
+    ]
+    assert "record_results" in replay(read(*calls), rules).notes()[0]
+    calls[0] = {"tool": "get_order", "args": {}, "result": {"order_id": "W1", "status": "pending"}}
+    played = replay(read(*calls), rules)
+    assert not played.notes() and not played.blocked.counts
 
 
 def test_recall_adds_each_call_of_a_conversation_once():

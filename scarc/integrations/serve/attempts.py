@@ -41,6 +41,9 @@ class Attempts:
         while len(self._open) > MAX_OPEN or self._bytes > MAX_OPEN_BYTES:
             self._drop_oldest()
 
+    def get(self, name: str) -> Attempt | None:
+        return self._open[name].attempt if name in self._open else None
+
     def take(self, name: str) -> Attempt | None:
         if name not in self._open:
             return None

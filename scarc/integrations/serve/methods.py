@@ -39,6 +39,8 @@ class Methods:
                 if attempt := self._attempt(checked(params, takes.WITHDRAW)):
                     attempt.withdraw()
                 return {"finished": attempt is not None}
+            case "approve":
+                return self._approve(checked(params, takes.WITHDRAW))
             case "recall":
                 return self._recall(checked(params, takes.RECALL))
             case "digest":
@@ -76,6 +78,17 @@ class Methods:
         if attempt := self._attempt(params):
             attempt.finish(*ending, params.get("result", NO_RESULT), by=name_at(params, "by"))
         return {"finished": attempt is not None}
+
+    def _approve(self, params: Params) -> Json:
+        """The verdict that holds once a person has agreed. Another server gets the call itself."""
+        attempt = self._attempts.get(name := params.get("attempt") or self._name_by_id(params))
+        if attempt is None:
+            if not params.get("tool") or self._attempts.has_finished(name):
+                raise invalid("There is no such open call.")
+            attempt = self._gate.resume(*self._request(params)[:5])
+        if attempt.approve() and attempt.verdict.ask:
+            return _members(attempt.verdict._replace(blocked=False, ask=False, message=""))
+        return _members(attempt.verdict)
 
     def _attempt(self, params: Params) -> Attempt | None:
         name = params.get("attempt") or self._name_by_id(params)

@@ -74,6 +74,10 @@ class ToolKeeper:
         self._reads_outcome = any(kept is None or kept.keys() - _AS_BEGUN for kept in of_calls)
         self._reads_result = any(_inside(kept, "result") != {} for kept in of_calls)
 
+    @property
+    def reads_results(self) -> bool:
+        return self._reads_result or bool(self._seen)
+
     def begun(self, id: str | None, identity: Json, args: Json, now: Json) -> Begun:
         """`args` comes from `arguments_of`. What is kept is copied, as a tool may change them."""
         fields = {"args": pruned(args, self._kept_args), "time": now}

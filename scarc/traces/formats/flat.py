@@ -1,6 +1,6 @@
 """scarc's own flat form, and the published form, in which a result follows its call."""
 
-from scarc.rules.call import NO_RESULT, Call, Status
+from scarc.rules.call import NO_RESULT, STATUS_SPELLED, Call, Status
 from scarc.rules.values import Json
 from scarc.traces.decoding import BadRecord, arguments_of, first, text_at, time_of
 from scarc.traces.log import Log, Record
@@ -20,15 +20,7 @@ PUBLISHED = "published"
 KEYS = ("tool", "status")
 NEXT_RESULT = "the next result"
 
-_SPELLINGS: dict[Status, str] = {
-    "ok": "ok success succeeded successful completed done passed pass true",
-    "failure": "failure failed fail error errored timeout false cancelled canceled interrupted",
-    "refused": "refused denied rejected",
-    "blocked": "blocked",
-    "unknown": "unknown pending running skipped",
-}
 _OK: tuple[Status, str, str] = ("ok", "", "")
-_STATUSES = {word: status for status, words in _SPELLINGS.items() for word in words.split()}
 
 
 def finished_call(record: Json, run: str) -> Call | None:
@@ -100,7 +92,9 @@ def call_of(record: Record, default_run: str = "") -> Call:
 def _outcome(record: Record) -> Ending:
     given = record.get("status")
     word = "" if given is None else str(given).strip().rstrip(".").lower()
-    status = _STATUSES.get(word) if word else "failure" if record.get("error") else "unknown"
+    if not word and not record.get("error") and "result" in record:
+        return outcome_of(record["result"])
+    status = STATUS_SPELLED.get(word) if word else "failure" if record.get("error") else "unknown"
     if status is None:
         raise BadRecord("the status is none of ok, failure, refused, blocked and unknown")
     if status == "ok":
