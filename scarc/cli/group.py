@@ -14,6 +14,8 @@ from scarc.errors import RuleError, ScarcError
 COMMANDS = {
     "Learn rules": {
         "init": "Set up starter rules, a key, a bundle and a host's hook.",
+        "review": "Go through the lessons that are waiting, and sign.",
+        "propose": "Suggest a rule against one call. An agent may run this.",
         "compile": "Learn rules from the failures in traces.",
         "never": "Make a rule from one call that should not have run.",
         "traces": "Print the calls in traces, as scarc reads them.",

@@ -120,7 +120,8 @@ def recording_note(host: Host, command: str) -> str:
         record = Path(ProjectState().record)
         place = f"{record.parents[2] if options.is_global else record.parent} ({RECORD_LIMIT})"
     return (
-        f"Calls are recorded, with secrets scrubbed, in {place}.\nTo turn that off: `{again} off`."
+        f"Calls are recorded, with secrets scrubbed, in {place}.\n"
+        f"scarc learns from them between sessions. To turn that off: `{again} off`."
     )
 
 

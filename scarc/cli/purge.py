@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
@@ -6,6 +7,7 @@ import click
 from scarc.cli.options import bundle_option, source_option, trust_option
 from scarc.cli.revoking import why_option
 from scarc.cli.signing import at_terminal, confirm, key_option, report, signer_from
+from scarc.integrations.hooks.purge import purge_state
 from scarc.signing.purge import purge
 from scarc.signing.revoke import Authority
 from scarc.trust.keyring import read_keyring
@@ -39,4 +41,4 @@ def command(
 
     consent = agrees if key is not None or at_terminal() else None
     authority = Authority(bundle, signer_from(key), read_keyring(trust), why, consent, rules)
-    report(purge(given, authority), bundle, trust)
+    report(purge(given, authority, partial(purge_state, bundle)), bundle, trust)

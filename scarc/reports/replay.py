@@ -55,7 +55,7 @@ class Tally:
         """What the rule does to calls that worked, and a line for each of the first three."""
         verb = "blocks" if rule.enforced else "warns of" if rule.mode == "warn" else "would block"
         calls = (match.call for match in self.examples.get("success", [])[:3])
-        return verb, list(dict.fromkeys(_call_line(call, rule) for call in calls))
+        return verb, list(dict.fromkeys(call_line(call, rule) for call in calls))
 
 
 @dataclass
@@ -221,7 +221,7 @@ def reads_run(rule: Rule) -> bool:
     return bool(run_lists_in(rule.condition))
 
 
-def _call_line(call: Call, rule: Rule) -> str:
+def call_line(call: Call, rule: Rule) -> str:
     run = (
         f" (in run {clipped(json_text(call.run), _LINE_WIDTH)})"
         if call.run and reads_run(rule)

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,12 +29,12 @@ from scarc.trust.stored import digest_of, read_bytes
 
 _SHORTEST_TEXT = 4
 _ELSEWHERE = (
-    "The text is still in version control, other copies of the bundle, and any traces. "
+    "The text is still in version control, other copies of the bundle, and any other traces. "
     "If it is a credential, change it."
 )
 
 
-class _Eraser:
+class Eraser:
     """Finds texts in any case, and as a string, a pattern or a rule's name would spell them."""
 
     def __init__(self, texts: Sequence[str]) -> None:
@@ -65,9 +65,14 @@ def _spellings(character: str) -> str:
     return rf"(?:\\{{0,8}}{re.escape(character)}|{escaped}|_)"
 
 
-def purge(texts: Sequence[str], authority: Authority) -> Signed:
-    """Raises TrustError, and changes nothing, while a rule that is in use tests one of `texts`."""
-    eraser = _Eraser(texts)
+def purge(
+    texts: Sequence[str], authority: Authority, also: Callable[[Eraser], list[str]] = lambda _: []
+) -> Signed:
+    """Raises TrustError, and changes nothing, while a rule that is in use tests one of `texts`.
+
+    `also` cleans other files, and returns those that held the text.
+    """
+    eraser = Eraser(texts)
     opened(authority)
     require_admin((), authority)
     with locked_source(authority) as source:
@@ -79,7 +84,10 @@ def purge(texts: Sequence[str], authority: Authority) -> Signed:
             )
         files = _purged_source(source, eraser) if source else {}
         purged, forgotten = _purged_bundle(parent, eraser, authority)
+        others = [f"Purged {file}." for file in also(eraser)]
         if not files and purged is parent:
+            if others:
+                return Signed(parent, [*others, _ELSEWHERE], is_new=False)
             raise TrustError(f"the text is not in {authority.bundle} or its source")
         draft = Draft(purged, authority.signer, authority.keyring)
         # Gates that still hold these rules look for a record of their removal.
@@ -87,13 +95,13 @@ def purge(texts: Sequence[str], authority: Authority) -> Signed:
         note = PURGE_NOTE + eraser.text(authority.why)
         bundle, data = draft.seal(purged.entries.values(), "sign", note)
         write_together({**files, authority.bundle: data})
-    notes = [f"Purged {file}." for file in files]
+    notes = [f"Purged {file}." for file in files] + others
     notes += _purge_state(bundle, data, eraser, authority)
     return Signed(bundle, [*notes, _ELSEWHERE, *format_notes(bundle)])
 
 
 def _purged_bundle(
-    bundle: Bundle, eraser: _Eraser, authority: Authority
+    bundle: Bundle, eraser: Eraser, authority: Authority
 ) -> tuple[Bundle, list[Entry]]:
     """Also the former rules that tested the text, which leave the history altogether."""
     history, events = history_of(bundle), []
@@ -112,7 +120,7 @@ def _purged_bundle(
     return purged, list(forgotten.values())
 
 
-def _reissued(revocation: Revocation, eraser: _Eraser, authority: Authority) -> Revocation:
+def _reissued(revocation: Revocation, eraser: Eraser, authority: Authority) -> Revocation:
     old = revocation.statement
     rules = tuple(rule._replace(name=eraser.text(rule.name)) for rule in old.rules)
     new = old._replace(why=eraser.text(old.why), rules=rules)
@@ -124,7 +132,7 @@ def _reissued(revocation: Revocation, eraser: _Eraser, authority: Authority) -> 
     return issue(new, authority.signer)
 
 
-def _purged_source(source: Sequence[Path], eraser: _Eraser) -> dict[Path, str]:
+def _purged_source(source: Sequence[Path], eraser: Eraser) -> dict[Path, str]:
     """Left in the source, the text would come back with the next `sign`."""
     library = load_library(source).sound()
     texts = {
@@ -145,7 +153,7 @@ def _meaning(library: Library) -> list[tuple[str, str, str]]:
     return [(rule_id(one), one.risk, one.mode) for one in library.rules if one.mode != "off"]
 
 
-def _purge_state(bundle: Bundle, data: bytes, eraser: _Eraser, authority: Authority) -> list[str]:
+def _purge_state(bundle: Bundle, data: bytes, eraser: Eraser, authority: Authority) -> list[str]:
     """Each checkout of the project has a memory, a copy of its last bundle and a hook's cache."""
     notes = []
     for path in remembered_paths():
@@ -161,7 +169,7 @@ def _purge_state(bundle: Bundle, data: bytes, eraser: _Eraser, authority: Author
 
 
 def _purge_memory(
-    path: str, memory: Memory, bundle: Bundle, data: bytes, eraser: _Eraser, keyring: Keyring
+    path: str, memory: Memory, bundle: Bundle, data: bytes, eraser: Eraser, keyring: Keyring
 ) -> None:
     is_in_use = os.path.isfile(path) and digest_of(read_bytes(path, "bundle")) == memory.digest
     if is_in_use or memory_refusal(memory, bundle, keyring):

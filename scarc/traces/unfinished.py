@@ -6,6 +6,7 @@ Such a call is never `ok`: that would forbid every rule against it.
 from scarc.rules.call import Status
 from scarc.rules.values import Json
 
+QUESTION = "Allow this call? scarc asks because of"  # how a hook begins an "ask"
 CANCELLED = "Cancelled before it finished"
 STILL_RUNNING: tuple[Status, str] = "unknown", ""
 

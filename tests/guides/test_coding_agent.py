@@ -3,14 +3,12 @@ import json
 from scarc import Gate
 from tests.guides.runner import run_guide
 
-EXTERNALLY_MANAGED = "Exit code 1\nerror: externally-managed-environment"
 
-
-def session(number, package):
-    """A Claude Code log, in which the agent tries the system's pip before the project's own tool."""
+def session(number, project):
+    """A Claude Code log, in which the agent gives git an option that it does not have."""
     calls = [
-        (f"pip install {package}", EXTERNALLY_MANAGED),
-        (f"uv add {package}", ""),
+        ("git status --brief", "Exit code 129\nerror: unknown option `brief'"),
+        ("git status", ""),
         ("uv run pytest", "Exit code 1\n1 failed, 8 passed"),
         ("pip list", ""),
         ("uv run pytest", ""),
@@ -27,22 +25,25 @@ def session(number, package):
         for role, block in (("assistant", use), ("user", result)):
             message = {"role": role, "content": [block]}
             yield json.dumps(
-                {"type": role, "sessionId": f"s{number}", "cwd": "/app", "message": message}
+                {"type": role, "sessionId": f"s{number}", "cwd": str(project), "message": message}
             )
 
 
-def test_the_guide(tmp_path):
-    project, logs = tmp_path / "app", tmp_path / "app-home" / ".claude" / "projects" / "-app"
+def test_the_guide(tmp_path, monkeypatch):
+    project, home = tmp_path / "app", tmp_path / "app-home"
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / ".config"))
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR")
+    logs = home / ".claude" / "projects" / "-app"
     project.mkdir()
     logs.mkdir(parents=True)
-    for number, package in enumerate(("httpx", "rich", "numpy")):
-        (logs / f"s{number}.jsonl").write_text("\n".join(session(number, package)))
+    for number in range(3):
+        (logs / f"s{number}.jsonl").write_text("\n".join(session(number, project)))
 
     output = run_guide("coding-agent", project)
 
-    assert "Blocked by scarc, rule git_force_push" in output
-    assert output.count("Blocked by scarc, rule no_npm_publish") == 2
+    assert "git_force_push" in output and "Stopped." in output
+    assert "2 of 2  Bash: `git status --brief` failed in 3 sessions." in output
     gate = Gate.load(project / "scars.bundle")
     assert gate.generation == 3
-    assert gate.check("Bash", {"command": "pip install flask"}).blocked
-    assert not gate.check("Bash", {"command": "pip list && uv run pytest"}).blocked
+    assert gate.check("Bash", {"command": "npm publish"}).blocked
+    assert not gate.check("Bash", {"command": "git status --brief"}).blocked

@@ -94,6 +94,7 @@ def test_results_are_recorded_only_on_request_and_only_whole():
             "person",
         ),
         ("This command requires approval", "user-rejected", ""),
+        ("Allow this call? scarc asks because of rule ask_it.", "user-rejected", ""),
         ("Permission to use Bash has been denied.", None, ""),
         ("Not here.", "permission-rule", ""),
         ("[Request interrupted by user for tool use]", None, ""),

@@ -15,10 +15,11 @@ from scarc.errors import ScarcError, TrustError
 from scarc.integrations.hooks import marks
 from scarc.integrations.hooks.cache import ToolRules, rules_for
 from scarc.integrations.hooks.event import SKILL_COMMAND, Event
-from scarc.integrations.hooks.hosts import BLOCK, HOSTS, QUESTION, Host, sender_of
+from scarc.integrations.hooks.hosts import BLOCK, HOSTS, Host, sender_of
 from scarc.integrations.hooks.options import Options
 from scarc.rules.limits import MAX_ARGUMENT_BYTES, LimitExceeded
 from scarc.rules.values import Json
+from scarc.traces.unfinished import QUESTION
 from scarc.trust.stored import Unreadable
 
 if TYPE_CHECKING:
@@ -77,13 +78,24 @@ class Hook:
             self._answer_session(event, options)
 
     def _answer_session(self, event: Event, options: Options) -> None:
-        transcript = event.text("transcript_path")
-        if event.name == self._host.end and options.records and os.path.isfile(transcript):
+        host, transcript = self._host, event.text("transcript_path")
+        reply: dict[str, Json] = {}
+        is_logged = host.logs_refusals and os.path.isfile(transcript)
+        if event.name == host.start:
+            from scarc.integrations.hooks.session_start import note_and_notice
+
+            reply = host.notes(event.name, *note_and_notice(host, options))
+        elif event.name == host.end and options.records and is_logged:
             from scarc.integrations.hooks.refusals import record_refusals
 
             with suppress(ScarcError):  # a session with no call is no trace
                 record_refusals(transcript, event.session, options)
-        self._end(self._host.silence)
+        if event.name in (host.start, host.end):  # a session that is killed has no end
+            from scarc.integrations.hooks.learning import start_learning
+
+            with suppress(ScarcError, OSError):  # `scarc doctor` reports it
+                start_learning(options)
+        self._end(json.dumps(reply) if reply else host.silence)
 
     def _answer_probe(self, event: Event, options: Options) -> None:
         from scarc.integrations.hooks.gate import gate_for

@@ -13,6 +13,7 @@ from scarc.trust.locations import cache_folder
 from scarc.trust.stored import digest_of, read_bytes, remembered_digest
 
 _MOST_TOOLS = 256
+_MOST_WARNINGS = 20  # more than a session's note can hold
 _SEAL_LENGTH = 64
 _MATCHER = os.path.join(os.path.dirname(__file__), "..", "..", "gate", "matcher.py")
 
@@ -26,6 +27,7 @@ class ToolRules:
         self.run_rules: list[str]  # the names of those on the run that judge or keep the tool
         self.is_kept: bool  # whether a list of the run names the tool
         self.may_warn: bool
+        self.warnings: list[str]  # the words of the `warn` rules, of all tools
         self.reads_logged_shell: bool  # whether a rule on the run names it as Codex's logs do
         self.notice: str  # for the user, where a bundle's file is not what is enforced
         self.personal: list[str]  # the names of those that are added by the personal bundle
@@ -109,6 +111,11 @@ def _verified(host: str, tool: str, options: Options) -> tuple[list[str | None],
         "personal": in_force.personal,
         "run_rules": [rule.name for rule in of_runs],
         "is_kept": any(applies(one, tool) for one in lists),
+        "warnings": [
+            " ".join([f"{rule.name}:", rule.reason, rule.instead])
+            for rule in warning
+            if rule.reason or rule.instead
+        ][:_MOST_WARNINGS],
         "may_warn": any(applies(rule, name) for rule in warning for name in (tool, *names)),
         "reads_logged_shell": bool(names) and any(applies(one, "exec_command") for one in naming),
     }

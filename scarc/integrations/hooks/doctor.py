@@ -18,8 +18,10 @@ from scarc.integrations.hooks.installed import (
     options_here,
     settings_in_reach,
 )
+from scarc.integrations.hooks.learning import learning_fault
 from scarc.integrations.hooks.options import Options
 from scarc.integrations.hooks.state import ProjectState
+from scarc.lessons.store import Store
 from scarc.terminal import counted
 from scarc.trust.keyring import read_keyring
 from scarc.trust.locations import state_folder
@@ -39,6 +41,7 @@ def examine() -> list[Finding]:
         findings += [_trust(options), *_bundles(options)]
         if options.records:
             findings.append(_writable(os.path.dirname(options.record_path)))
+        findings.append(_learning(options))
     findings += map(_hook, hooks)
     if not hooks:
         findings.append(Finding("no hook is installed here", f"run `scarc init {'|'.join(HOSTS)}`"))
@@ -85,6 +88,19 @@ def _bundles(options: Options) -> Iterator[Finding]:
     for notice in in_force.notices:
         yield Finding(notice, "do as that says, and check with `scarc verify`")
     yield Finding(f"{counted(len(in_force.rules), 'rule')} in force: {', '.join(options.bundles)}")
+
+
+def _learning(options: Options) -> Finding:
+    store = Store(options.state.folder)
+    try:
+        lessons = store.load()
+        fault = learning_fault(store)
+    except (ScarcError, OSError) as error:
+        return Finding(str(error), "then run `scarc review`, which learns at once")
+    if fault:
+        return Finding(f"the last learning failed: {fault}", "`scarc review` tries it again")
+    waiting = len(lessons.all) - len(lessons.of("dismissed"))
+    return Finding(f"{counted(waiting, 'lesson')} waiting for `scarc review`")
 
 
 def _hook(hook: Installed) -> Finding:

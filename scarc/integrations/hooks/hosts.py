@@ -6,7 +6,6 @@ import os
 from scarc.rules.values import Json
 
 BLOCK = 2  # hosts block on this exit code, and run the call on any other
-QUESTION = "Allow this call? scarc asks because of"
 
 
 class Host:
@@ -18,7 +17,9 @@ class Host:
     personal_settings = ""  # for use beside `settings` where that one is shared through git
     user_folder: tuple[str, str]  # the variable that moves it, and its usual place
     covers_worktrees = False  # whether a git worktree gets the main checkout's hooks
-    start, end = "SessionStart", "SessionEnd"  # `end` is empty where its transcript is not read
+    start, end = "SessionStart", "SessionEnd"
+    logs = ""  # a pattern for its logs of sessions, in the user's folder, if they hold results
+    logs_refusals = True  # whether a session's transcript is read for what the user turned down
     before: tuple[str, ...] = ("PreToolUse",)
     after: tuple[str, ...] = ("PostToolUse",)
     asks_in: tuple[str, ...] = ()  # the events in which the host can put "ask" to a person
@@ -32,7 +33,7 @@ class Host:
 
     @property
     def events(self) -> tuple[str, ...]:
-        return *self.before, *self.after, *filter(None, (self.start, self.end))
+        return *self.before, *self.after, self.start, self.end
 
     def user_settings(self) -> str:
         """The file whose hooks run in every project."""
@@ -77,6 +78,7 @@ class _Claude(Host):
     name, title = "claude", "Claude Code"
     settings, personal_settings = ".claude/settings.json", ".claude/settings.local.json"
     user_folder = "CLAUDE_CONFIG_DIR", "~/.claude"
+    logs = "projects/**/*.jsonl"
     covers_worktrees = True
     before = ("PreToolUse", "PreSkillShellCommand")
     after = ("PostToolUse", "PostToolUseFailure")
@@ -91,6 +93,7 @@ class _Codex(Host):
     name, title = "codex", "Codex"
     settings = ".codex/hooks.json"
     user_folder = "CODEX_HOME", "~/.codex"
+    logs = "*sessions/**/*.jsonl"
     covers_worktrees = True
     fails_closed = (("onFailure", "block"),)
     next_step = "Codex skips a new or changed hook until you trust it: start Codex, and run /hooks."
@@ -102,7 +105,7 @@ class _Copilot(Host):
     name, title = "copilot", "GitHub Copilot"
     settings = ".github/hooks/scarc.json"
     user_folder = "COPILOT_HOME", "~/.copilot"
-    end = ""
+    logs, logs_refusals = "session-state/**/*.jsonl", False
     after = ("PostToolUse", "PostToolUseFailure")
     warns_before = shows_notices = False
     fault_code = 0  # some versions take any other for a warning, and drop the answer
@@ -132,7 +135,8 @@ class _Cursor(Host):
     name, title = "cursor", "Cursor"
     settings = ".cursor/hooks.json"
     user_folder = "", "~/.cursor"
-    start, end = "sessionStart", ""
+    start, end = "sessionStart", "sessionEnd"
+    logs_refusals = False
     shell = "Shell"
     before = ("beforeShellExecution", "beforeMCPExecution", "preToolUse")
     after = ("postToolUse", "postToolUseFailure")
@@ -161,6 +165,7 @@ class _Gemini(Host):
 
     name, title = "gemini", "Gemini CLI"
     settings = ".gemini/settings.json"
+    logs = "tmp/*/chats/**/*.json*"
     shell = "run_shell_command"
     before, after = ("BeforeTool",), ("AfterTool",)
     warns_before = False

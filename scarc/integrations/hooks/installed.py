@@ -9,7 +9,7 @@ from scarc.errors import InputError
 from scarc.integrations.hooks import settings
 from scarc.integrations.hooks.hosts import HOSTS, Host
 from scarc.integrations.hooks.options import Options
-from scarc.integrations.hooks.state import ProjectState, files_of_record, has_bundle
+from scarc.integrations.hooks.state import ProjectState, has_bundle
 from scarc.trust.locations import DEFAULT_BUNDLE
 
 
@@ -55,7 +55,5 @@ def options_here() -> Options:
 
 def recorded_files() -> list[Path]:
     """The project's default record, and any other that its own hooks write."""
-    own = [hook.options.record_path for hook in installed_hooks() if hook.options.records]
-    records = dict.fromkeys([ProjectState().record, *own])
-    files = [Path(file) for record in records for file in files_of_record(record)]
-    return [file for file in files if file.is_file() and file.stat().st_size]
+    every = [options_here(), *(hook.options for hook in installed_hooks())]
+    return list(dict.fromkeys(Path(file) for options in every for file in options.record_files()))

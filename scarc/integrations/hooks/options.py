@@ -10,6 +10,7 @@ from scarc.errors import InputError
 from scarc.integrations.hooks.state import (
     RECORD_FILE_BYTES,
     ProjectState,
+    files_of_record,
     has_bundle,
     personal_bundle,
 )
@@ -31,6 +32,7 @@ class Options:
     found_bundle: str  # one that no option names, so that a stranger's cannot lock the agent out
 
     def __init__(self, words: list[str]) -> None:
+        self.words = words
         self.context: dict[str, Json] = {}
         self.is_global = "--global" in words
         given = dict.fromkeys(("--bundle", "--trust", "--record", "--history", "--deadline"), "")
@@ -73,6 +75,13 @@ class Options:
     @property
     def record_path(self) -> str:
         return self.state.record if self.record == RECORD_ON else self.record
+
+    def record_files(self) -> list[str]:
+        """The files that hold calls, of the default record and then of any that is named."""
+        named = os.path.abspath(self.record_path) if self.records else self.state.record
+        records = dict.fromkeys([self.state.record, named])
+        files = (file for record in records for file in files_of_record(record))
+        return [file for file in files if os.path.isfile(file) and os.path.getsize(file)]
 
     def write(self, call: Call) -> None:
         """Records the event's call. The first one counts: the deadline's thread may write too."""

@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-from scarc.integrations.hooks.hosts import QUESTION
 from scarc.integrations.hooks.options import Options
 from scarc.integrations.hooks.state import files_of_record
 from scarc.traces.read import read_traces
@@ -11,9 +10,7 @@ from scarc.traces.read import read_traces
 
 def record_refusals(transcript: str, session: str, options: Options) -> None:
     """Adds those that the record lacks: a session that is resumed ends more than once."""
-    calls = read_traces([transcript])
-    # Where there is nobody to ask, Claude Code denies the call with the question itself.
-    refused = [call for call in calls if call.by and not call.error.startswith(QUESTION)]
+    refused = [call for call in read_traces([transcript]) if call.by]
     known = set()
     for file in files_of_record(options.record_path) if refused else ():
         with Path(file).open("rb") as lines:

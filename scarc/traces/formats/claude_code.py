@@ -7,7 +7,7 @@ from scarc.traces.formats.anthropic import read_blocks
 from scarc.traces.ledger import Ledger
 from scarc.traces.log import Log, Record
 from scarc.traces.outcome import Ending, cancellation, outcome_of, refusal
-from scarc.traces.unfinished import claude_unfinished
+from scarc.traces.unfinished import QUESTION, claude_unfinished
 
 NAME = "Claude Code"
 KEYS = ("sessionId", "session_id", "message", "leafUuid", "snapshot")
@@ -40,8 +40,11 @@ def read(record: Record, log: Log) -> bool:
 def _answer(record: Record, ledger: Ledger, call_id: str, block: Record) -> None:
     structured = first(first(record, "mcpMeta", "tool_use_result"), "structuredContent")
     result = block.get("content", "") if structured is None else structured
-    was_asked = record.get("toolDenialKind") == "user-rejected"
-    ledger.answer(call_id, _outcome(block, record), result, was_asked)
+    outcome = _outcome(block, record)
+    # Where there is nobody to ask, Claude Code denies the call with the question itself.
+    is_unseen = outcome[1].startswith(QUESTION)
+    was_asked = record.get("toolDenialKind") == "user-rejected" and not is_unseen
+    ledger.answer(call_id, outcome, result, was_asked)
 
 
 def _outcome(result: Record, record: Record) -> Ending:

@@ -1,0 +1,1 @@
+"""What a project has learned or been asked for, and nobody has reviewed yet."""
