@@ -7,6 +7,7 @@ from scarc.checker.operand_lints import lint_operand
 from scarc.checker.scope import Scope, Undeclared
 from scarc.checker.shapes import Shape
 from scarc.checker.suggestion import mistyped, unknown
+from scarc.checker.time_lints import lint_times
 from scarc.rules.model import (
     ORDER_OPS,
     Arithmetic,
@@ -74,6 +75,10 @@ def _lint_test(
         return
     left, right = (node.subject, node.operand) if isinstance(node, tree.Test) else (node, node)
     yield from lint_subject(test.subject, left, scope, lets)
+    if isinstance(node, tree.Test):
+        yield from lint_times(
+            test, node, is_of_calls=bool(within) and scope.element.origin == "call"
+        )
     if isinstance(test.operand, Subject):
         yield from lint_subject(test.operand, right or node, scope, lets)
         yield from _two_subjects(test, test.operand, node, scope)
