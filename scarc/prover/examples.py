@@ -10,18 +10,17 @@ from random import Random
 
 from scarc.prover.implication import Prover
 from scarc.prover.witness.samples import MADE_UP_WORD
+from scarc.prover.witness.variants import varied
 from scarc.rules.call import Call, Request
 from scarc.rules.context import example_context
 from scarc.rules.examples import after_json, setting_text
 from scarc.rules.model import (
     ALWAYS,
-    Or,
     Predicate,
     Rule,
     Test,
     all_of,
     conjuncts,
-    map_children,
     tests_in,
 )
 from scarc.rules.notation import json_text, tool_text
@@ -49,23 +48,10 @@ def blocked_examples(
     for _ in range(count * _TRIES_PER_EXAMPLE):
         if len(found) >= count:
             break
-        call = prover.implication(_varied(rule, rng), decided=is_decided, rng=rng).call
+        call = prover.implication(varied(rule, rng), decided=is_decided, rng=rng).call
         if call is not None:
             found.setdefault(call_text(call), call)
     return list(found.values())[:count]
-
-
-def _varied(rule: Rule, rng: Random) -> Rule:
-    """The same rule in another order, since the search takes the first option of each `or`."""
-
-    def shuffled(predicate: Predicate) -> Predicate:
-        if isinstance(predicate, Test):
-            return predicate
-        if isinstance(predicate, Or):
-            predicate = Or(tuple(rng.sample(predicate.parts, len(predicate.parts))))
-        return map_children(predicate, shuffled)
-
-    return rule._replace(condition=shuffled(rule.condition))
 
 
 def allowed_example(rule: Rule) -> Request | None:

@@ -27,6 +27,8 @@ from scarc.prover.proof.subjects import is_plain_test
 from scarc.prover.witness.construction import call_in
 from scarc.prover.witness.grounding import Ground, Grounder
 from scarc.prover.witness.samples import samples
+from scarc.prover.witness.variants import plainest, varied
+from scarc.rules.alternatives import first_either
 from scarc.rules.call import Request
 from scarc.rules.context import example_context
 from scarc.rules.evaluator import applies, blocks
@@ -56,6 +58,8 @@ _RULES_BEFORE_SPLITTING = 8
 _LOOKALIKES = 12
 _REMEMBERED = 3
 _FEW_TESTS = 4
+_FORMS = 16  # of each piece of an edited rule, that are tried before any proof
+_FIRST_GUESSES = 5  # for each form
 _DODGES = 16  # calls that are tried before a long rule joins the question
 
 
@@ -97,7 +101,11 @@ def _search_for(condition: Predicate) -> Search:
 
 
 def _is_long(rule: Rule) -> bool:
-    return next(islice(tests_in(rule.condition), _FEW_TESTS, None), None) is not None
+    """Each `a | b` multiplies a rule's tests, and a pattern holds alternatives of its own."""
+    tests = [*islice(tests_in(rule.condition), _FEW_TESTS + 1)]
+    return max(len(tests), len(rule.tool_patterns)) > _FEW_TESTS or any(
+        first_either(test) or (test.op == "matches" and "|" in str(test.operand)) for test in tests
+    )
 
 
 class Prover:
@@ -105,10 +113,15 @@ class Prover:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self.rules = tuple(rules)
-        self._matcher = Matcher(
-            Rule(str(number), rule.tools, rule.condition, rule.tool_patterns)
-            for number, rule in enumerate(self.rules)
-        )
+        # To index each case of an `a | b` takes far longer than to run the rule on a few calls.
+        self._unindexed: list[Rule] = []
+        indexed = []
+        for number, rule in enumerate(self.rules):
+            if first_either(rule.condition):
+                self._unindexed.append(rule)
+            else:
+                indexed.append(Rule(str(number), rule.tools, rule.condition, rule.tool_patterns))
+        self._matcher = Matcher(indexed)
         # A wide rule often covers a long run of others, all of which block the same calls.
         self._recent: deque[Rule] = deque(maxlen=_REMEMBERED)
 
@@ -117,6 +130,7 @@ class Prover:
             call._replace(context=example_context(call.context)), ExampleRun(call)
         ):
             yield self.rules[int(rule.name)]
+        yield from (rule for rule in self._unindexed if blocks(rule, call))
 
     def implication(
         self,
@@ -138,7 +152,26 @@ class Prover:
             pieces = beyond(rule, earlier, _search_for(rule.condition))
         except TooHard:
             return UNKNOWN
-        return self._in_pieces(pieces, among, decided, rng, earlier)
+
+        def shows(call: Request, decided: bool = True) -> bool:
+            is_new = blocks(rule, call, decided=decided) and not blocks(earlier, call)
+            return is_new and self.first_blocker(call, among) is None
+
+        if call := next(filter(shows, self._first_guesses(pieces, among, rng)), None):
+            return Answer("refuted", call=call)
+        answer = self._in_pieces(pieces, among, decided, rng, earlier)
+        return UNKNOWN if answer.call and not shows(answer.call, decided) else answer
+
+    def _first_guesses(
+        self, pieces: list[Rule], among: Among, rng: Random | None
+    ) -> Iterator[Request]:
+        """A few calls for each of many forms, since one form's cases tend to fail alike."""
+        deadline = time.thread_time() + SECONDS
+        for _ in range(_FORMS):
+            for piece in pieces:
+                form = plainest(varied(piece, rng) if rng else piece, rng)
+                yield from _Question(self, form, among, True, rng).first_guesses(deadline)
+            rng = rng or Random(0)
 
     def _answer(self, rule: Rule, among: Among, decided: bool, rng: Random | None) -> Answer:
         question = _Question(self, rule, among, decided, rng)
@@ -227,6 +260,12 @@ class _Question:
                     self._avoid(other)
                 if len(self._avoided) == known:
                     return UNKNOWN
+
+    def first_guesses(self, deadline: float) -> Iterator[Request]:
+        """A few calls that the rule may block, with no thought for the others."""
+        self._search.deadline = deadline
+        with suppress(TooHard):
+            yield from islice(self._guesses([]), _FIRST_GUESSES)
 
     def _pieces(self, blocker: Rule) -> list[Rule]:
         """A question that many rules have joined is slow, and so is split as soon as that shows."""

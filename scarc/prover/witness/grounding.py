@@ -90,7 +90,7 @@ class Grounder:
         subjects = (one for wish in wishes for one in subjects_in(wish.condition))
         start = start._replace(needs_results=any(map(_may_read_a_result, subjects)))
         given: set[Ground] = set()
-        firsts = (one._replace(condition=_by_first_choice(one.condition)) for one in start.wishes)
+        firsts = (one._replace(condition=by_one_choice(one.condition)) for one in start.wishes)
         starts = dict.fromkeys([start._replace(wishes=tuple(firsts)), start])
         for width, origin in product(_WIDTHS, starts):
             for ground in self._below(origin, width):
@@ -165,11 +165,13 @@ class Grounder:
         return next(self._search.cases([wish.formula for wish in wishes]), None) is not None
 
 
-def _by_first_choice(part: AnyPart) -> AnyPart:
-    """With `a` for each `a | b`, which makes a much smaller question."""
+def by_one_choice(part: AnyPart, choice: Subject | None = None) -> AnyPart:
+    """With `a` for each `a | b`, or `choice` if it has that. This makes a much smaller question."""
     if isinstance(part, Subject) and isinstance(part.root, Either):
-        return cast(AnyPart, _by_first_choice(part.root.alternatives[0].then(*part.steps)))
-    changed: AnyPart = map_children(part, _by_first_choice)
+        options = part.root.alternatives
+        chosen = choice if choice is not None and choice in options else options[0]
+        return cast(AnyPart, by_one_choice(chosen.then(*part.steps), choice))
+    changed: AnyPart = map_children(part, lambda child: by_one_choice(child, choice))
     return changed
 
 

@@ -33,6 +33,7 @@ MADE_UP_WORD = re.compile(rf"(?:{'|'.join(_WORDS)})\d\d?")
 _TRUTH_SPELLINGS = ("true", "false", "yes", "no", "1", "0", " on", "OFF")
 _SURROUNDINGS = ("{}x", "x{}", "{} x", "x {}", "{}/x", "/x/{}", "x{}x", "{}/x/y", "{}.x", "{}\n")
 _RANDOM_ROUNDS = 6
+_MOST_ROUNDS = 200
 
 
 def values(
@@ -100,10 +101,12 @@ def _texts(
             yield from rng.sample(texts, len(texts)) if rng else texts
             yield from map(str.upper, texts) if check.lowered else ()
             return
-    regexes = filter(None, (check.regex(folders) for check in wanted))
+    regexes = [*filter(None, (check.regex(folders) for check in wanted))]
     patterns = [found for regex in regexes if (found := tree.parse_pattern(regex))]
     chance = rng
-    for attempt in range(_RANDOM_ROUNDS):
+    # Few alternatives of one long pattern fit another, and Z3 takes seconds to find them.
+    alternatives = sum(regex.count("|") for regex in regexes) if len(regexes) > 1 else 0
+    for attempt in range(min(_RANDOM_ROUNDS + 2 * alternatives, _MOST_ROUNDS)):
         pieces = [_instance(pattern, chance) for pattern in patterns]
         texts = list(_combined(pieces)) if pieces else [*domain.fillers, ""]
         if rng:
@@ -113,6 +116,9 @@ def _texts(
         yield from (around.format(text) for around in _SURROUNDINGS for text in texts[:2])
         yield from (texts[0].upper(), texts[0].title())
         chance = chance or Random(attempt)
+        # Most values have their field's shape unasked, so that is only added later.
+        if attempt == 1 and len(patterns) == 1 and domain.kind == "text" and domain.shape:
+            patterns += filter(None, [tree.parse_pattern(domain.shape)])
 
 
 def _combined(pieces: list[str]) -> Iterator[str]:

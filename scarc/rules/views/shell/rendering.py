@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from scarc.rules.limits import MAX_DEPTH
 from scarc.rules.values import Json
 from scarc.rules.views.shell import SHELL
+from scarc.rules.views.shell.options import split_arguments
 from scarc.rules.views.view import Coin, words_in
 
 UNREADABLE_TEXT = "eval " * (MAX_DEPTH + 2)
@@ -64,9 +65,14 @@ def _own_words(record: dict[str, Json], coin: Coin) -> list[str]:
     """The program and its args, quoted."""
     program = (words_in(record, "executable") or words_in(record, "program") or ["echo"])[0]
     words = _args(record, coin)
+    # Such a program, as `grep` is, takes its first operand for a pattern.
+    if record.get("positionals") and split_arguments(program, ["x"])[2] == ["-e=x"]:
+        words.insert(0, "x")
     for line in words_in(record, "line")[:1]:
         if line.startswith(f"{program} ") or not record.get("program") or coin(False):
             program, _, line = line.partition(" ")
+        elif coin(False):  # its first word stands for the program
+            line = line.partition(" ")[2]
         words = [*words, *line.split()] if coin(False) else [*line.split(), *words]
     for script in words_in(record, "remote")[:1]:
         is_ssh = program == "ssh" or not record.get("program") or coin(False)
