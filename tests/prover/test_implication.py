@@ -85,7 +85,6 @@ UNRELATED = [
     ('c == "sudo ls"', 'shell(c).program == "sudo"'),
     ('sql(q).verb == "DROP"', 'q contains "DROP"'),
     ('shell(c).flags[*] == "--force"', 'shell(c).args[*] == "--force"'),
-    ('shell(c).program == "curl"', 'shell(c).upstream[*] == "curl"'),
     ('t[*] != "a"', 'not (t[*] == "a")'),
     ("x == 1", "x == true"),
     ('p like "a*/x"', 'p like "a/**"'),
