@@ -6,8 +6,8 @@ are walked side by side, and each difference becomes a short rule of its own.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import cast
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, cast
 
 from scarc.prover.proof.cells import Fact
 from scarc.prover.proof.formula import Wish, cases
@@ -38,6 +38,16 @@ from scarc.rules.model import (
 )
 
 
+class _Piece(NamedTuple):
+    """Where only the one rule blocks, `condition` is not false and `exemption` is true."""
+
+    condition: Predicate
+    exemption: Test | None = None
+
+    def beside(self, *parts: Predicate) -> _Piece:
+        return self._replace(condition=all_of(self.condition, *parts))
+
+
 def beyond(rule: Rule, other: Rule, search: Search) -> list[Rule]:
     """Short rules that block all that it does and the other does not, or more. Raises TooHard."""
     tools = tuple(tool for tool in rule.tools if not applies(other, tool))
@@ -46,11 +56,12 @@ def beyond(rule: Rule, other: Rule, search: Search) -> list[Rule]:
         one for one in rule.tool_patterns if not applies(other._replace(tools=()), one)
     )
     found = [rule._replace(tools=tools, tool_patterns=patterns)] if tools or patterns else []
-    conditions = _conditions_beyond(rule.condition, other.condition, search)
+    pieces = dict.fromkeys(_pieces_beyond(rule.condition, other.condition, search))
+    conditions = (piece.condition for piece in pieces if _may_differ(piece, search))
     return [*found, *(rule._replace(condition=one) for one in dict.fromkeys(conditions))]
 
 
-def _conditions_beyond(own: Predicate, other: Predicate, search: Search) -> Iterator[Predicate]:
+def _pieces_beyond(own: Predicate, other: Predicate, search: Search) -> Iterator[_Piece]:
     """An edit of an `a | b` changes every test of it, so each alternative is taken by itself."""
     if (edited := _edited_either(own, other)) is None:
         yield from _truer(canonical(own), canonical(other), search)
@@ -61,7 +72,7 @@ def _conditions_beyond(own: Predicate, other: Predicate, search: Search) -> Iter
         if option in theirs.alternatives:
             yield from _truer(case, _with_option(other, theirs, option), search)
         else:
-            yield case
+            yield _Piece(case)
     # With no alternative present, a rule reads its first. The other rule may still have one.
     first = ours.alternatives[0]
     case = _with_option(own, ours, first)
@@ -70,7 +81,7 @@ def _conditions_beyond(own: Predicate, other: Predicate, search: Search) -> Iter
             allowed = Wish(_with_option(other, theirs, option), holds=False).formula
             formulas = [Fact("present", first, False), Wish(case).formula, allowed]
             if next(search.cases(formulas), None):
-                yield own
+                yield _Piece(own)
 
 
 def _edited_either(own: Predicate, other: Predicate) -> tuple[Either, Either] | None:
@@ -98,39 +109,49 @@ def _with_option(condition: Predicate, either: Either, option: Subject) -> Predi
     return canonical(chosen(condition))
 
 
-def _truer(own: Predicate, other: Predicate, search: Search) -> Iterator[Predicate]:
+def _truer(
+    own: Predicate, other: Predicate, search: Search, is_negated: bool = False
+) -> Iterator[_Piece]:
     """Conditions that imply `own`.
 
     Under a pick that makes it truer than `other`, one of them is as true as `own and not other`.
+    If `is_negated`, `own` lets the other rule's call through, which it does only where it is true.
     """
+
+    def changed_test(test: Test, *rest: Predicate) -> _Piece:
+        return _Piece(all_of(test, *rest), test if is_negated else None)
+
     if own == other:
         return
     if isinstance(own, Not) and isinstance(other, Not):
-        yield from (all_of(own, one) for one in _truer(other.part, own.part, search))
+        yield from (one.beside(own) for one in _truer(other.part, own.part, search, not is_negated))
     elif isinstance(own, And) or (isinstance(other, And) and not isinstance(own, Or)):
         parts = conjuncts(own)
         for missing in (one for one in conjuncts(other) if one not in parts):
             changed = [one for one in parts if one not in conjuncts(other)]
             if (partner := _most_like(missing, changed)) is None:
-                yield all_of(own, Not(missing))
+                yield _Piece(all_of(own, Not(missing)))
                 continue
             rest = [one for one in parts if one != partner]
-            yield from (all_of(one, *rest) for one in _truer(partner, missing, search))
+            yield from (one.beside(*rest) for one in _truer(partner, missing, search, is_negated))
     elif isinstance(own, Or) or isinstance(other, Or):
         for extra in (one for one in _options(own) if one not in _options(other)):
             partner = _most_like(
                 extra, [one for one in _options(other) if one not in _options(own)]
             )
-            yield from [extra] if partner is None else _truer(extra, partner, search)
+            if partner is None:
+                yield _Piece(extra)
+            else:
+                yield from _truer(extra, partner, search, is_negated)
     elif isinstance(own, Test) and isinstance(other, Test) and _are_lists_of_values(own, other):
         if added := [v for v in constants_of(own.operand) if v not in constants_of(other.operand)]:
-            yield Test(own.subject, "in", tuple(added))
+            yield changed_test(Test(own.subject, "in", tuple(added)))
     elif isinstance(own, Test) and isinstance(other, Test) and _are_patterns(own, other):
         part = pattern_beyond(str(own.operand), str(other.operand))
         if part is not None and _may_be_truer(own._replace(operand=part), other, search):
-            yield all_of(own._replace(operand=part), Not(other))
+            yield changed_test(own._replace(operand=part), Not(other))
     elif _may_be_truer(own, other, search):
-        yield all_of(own, Not(other))
+        yield _Piece(all_of(own, Not(other)))
 
 
 def _options(predicate: Predicate) -> tuple[Predicate, ...]:
@@ -150,28 +171,42 @@ def _are_patterns(own: Test, other: Test) -> bool:
 
 
 def _may_be_truer(own: Predicate, other: Predicate, search: Search) -> bool:
+    return any(
+        _may_hold(search, Wish(one, decided), Wish(another, decided, False))
+        for one, another in _paired_cases(own, other)
+        for decided in (True, False)
+    )
+
+
+def _may_differ(piece: _Piece, search: Search) -> bool:
+    """An exemption changes nothing if it is only true of calls that the rule never blocks."""
+    return piece.exemption is None or any(
+        _may_hold(search, Wish(condition), Wish(exemption, decided=True))
+        for condition, exemption in _paired_cases(piece.condition, piece.exemption)
+    )
+
+
+def _paired_cases(one: Predicate, other: Predicate) -> Iterable[tuple[Predicate, ...]]:
     """Each `a | b` is taken the same way in the two, as a rule takes it in all of its tests."""
-    for case in cases(Or((own, other))):
-        one, another = _options(conjuncts(case)[-1])
-        for decided in (True, False):
-            wishes = Wish(one, decided), Wish(another, decided, False)
-            if next(search.cases([wish.formula for wish in wishes]), None):
-                return True
-    return False
+    return dict.fromkeys(_options(conjuncts(case)[-1]) for case in cases(Or((one, other))))
+
+
+def _may_hold(search: Search, *wishes: Wish) -> bool:
+    return next(search.cases([wish.formula for wish in wishes]), None) is not None
 
 
 def _most_like(part: Predicate, among: Sequence[Predicate]) -> Predicate | None:
-    own = set(_pieces(part))
+    own = set(_parts(part))
 
     def likeness(one: Predicate) -> float:
-        theirs = set(_pieces(one))
+        theirs = set(_parts(one))
         return len(own & theirs) / len(own | theirs)
 
     best = max(among, key=likeness, default=None)
     return best if best is not None and likeness(best) else None
 
 
-def _pieces(part: Part) -> Iterator[Part]:
+def _parts(part: Part) -> Iterator[Part]:
     yield part
     for child in children(part):
-        yield from _pieces(child)
+        yield from _parts(child)

@@ -45,6 +45,25 @@ def test_an_edit_of_the_choices_of_a_subject_hides_no_call(shape):
     assert sum(count_differences(*pair, calls) for pair in itertools.permutations(versions, 2))
 
 
+@pytest.mark.parametrize(
+    "shape",
+    ["not (@)", 'not (@ and shell(c).flags[*] == "-n")', 'not (c contains "n" and not (@))'],
+)
+def test_an_edit_of_an_exemption_hides_no_call(shape):
+    tests = [
+        'in ["rm"]',
+        'in ["rm", "ls"]',
+        'in ["cp", "ls"]',
+        'matches "^(rm|cp)"',
+        'matches "^(cp)"',
+    ]
+    exemptions = (shape.replace("@", f"shell(c).program {one}") for one in tests)
+    versions = rules(*(f't, shell(c).program in ["rm", "cp"], {one}' for one in exemptions))
+    scripts = itertools.product(["rm", "cp", "ls", "cp; rm", "ls; rm"], ["", " -n"], ["", " '"])
+    calls = [Request("t", {"c": "".join(script)}) for script in scripts]
+    assert sum(count_differences(*pair, calls) for pair in itertools.permutations(versions, 2))
+
+
 def test_an_edit_of_a_patterns_alternatives_hides_no_text():
     shapes = ["@", "^(@)$", "^(@)+$", "^a(@)?b$", "^(?:@){2}$", "(?i)^(b(@)|c)$", "^(c(@))*$|^b$"]
     lists = ["a", "a|b", "b|a|", "a|bc", "a|[|c]", "A|(b|c)", "A|(b|a)"]
@@ -78,6 +97,7 @@ def test_a_pattern_is_cut_down_to_what_is_new(own, other, part):
         ("secrets", "|pfx|", "|pkcs8|", "incomparable"),
         ("secrets", '["env", "printenv", "export"', '["printenv", "export"', "narrower"),
         ("sql", '"*duckdb*"', '"*duckdb*", "*mysql*"', "equivalent"),
+        ("sql", '["rails", "rake", "mix"]', '["rails", "rake", "mix", "make"]', "equivalent"),
         ("sql", '"*duckdb*"', '"*oracle*"', "incomparable"),
     ],
 )
