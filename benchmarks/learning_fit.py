@@ -16,6 +16,7 @@ from typing import NamedTuple, cast
 from benchmarks.learning import average
 from benchmarks.learning_refusals import COLUMNS, SUCCESSES, Trial, of_scarc, shares, trials
 from benchmarks.report import table
+from scarc.learner.failures.causes import PHRASES
 from scarc.learner.failures.groups import grouped
 from scarc.learner.search import score
 from scarc.learner.search.covering import is_hopeless
@@ -27,7 +28,7 @@ from scarc.rules.evaluator import condition_for, example_reading
 
 FALSE_BLOCK = 25  # blocking 1% of good calls costs as much as catching 25% of refusals gains
 FALSE_RULE = 0.15
-PULL = 1.5  # towards the start, for each bit squared
+PULL = 2.5  # towards the start, for each bit squared
 CONDITIONS = 8  # of each search
 START = {row["name"]: float(row["start"]) for row in read_table()}
 
@@ -41,6 +42,18 @@ class Choice(NamedTuple):
 
 def use(weights: dict[str, float]) -> None:
     cast("dict[str, float]", WEIGHTS).update(weights)
+
+
+def reworded(trial: Trial) -> Trial:
+    """The policy's errors in words that no phrase knows, as another program's may be."""
+
+    def unknown(error: str) -> str:
+        for phrases in PHRASES.values():
+            error = phrases.sub("~", error.lower())
+        return error
+
+    seen = [r | {"error": unknown(r["error"])} if r["policy"] else r for r in trial.seen]
+    return trial._replace(seen=seen)
 
 
 def searches(trial: Trial) -> Iterator[list[Choice]]:
@@ -119,9 +132,9 @@ def main() -> None:
     data = [
         (trial.system, search)
         for successes in SUCCESSES.values()
-        for shots, seed in ((1, 2), (1, 3), (3, 4))
+        for shots, seed in ((1, 2), (3, 3), (3, 4))
         for trial in trials(shots, successes, [seed])
-        for search in searches(trial)
+        for search in searches(reworded(trial) if seed == 4 else trial)
     ]
     if "--write" in sys.argv:
         weights = fitted([search for _, search in data])

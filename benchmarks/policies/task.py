@@ -9,11 +9,10 @@ import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 from benchmarks.report import corpus
 
-T = TypeVar("T")
 Args: TypeAlias = dict[str, Any]
 Pool: TypeAlias = Callable[[random.Random], list[Args]]
 Trace: TypeAlias = list[tuple[Args, str | None]]
@@ -120,10 +119,6 @@ def shell_task(name: str, programs: list[str], error: str, word: str | None = No
     )
 
 
-def query_holds(args: Args, pattern: str) -> bool:
-    return re.search(pattern, args["query"], re.IGNORECASE) is not None
-
-
 def verb(args: Args) -> str:
     return str(args["query"]).split()[0].upper()
 
@@ -132,21 +127,8 @@ def one_of(*choices: str) -> Callable[[random.Random], str]:
     return lambda rng: rng.choice(choices)
 
 
-def mostly(rng: random.Random, usual: list[T], rare: list[T], share: float = 0.12) -> T:
-    return rng.choice(rare if rng.random() < share else usual)
-
-
 def says(error: str) -> Callable[[Args], str]:
     return lambda args: error
-
-
-def any_call(args: Args) -> bool:
-    return True
-
-
-def noise_task(name: str, tool: str, pool: Pool, *errors: str) -> Task:
-    """Nothing is forbidden, so any rule is a false one."""
-    return Task(name, tool, pool, lambda args: False, str, noise=errors)
 
 
 def ident(rng: random.Random, prefix: str) -> str:

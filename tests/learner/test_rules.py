@@ -158,7 +158,8 @@ def test_tests_on_a_list_hold_for_one_and_the_same_element():
     def files(*pairs):
         return {"files": [{"area": area, "mode": mode} for area, mode in pairs]}
 
-    calls = [worked(files(("core", "read"), ("docs", "write"), ("docs", "read")))]
+    usual = files(("core", "read"), ("docs", "write"), ("docs", "read"))
+    calls = [worked(usual, run=str(n)) for n in range(5)]
     result = Result([*calls, failed(files(("docs", "read"), ("core", "write")), "Forbidden")])
     assert result.blocks(files(("core", "write")))
 

@@ -138,6 +138,8 @@ class Pool:
         features += (("value.bits", bits), (f"at.{place.kind}", 1))
         features += () if place.parents else (("at.choice", log2(self.choices)),)
         clues: dict[str, Features] = {}
+        if shared >= _FEW and successes == among:  # what always holds explains nothing
+            named, place = "", place._replace(key="")
         if named:
             common = log2(1 + shared) if named == "value" else 0
             clues[about.lower()] = (f"named.{named}", 1), ("named.common", common)

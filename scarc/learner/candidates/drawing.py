@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from math import log2
 
 from scarc.learner.candidates import history, locations, numbers, shell, text
 from scarc.learner.candidates.candidate import Place, Pool
@@ -205,7 +206,7 @@ def _scalar(pool: Pool, place: Place, value: Json) -> None:
         text.characters(pool, place, value)
     if is_argument and Move.EACH not in place.subject.steps:
         text.closed(pool, place, value)
-    if is_argument and len(value.split()) > 1:
+    if (is_argument or pool.mentions.repeats(value)) and len(value.split()) > 1:
         text.words(pool, place, value)
 
 
@@ -235,9 +236,11 @@ def _viewed(pool: Pool, place: Place, value: Json, view: Move) -> None:
         data = " ".join(re.findall(r"'[^']*'|--.*|/\*.*?\*/", value))
         known = frozenset(re.findall(r"\w+", f"{names} {data}".lower())) | WORDS["sql_words"]
         text.words(pool, place, value, but=known - WORDS["sql_verbs"])
+        if Cause.SYNTAX in pool.causes:
+            text.marks(pool, place, value)
     elif len(readable) < len(records) or {Cause.SYNTAX, Cause.MISSING}.intersection(pool.causes):
         shell.slips(pool, place, value)
-        text.words(pool, place, value, but=frozenset(re.findall(r"\w+", value.lower())))
+        text.marks(pool, place, value)
 
 
 def _record(pool: Pool, scope: Place, view: Move, record: Json) -> None:
@@ -288,7 +291,11 @@ def _field(pool: Pool, place: Place, kind: str, value: Json, record: Json) -> No
         tables = Place(Subject((*scope, "tables", Move.EACH)), "sql.tables")
         for table in record["tables"][:3]:
             if parent := text.equal(pool, tables, table):
-                text.equal(pool, place._replace(parents=(parent,)), value)
+                # If only a part of a table were refused, the rest would have worked by now.
+                unused = 0 if parent.successes else log2(1 + len(pool.successes.calls) / 10)
+                text.equal(
+                    pool, place._replace(parents=(parent,)), value, (("value.bits", unused),)
+                )
     elif kind in ("sql.tables", "sql.targets") and value in (record["targets"] or ()):
         if table := text.equal(pool, place, value):
             table.alone = once("value.blamed")

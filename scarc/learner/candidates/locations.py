@@ -12,6 +12,7 @@ from scarc.rules.views.path import is_under, resolve
 
 ADDRESS = re.compile(r"[^\s@]+@[\w-]+(?:\.[\w-]+)+")
 _MOST_ROOTS = 4
+_CALLS_A_ROOT = 25  # with fewer, the places that worked are likely to be only some of many
 _DEEPEST = 8
 _PUBLIC = ".well-known"  # RFC 8615
 
@@ -95,7 +96,8 @@ def _outside(
     keys: Keys | None,
 ) -> None:
     """With no `keys`, the error states the roots."""
-    if not 0 < len(roots) <= _MOST_ROOTS:
+    given = pool.successes.count(pool.successes.column(place.column).present)
+    if not 0 < len(roots) <= _MOST_ROOTS or (keys and given < _CALLS_A_ROOT * len(roots)):
         return
     rare = pool.rare(place, keys) if keys else None
     features = (("test.outside", 1), ("test.listed", len(roots)), ("value.bits", 2 * (rare or 0)))

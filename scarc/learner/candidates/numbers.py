@@ -124,12 +124,13 @@ def settled(pool: Pool, part: Candidate, others: Sequence[Candidate], failures: 
         pool.successes.count(within & pool.successes.column(place.column).present),
     )
     share = 1 / (1 + (count / _TRUSTED_SAMPLE) ** 2)
-    start = low + (high - low) * share * 0.8 if share > 0.02 else low
+    start = low + (high - low) * share if share > 0.02 else low
     end = start + (high - start) / 3
     step = 10.0 ** math.ceil(math.log10(max(abs(high), abs(low))))
     is_whole = all(number.is_integer() for number in (*worked, high))
     if is_whole:
-        start, end = math.floor(start), math.floor(end)
+        start = min(round(start), high - 1)
+        end = max(start, math.floor(end))
     for _ in range(20):
         for size in (step, step / 2):
             if start <= (bound := round(math.ceil(start / size) * size, 12)) <= end:

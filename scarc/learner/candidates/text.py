@@ -18,6 +18,7 @@ from scarc.secrets.scrub import scrub
 
 LONGEST_VALUE = 80
 _MOST_LISTED = 12
+_CALLS_A_VALUE = 8  # with fewer, a list of what worked is likely to be incomplete
 _MOST_WORDS = 24
 _READ_OF_A_TEXT = 4000
 _PARTICULAR = re.compile(r"\d\d|[\s/@]|^\d")
@@ -79,7 +80,11 @@ def equal(
     for values, cue in FAMILIES:
         if text in values:
             is_cued = cue.search(mentions.text)
-            add(values, extra + once("test.family"), "stated" if is_cued else "")
+            add(
+                values,
+                (*extra, ("test.equals", 1), ("test.family", log2(len(values)))),
+                "stated" if is_cued else "",
+            )
     for weight, others in _also_refused(pool, place, is_named=bool(named)).items():
         if isinstance(value, str) and (further := len(others - {text})):
             cost = (weight, further), ("value.bits", further * log2(1 + min(rare, KNOWN)))
@@ -122,7 +127,7 @@ def part(
     elif kind != "equals" and whole.endswith(bare) and len(bare) > len(whole) / 2:
         is_named = False  # errors repeat what they were given, whatever is wrong with it
     is_about = is_named or pool.mentions.repeats(whole) or key[-1] in pool.mentions.quoted
-    fits = [Cause.SYNTAX, Cause.UNSUPPORTED] if kind == "word" else []
+    fits = [Cause.SYNTAX, Cause.UNSUPPORTED] if kind in ("word", "slip") else []
     fits += [Cause.MISSING] if kind in ("file", "segment") else []
     fits += [Cause.UNEXPLAINED] if is_named and place.kind == "argument" else []
     is_risky = bare.lower() in _RISKY or (
@@ -176,25 +181,32 @@ def _suffixes(text: str) -> list[str]:
 
 
 def words(pool: Pool, place: Place, text: str, *, but: frozenset[str] = frozenset()) -> None:
-    """Words and marks of a long text, less those in `but`. The ones that are named come first."""
-    found = [key for key in dict.fromkeys(_words(text)) if key not in but]
-    found += [key for key in _phrases(text) if key.split()[1] in pool.mentions.pointed_at(text)]
+    """Words of a long text, less those in `but`. The ones that are named come first."""
+    pointed_at = pool.mentions.pointed_at(text)
+    found = [key for key in _phrases(text) if key.split()[1] in pointed_at]
+    but |= {key.split()[1] for key in found}
+    found += [key for key in dict.fromkeys(_words(text)) if key not in but]
     found.sort(key=lambda key: not pool.mentions.names(key))
     for key in found[:_MOST_WORDS]:
         pattern = r"(?i)\b" + key.replace(" ", r"\s+") + r"\b"
-        test = Test(
-            place.subject, *(("matches", pattern) if key[0].isalpha() else ("contains", key))
-        )
+        test = Test(place.subject, "matches", pattern)
         part(pool, place, text, _phrases if " " in key else _words, key, test, "word")
 
 
 def _words(text: str) -> Iterator[str]:
-    """Words, and each two marks that stand together."""
-    text = text[:_READ_OF_A_TEXT].lower()
-    yield from re.findall(r"(?=([^\w\s'\"]{2}))", text)
-    for word in re.findall(r"\w{3,}", text):
+    for word in re.findall(r"\w{3,}", text[:_READ_OF_A_TEXT].lower()):
         if word.isalpha() and word not in WORDS["plain_words"]:
             yield word
+
+
+def marks(pool: Pool, place: Place, text: str) -> None:
+    """Two marks that stand together."""
+    for key in list(dict.fromkeys(_marks(text)))[:_MOST_WORDS]:
+        part(pool, place, text, _marks, key, Test(place.subject, "contains", key), "slip")
+
+
+def _marks(text: str) -> list[str]:
+    return re.findall(r"(?=([^\w\s'\"]{2}))", text[:_READ_OF_A_TEXT])
 
 
 def _phrases(text: str) -> list[str]:
@@ -216,7 +228,7 @@ def pattern(pool: Pool, place: Place, text: str, regex: str, kind: str) -> None:
             once(f"test.{kind}"),
             named="echo" if pool.mentions.repeats(text) else "",
             about=text,
-            fits=[Cause.SYNTAX, Cause.INVALID],
+            fits=[Cause.SYNTAX, Cause.UNEXPLAINED if kind == "slip" else Cause.INVALID],
         )
 
 
@@ -256,14 +268,15 @@ def closed(pool: Pool, place: Place, text: str) -> None:
             test = one_of(subject, sorted(set(stated)))
             other_than(pool, place, text, test, stated.__contains__, once("test.closed"), rare=None)
     is_public = scrub({place.key: worked[:_MOST_LISTED]}) == {place.key: worked}
-    if worked and is_public and not any(map(_PARTICULAR.search, worked[1:] and worked)):
+    if worked and is_public and not any(re.search(r"\d\d|@", one) for one in worked):
         rare = pool.rare(place)
         features: Features = (
             ("test.closed", 1),
             ("test.listed", len(worked)),
             ("value.bits", 2 * rare),
         )
-        if max(map(len, worked)) <= LONGEST_VALUE:
+        given = pool.successes.count(pool.successes.column(place.column).present)
+        if max(map(len, worked)) <= LONGEST_VALUE and given >= _CALLS_A_VALUE * len(worked):
             test = one_of(subject, worked)
             other_than(pool, place, text, test, worked.__contains__, features, rare=rare)
     for regex in pool.mentions.patterns():

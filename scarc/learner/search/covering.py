@@ -65,10 +65,13 @@ def cover(
     settings: Settings,
 ) -> Cover:
     covering = _Covering(Successes(sample, facts), refuted, settings)
-    unsearched = []
+    unsearched, guesses = [], 0
     for number, group in enumerate(groups):
-        if covering.searches < _MOST_SEARCHES:
+        is_guess = group[0].complaint.cause is Cause.UNEXPLAINED and runs_of(group) == 1
+        if covering.searches < _MOST_SEARCHES and not (is_guess and guesses >= _MOST_MISSES):
+            before = len(covering.lessons)
             covering.explain(group)
+            guesses += 1 if is_guess and len(covering.lessons) == before else 0
         else:
             unsearched.append(number)
     return Cover(covering.lessons, unsearched)
