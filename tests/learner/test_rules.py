@@ -297,3 +297,11 @@ def test_wrong_settings_are_named(options):
 def test_a_wrong_call_is_named_by_its_number(record):
     with pytest.raises(InputError, match="call 2"):
         learn([{"tool": "t", "args": {}}, record])
+
+
+def test_many_refusals_that_each_name_their_value_make_one_rule():
+    names = [a + b + c for a in "bdfg" for b in "aeiou" for c in "kmpz"]
+    calls = [worked({"to": f"shop{n}"}, run=str(n)) for n in range(60)]
+    calls += [failed({"to": name}, f"payee {name} is forbidden", run=name) for name in names]
+    (group,) = learn(calls).groups
+    assert (group.rule.mode, group.failures) == ("block", len(names))

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import combinations
 
 from scarc.learner.candidates.candidate import Candidate, Place, Pool
@@ -29,6 +30,7 @@ _TRUSTED_SAMPLE = 12  # with this many successes, a bound goes halfway from them
 _MOST_COMPARED = 40
 
 
+@lru_cache(maxsize=1 << 16, typed=True)
 def finite(value: Json) -> float | None:
     number = None if isinstance(value, bool) else number_of(value)
     return float(number) if number is not None and -1e300 < number < 1e300 else None

@@ -87,7 +87,8 @@ def equal(
             )
     for weight, others in _also_refused(pool, place, is_named=bool(named)).items():
         if isinstance(value, str) and (further := len(others - {text})):
-            cost = (weight, further), ("value.bits", further * log2(1 + min(rare, KNOWN)))
+            paid = min(further, _MOST_LISTED)  # past these, "whatever the error names" is shorter
+            cost = (weight, paid), ("value.bits", paid * log2(1 + min(rare, KNOWN)))
             if listed := add(sorted({text, *others}), features + cost, named):
                 listed.values = further + 1
     return add(also or [value], features, named)
