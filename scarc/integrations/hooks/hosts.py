@@ -18,7 +18,7 @@ class Host:
     user_folder: tuple[str, str]  # the variable that moves it, and its usual place
     covers_worktrees = False  # whether a git worktree gets the main checkout's hooks
     start, end = "SessionStart", "SessionEnd"
-    logs = ""  # a pattern for its logs of sessions, in the user's folder, if they hold results
+    logs = ""  # a pattern for its logs of sessions, in its own folder, if they hold results
     logs_refusals = True  # whether a session's transcript is read for what the user turned down
     before: tuple[str, ...] = ("PreToolUse",)
     after: tuple[str, ...] = ("PostToolUse",)
@@ -35,11 +35,14 @@ class Host:
     def events(self) -> tuple[str, ...]:
         return *self.before, *self.after, self.start, self.end
 
+    def own_folder(self) -> str:
+        """Where it keeps the user's settings and logs."""
+        variable, usual = self.user_folder
+        return os.environ.get(variable) or os.path.expanduser(usual)
+
     def user_settings(self) -> str:
         """The file whose hooks run in every project."""
-        variable, usual = self.user_folder
-        folder = os.environ.get(variable) or os.path.expanduser(usual)
-        return os.path.join(folder, self.settings.partition("/")[2])
+        return os.path.join(self.own_folder(), self.settings.partition("/")[2])
 
     def on_crash(self) -> str:
         """The shell command that blocks the call if the hook cannot even start."""
@@ -171,9 +174,9 @@ class _Gemini(Host):
     warns_before = False
     next_step = "Gemini CLI runs the hook once the folder is trusted; /hooks lists it."
 
-    def user_settings(self) -> str:
+    def own_folder(self) -> str:
         home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
-        return os.path.join(home, self.settings)
+        return os.path.join(home, ".gemini")
 
     def refusal(self, decision: str, message: str) -> dict[str, Json]:
         return {"decision": decision, "reason": message}

@@ -26,7 +26,7 @@ _PLACE = re.compile(rb'"(cwd|projectHash)": ?("(?:[^"\\]|\\.)*+")')
 
 def old_logs(host: Host, state: ProjectState) -> list[Path]:
     """The logs of sessions that began in the project, newest first."""
-    files = Path(host.user_settings()).parent.glob(host.logs) if host.logs else ()
+    files = Path(host.own_folder()).glob(host.logs) if host.logs else ()
     return sorted((one for one in files if _is_of(one, state)), key=os.path.getmtime, reverse=True)
 
 

@@ -41,6 +41,7 @@ def _claude(home, url, folder, prompt):
 
 def _codex(home, url, folder, prompt):
     (home / ".codex").mkdir(exist_ok=True)
+    trusted = "\n".join(f'projects."{one}".trust_level = "trusted"' for one in {folder, Path.cwd()})
     (home / ".codex" / "config.toml").write_text(f"""
 model = "scripted"
 model_provider = "scripted"
@@ -50,8 +51,7 @@ feedback.enabled = false
 otel.metrics_exporter = "none"
 features = {{ plugins = false, apps = false }}
 model_providers.scripted = {{ name = "scripted", base_url = "{url}/v1", wire_api = "responses" }}
-projects."{folder}".trust_level = "trusted"
-projects."{Path.cwd()}".trust_level = "trusted"
+{trusted}
 """)
     # A person would trust the hook in /hooks, and Codex's sandbox cannot start in a container.
     options = "--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access"

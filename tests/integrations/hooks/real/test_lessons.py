@@ -1,10 +1,17 @@
 """A mistake in earlier sessions of each real agent, and the note in the next one's prompt."""
 
+import os
+import shlex
+
 import pytest
 
 from scarc.integrations.hooks.hosts import HOSTS
-from scarc.integrations.hooks.old_logs import old_logs
+from scarc.integrations.hooks.installed import options_here
+from scarc.integrations.hooks.old_logs import old_logs, take
+from scarc.integrations.hooks.settings import program
 from scarc.integrations.hooks.state import ProjectState
+from scarc.lessons.store import Store
+from scarc.traces.read import read_traces
 from tests.integrations.hooks.real.agents import AGENTS, session
 from tests.integrations.hooks.waiting import until_learned
 
@@ -20,9 +27,17 @@ def test_a_mistake_is_told_to_the_next_session(host, repository, scarc):
         session(host, WORK, repository)
     until_learned()
 
-    prompts, _ = session(host, ["git status --brief"], repository)
+    proposal = shlex.join([*program(), "propose", "npm publish"])
+    prompts, _ = session(host, ["git status --brief", proposal], repository)
 
     assert "`git status --brief` failed in 2 sessions" in prompts[0]
     assert "unknown option" not in prompts[0] and "propose" in prompts[0]
     assert "unknown option" in prompts[1]  # the lesson blocked nothing
-    assert len(old_logs(HOSTS[host], ProjectState())) == 3
+    assert [one.name for one in Store(ProjectState().folder).load().of("proposed")] == [
+        "no_npm_publish"
+    ]
+    logs = old_logs(HOSTS[host], ProjectState())
+    assert len(logs) == 3 and take(logs, HOSTS[host], options_here()) == (0, [])
+    os.unlink(ProjectState().record)
+    assert take(logs, HOSTS[host], options_here()) == (10, [])
+    assert {call.tool for call in read_traces(ProjectState().record_files())} == {HOSTS[host].shell}
