@@ -8,14 +8,15 @@ from pathlib import Path
 from scarc.checker.library import DeclaredRule, library_from_text
 from scarc.errors import InputError
 from scarc.learner.learn import learn
-from scarc.learner.report import Group, Learned
+from scarc.learner.report import Group, Learned, one_line
 from scarc.learner.settings import Settings
 from scarc.lessons.record import extent, has_news, matches
 from scarc.lessons.store import Kind, Lesson, Store
 from scarc.project.never import never
 from scarc.rules.call import Call
 from scarc.rules.codec import encode_predicate, rule_id
-from scarc.rules.model import Rule
+from scarc.rules.model import Move, Rule, subjects_in
+from scarc.rules.notation import predicate_text
 from scarc.traces.read import read_traces
 
 MOST_PROPOSALS = 50
@@ -41,8 +42,10 @@ def refresh(store: Store, files: Sequence[str], rules: Sequence[Rule]) -> None:
 
 
 def propose(store: Store, call: Call | str, files: Sequence[str], why: str, instead: str) -> Group:
-    """Keeps the rule that `scarc never` would make here. The group says why, if there is none."""
-    learned, _ = never(call, list(map(Path, files)), None, Settings(), why=why, instead=instead)
+    """Keeps a rule against the call. The group says why, if there is none."""
+    # What the user forbids has often run before, in other forms. The review shows those calls.
+    traces = list(map(Path, files))
+    learned, _ = never(call, traces, None, Settings(), why=why, instead=instead, also_longer=True)
     for lesson in _lessons("proposed", learned):
         with store.editing() as lessons:
             if any(one.id == lesson.id for one in lessons.of("dismissed")):
@@ -60,26 +63,31 @@ def declared(lesson: Lesson) -> DeclaredRule:
 
 
 def _lessons(kind: Kind, learned: Learned) -> list[Lesson]:
-    return [
-        Lesson(
-            kind,
-            rule_id(group.rule),
-            group.rule.name,
-            group.source,
-            learned.imports,
-            list(group.rule.tools),
-            json.loads(json.dumps(encode_predicate(group.rule.condition))),  # as it is read back
-            group.failed,
-            group.worked,
-            group.cause.name,
-            group.failures,
-            group.runs,
-            group.successes,
-            group.confidence,
-        )
-        for group in learned.groups
-        if group.rule
-    ]
+    return [_lesson(kind, one, one.rule, learned.imports) for one in learned.groups if one.rule]
+
+
+def _lesson(kind: Kind, group: Group, rule: Rule, imports: str) -> Lesson:
+    condition = one_line(predicate_text(rule.condition))
+    # A command or a file's name speaks for itself. Any other value needs its argument's name.
+    steps = {step for subject in subjects_in(rule.condition) for step in subject.steps}
+    failed = group.failed if steps & {Move.SHELL, Move.PATH} else condition
+    return Lesson(
+        kind,
+        rule_id(rule),
+        rule.name,
+        group.source,
+        imports,
+        list(rule.tools),
+        json.loads(json.dumps(encode_predicate(rule.condition))),  # as it is read back
+        failed,
+        group.worked,
+        group.cause.name,
+        group.failures,
+        group.runs,
+        group.successes,
+        group.confidence,
+        is_condition=failed == condition,
+    )
 
 
 def _ranked(lessons: Sequence[Lesson], calls: Iterable[Call]) -> list[Lesson]:

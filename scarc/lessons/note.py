@@ -42,10 +42,13 @@ def summary(lesson: Lesson) -> str:
     """A learned lesson in one sentence, made of the agent's own calls and of fixed words."""
     tool = lesson.tools[0]
     tool = tool if re.fullmatch(r"\w{1,20}", tool, re.ASCII) else _quoted(tool)
-    outcome = _OUTCOMES.get(lesson.cause, "failed")
+    failed = f"{_quoted(lesson.failed)} {_OUTCOMES.get(lesson.cause, 'failed')}"
+    if lesson.is_condition:
+        outcome = "were refused by the user" if lesson.cause == "PERSON" else "failed"
+        failed = f"calls with {_quoted(lesson.failed)} {outcome}"
     worked = f"; {_quoted(lesson.worked)} worked" if lesson.worked else ""
     sessions = counted(lesson.sessions, "session")
-    return f"{tool}: {_quoted(lesson.failed)} {outcome} in {sessions}{worked}."
+    return f"{tool}: {failed} in {sessions}{worked}."
 
 
 def _line(lesson: Lesson) -> str:

@@ -29,6 +29,7 @@ class Lesson(NamedTuple):
     sessions: int = 0
     successes: int = 0
     confidence: float = 0.0
+    is_condition: bool = False  # whether `failed` is the condition, and not a command or a name
 
 
 class Lessons:

@@ -46,15 +46,19 @@ def never(
     *,
     why: str = "",
     instead: str = "",
+    also_longer: bool = False,
 ) -> tuple[Learned, ReadReport]:
-    """A text is a shell command, and its rule holds for the shell tool of every host."""
+    """A text is a shell command, and its rule holds for the shell tool of every host.
+
+    With `also_longer`, successes that ran the command with more arguments need not stay allowed.
+    """
     report, evidence = ReadReport(), Evidence()
     calls = read_traces(traces, report) if traces else ()
     successes: Iterable[Call] = (one for one in calls if one.status == "ok")
     shell_tools = None
     if isinstance(call, str):
         shell_tools = _shell_tools()
-        successes = _other_scripts(successes, call, shell_tools)
+        successes = _other_scripts(successes, call, shell_tools, also_longer)
         call = Call(SHELL_TOOL, {"command": call})
     evidence.mark_bad([call._replace(status="refused", error=why)])
     evidence.read(successes)
@@ -71,24 +75,40 @@ def _shell_tools() -> Rule:
     return library_from_text(f"{_IMPORT} Constraint any {{ block ({_SHELL_TOOLS}) }}").rules[0]
 
 
-def _other_scripts(successes: Iterable[Call], command: str, shell_tools: Rule) -> Iterator[Call]:
+def _other_scripts(
+    successes: Iterable[Call], command: str, shell_tools: Rule, also_longer: bool
+) -> Iterator[Call]:
     """Every host's scripts as one tool's, but for those that run the forbidden command itself."""
     forbidden = _commands_in(command)
+
+    def runs_it(script: Json) -> bool:
+        ran = _commands_in(script)
+        return all(any(_is_run_of(one, words, also_longer) for one in ran) for words in forbidden)
+
     for call in successes:
         if isinstance(call.args, dict) and applies(shell_tools, call.tool):
             for script in filter(None, map(call.args.get, HOST_SCRIPT_NAMES)):
-                if not (forbidden and forbidden <= _commands_in(script)):
+                if not (forbidden and runs_it(script)):
                     yield Call(SHELL_TOOL, {"command": script}, "ok", context=call.context)
 
 
-def _commands_in(script: Json) -> set[str]:
+def _is_run_of(ran: list[str], command: list[str], also_longer: bool) -> bool:
+    return ran == command or (also_longer and ran[0] == command[0] and {*ran} >= {*command})
+
+
+def _commands_in(script: Json) -> list[list[str]]:
     try:
         reading = example_reading(Request(SHELL_TOOL, {"command": script}))
     except LimitExceeded:
-        return set()
+        return []
     node, _ = reading.walk(reading.arguments, ("command", Move.SHELL), 0)
     found = node.value if isinstance(node.value, list) else []
-    return {repr((one["program"], one["args"])) for one in found if isinstance(one, dict)}
+    return [_words(one["program"], one["args"]) for one in found if isinstance(one, dict)]
+
+
+def _words(program: Json, args: Json) -> list[str]:
+    """Any of them may be undecided, and so may the list."""
+    return [repr(word) for word in (program, *(args if isinstance(args, list) else [args]))]
 
 
 def _reworded(group: Group, why: str, instead: str, shell_tools: Rule | None) -> Group:

@@ -102,6 +102,17 @@ def test_lessons_that_cannot_be_checked_in_time_are_not_told(learned, monkeypatc
     assert "--no-stat" not in start()[0]
 
 
+def test_a_bare_value_is_told_with_its_argument(signed):
+    for run in "abcd":
+        options_here().append(
+            Call("Skill", {"skill": "commit"}, "failure", "Unknown skill: commit", run)
+        )
+        for skill in ("review", "deploy", "docs"):
+            options_here().append(Call("Skill", {"skill": skill}, "ok", "", run))
+    learning.learn_now(options_here())
+    assert '- Skill: calls with `skill == "commit"` failed in 4 sessions' in start()[0]
+
+
 def test_signed_warnings_are_told(signed):
     Path("scars/w.scar").write_text('Constraint slow { block (Read) mode warn reason "Mind it." }')
     assert "Mind it." not in start()[0]
@@ -131,6 +142,14 @@ def test_review_takes_one_key_for_each_and_signs(learned, scarc):
     assert review.returncode == 0 and gate.check("Bash", {"command": "npm publish"}).ask
     assert gate.check("Bash", {"command": "git show --no-stat"}).warned
     assert listed(scarc) == []
+
+
+def test_a_proposal_covers_the_forms_that_have_run(mistaken, scarc):
+    for command in ("git commit -m Start", "git commit --amend --no-edit", "git commit -a --amend"):
+        ran(command)
+    scarc("propose", "git commit --amend")
+    proposal, _ = listed(scarc)
+    assert proposal["successes_blocked"] == 2
 
 
 def test_never_again_outlasts_new_failures(learned, scarc):

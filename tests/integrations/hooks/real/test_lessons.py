@@ -1,14 +1,14 @@
 """A mistake in earlier sessions of each real agent, and the note in the next one's prompt."""
 
 import os
-import shlex
+import sys
+from pathlib import Path
 
 import pytest
 
 from scarc.integrations.hooks.hosts import HOSTS
 from scarc.integrations.hooks.installed import options_here
 from scarc.integrations.hooks.old_logs import old_logs, take
-from scarc.integrations.hooks.settings import program
 from scarc.integrations.hooks.state import ProjectState
 from scarc.lessons.store import Store
 from scarc.traces.read import read_traces
@@ -21,13 +21,14 @@ WORK = ["git status", "git status --brief", "git status --short", "git log -1"]
 
 
 @pytest.mark.parametrize("host", AGENTS)
-def test_a_mistake_is_told_to_the_next_session(host, repository, scarc):
+def test_a_mistake_is_told_to_the_next_session(host, repository, scarc, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     scarc("init", host)
     for _ in range(2):
         session(host, WORK, repository)
     until_learned()
 
-    proposal = shlex.join([*program(), "propose", "npm publish"])
+    proposal = "scarc propose 'npm publish'"
     prompts, _ = session(host, ["git status --brief", proposal], repository)
 
     assert "`git status --brief` failed in 2 sessions" in prompts[0]
