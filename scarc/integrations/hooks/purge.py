@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from scarc.integrations.hooks.learning import fault_path
-from scarc.integrations.hooks.state import ProjectState, personal_bundle
+from scarc.integrations.hooks.state import ProjectState, history_stem, personal_bundle
 from scarc.lessons.purge import purge_project
 from scarc.lessons.store import Store
 from scarc.signing.purge import Eraser
@@ -18,4 +18,10 @@ def purge_state(bundle: Path, eraser: Eraser) -> list[str]:
         store = Store(str(folder))
         calls = [*folder.glob("record/*"), folder / "blocked", folder / "allowed.jsonl"]
         changed += purge_project(store, map(str, [*calls, fault_path(store)]), eraser)
+    stem = Path(history_stem(str(bundle)))
+    for file in stem.parent.glob(f"{stem.name}.*"):
+        # A changed value would change what rules find, so the runs go whole.
+        if file.is_file() and eraser.finds(file.read_bytes().decode(errors="replace")):
+            file.unlink()
+            changed.append(f"{file}, so the earlier calls of open sessions are forgotten")
     return changed

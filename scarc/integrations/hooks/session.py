@@ -16,13 +16,13 @@ from scarc.history.store import Unreachable, store_for
 from scarc.integrations.hooks.cache import ToolRules, rules_for
 from scarc.integrations.hooks.event import Event
 from scarc.integrations.hooks.gate import gate_for
+from scarc.integrations.hooks.state import history_stem
 from scarc.integrations.hooks.unsent import Unsent
 from scarc.rules.call import NO_RESULT, Call, Request
 from scarc.rules.runs.elements import call_digest
 from scarc.rules.runs.run import Begun, Run
 from scarc.rules.runs.run import Event as RunEvent
 from scarc.rules.values import Json
-from scarc.trust.locations import memory_path, state_folder
 
 if TYPE_CHECKING:
     from scarc.integrations.hooks.options import Options
@@ -35,9 +35,7 @@ class Session:
 
     def __init__(self, host: str, options: Options) -> None:
         self._host, self._options = host, options
-        own = os.path.join(
-            state_folder(), "history", os.path.basename(memory_path(options.bundles[0]))
-        )
+        own = history_stem(options.bundles[0])
         store = store_for(options.history or f"{own}.db")
         assert isinstance(store, SharedStore)
         self._store, self._unsent = store, Unsent(f"{own}.unsent")

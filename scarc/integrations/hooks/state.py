@@ -52,6 +52,11 @@ def personal_bundle() -> str:
     return os.path.join(config_folder(), DEFAULT_BUNDLE)
 
 
+def history_stem(bundle: str) -> str:
+    """How the files that keep the runs of a bundle's hooks begin."""
+    return os.path.join(state_folder(), "history", os.path.basename(memory_path(bundle)))
+
+
 def has_bundle(folder: str) -> bool:
     """Whether it has one now, or had one that a hook accepted."""
     path = os.path.join(folder, DEFAULT_BUNDLE)

@@ -17,7 +17,7 @@ from scarc.integrations.hooks.hosts import HOSTS
 from scarc.integrations.hooks.installed import options_here
 from scarc.integrations.hooks.old_logs import old_logs, take
 from scarc.integrations.hooks.session_start import note_and_notice
-from scarc.integrations.hooks.state import ProjectState
+from scarc.integrations.hooks.state import ProjectState, history_stem
 from scarc.lessons import record
 from scarc.lessons.store import Store
 from scarc.rules.call import Call
@@ -188,6 +188,9 @@ def test_doctor_shows_that_learning_failed(mistaken, scarc):
 
 def test_purge_cleans_lessons_and_the_record(learned, scarc):
     scarc("propose", "npm publish", "--why", "It leaks no-stat.")
+    rule = "Constraint c { block (t, earlier(t)[.args.x == arg(x)] exists) }"
+    gate = Gate.from_source(rule, history=history_stem("scars.bundle") + ".db")
+    gate.begin("t", {"x": "no-stat"}, run="r").finish("ok")
     scarc("purge", "no-stat", "--why", "Leaked.", "--key", key_path("admin"))
     listed(scarc)
     files = [one for one in Path(state_folder()).rglob("*") if one.is_file()]
