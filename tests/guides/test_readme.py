@@ -7,7 +7,7 @@ import pytest
 from scarc.cli.group import COMMANDS
 from tests.guides.runner import FENCE, ROOT, run_page
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -18,7 +18,14 @@ def test_the_first_screen_does_what_it_shows(project):
     readme = ROOT / "README.md"
     run_page(readme, project)
     assert blocks(readme, "scar")[0] in (project / "scars" / "learned.scar").read_text("utf-8")
-    subprocess.run([sys.executable, "-c", blocks(readme, "python")[0]], check=True)
+
+
+def test_the_tutorial(project):
+    tutorial = ROOT / "docs" / "tutorial.md"
+    output = run_page(tutorial, project)
+    assert "0 errors, 0 warnings" in output
+    assert "Only CI publishes this package." in output and "It would be stopped." in output
+    subprocess.run([sys.executable, "-c", blocks(tutorial, "python")[0]], check=True)
 
 
 def test_the_python_pages_example_runs():
