@@ -13,7 +13,7 @@ X = Subject(("x",))
     [
         Not(object()),
         Comparison(X, "resembles", "a"),
-        Comparison(X, "==", X),
+        Comparison(X, "==", object()),
         Comparison(X.then(object()), "exists"),
         Comparison(Subject(("x",), object()), "exists"),
     ],

@@ -8,7 +8,7 @@ from scarc.cli.output import say, show, show_json
 from scarc.cli.signing import at_terminal, confirm, key_option, report, signer_from
 from scarc.errors import InputError, ScarcError, TrustError
 from scarc.integrations.hooks.installed import options_here
-from scarc.integrations.hooks.learning import known_rules, learn_now, project_bundle
+from scarc.integrations.hooks.learning import known_rules, learn_now, project_bundle, signing_fault
 from scarc.learner.report import one_line
 from scarc.lessons.review import Waiting, accept, dismiss, source_rules, waiting
 from scarc.lessons.store import Store
@@ -54,6 +54,8 @@ def command(names: tuple[str, ...], choice: str | None, as_json: bool, key: Path
     if not items:
         show("Nothing is waiting for review.")
         return
+    if (choice in _MODES or at_terminal()) and (fault := signing_fault(options)):
+        raise TrustError(f"rules cannot be reviewed on this checkout: {fault}")
     bundle, trust = Path(project_bundle(options)), Path(options.trust).absolute()
     key = key and key.absolute()
     with chdir(bundle.parent):

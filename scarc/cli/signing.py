@@ -1,5 +1,6 @@
 """What the commands that sign have in common."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import click
 
 from scarc.cli.options import PATH
 from scarc.cli.output import say, show
+from scarc.integrations.hooks.reach import caveats
 from scarc.signing.sign import Signed
 from scarc.signing.verify import memory_warnings
 from scarc.terminal import counted, printable
@@ -41,6 +43,8 @@ def report(signed: Signed, path: Path, trust: Path | None) -> None:
         say(note)
     for warning in memory_warnings(path, bundle, read_keyring(trust)):
         say(f"warning: {warning}", fg="yellow")
+    for notice in caveats(os.fspath(path), bundle):
+        say(f"note: {notice}", fg="yellow")
     if not signed.is_new:
         show(f"No rule has changed: {path} stays at generation {bundle.generation}.")
         return

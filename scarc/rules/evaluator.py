@@ -63,13 +63,13 @@ class Condition:
         """True if some pick makes it true, else undecided if some does or they are too many."""
         try:
             if self._compiler is None:
-                return self.search(reading)
-            reading.repeated = 0
-            outcome = self._at_once(reading) if self._at_once else None
-            if outcome is None:
                 outcome = self.search(reading)
-            if self._queries and outcome is not True and reading.past and reading.past.has_open:
-                outcome = self._with_open_calls(self._queries, reading, outcome)
+            else:
+                reading.repeated = 0
+                found = self._at_once(reading) if self._at_once else None
+                outcome = self.search(reading) if found is None else found
+                if self._queries and outcome is not True and reading.past and reading.past.has_open:
+                    outcome = self._with_open_calls(self._queries, reading, outcome)
             if type(outcome) is not bool and reading.compute_deferred():
                 return self.outcome(reading)
             return outcome

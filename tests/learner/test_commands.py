@@ -120,6 +120,26 @@ def test_never_reads_what_the_projects_hook_recorded(scarc, project):
     assert not gate_of(project).check("Bash", {"command": "npm publish --dry-run"}).blocked
 
 
+@pytest.mark.parametrize(
+    ("typed", "like_it", "good"),
+    [
+        ("git commit --amend", "git commit -a --amend -m x", "git commit -m fix"),
+        ("git add -A", "git add -A src", "git add src/app.py"),
+        (
+            "python manage.py migrate --fake",
+            "python manage.py migrate a --fake",
+            "python manage.py migrate",
+        ),
+        ("curl -X DELETE https://a.example/1 -H 'A: b'", "curl -X DELETE b", "curl -X GET -H a b"),
+        ("npm publish --access public", "npm publish --access public .", "npm test"),
+    ],
+)
+def test_never_keeps_what_sets_the_command_apart(scarc, project, typed, like_it, good):
+    scarc("never", typed)
+    assert gate_of(project).check("Bash", {"command": like_it}).blocked
+    assert not gate_of(project).check("Bash", {"command": good}).blocked
+
+
 def test_never_with_a_tool(scarc, project):
     scarc("never", "--tool", "db", '{"sql": "DELETE FROM users"}')
     assert gate_of(project).check("db", {"sql": "delete from orders"}).blocked

@@ -73,6 +73,15 @@ def project_bundle(options: Options) -> str:
     )
 
 
+def signing_fault(options: Options) -> str:
+    """Why hooks would not take the next generation of the project's bundle, as on an old branch."""
+    from scarc.trust.fallback import bundle_in_force
+
+    with suppress(TrustError):  # no hook has accepted one, so any may come first
+        return bundle_in_force(project_bundle(options), options.trust).notice
+    return ""
+
+
 def known_rules(options: Options) -> list[Rule]:
     """Those in force, and those in the source: a revoked rule is there, switched off."""
     from scarc.integrations.hooks.in_force import rules_in_force

@@ -68,7 +68,9 @@ class Pool:
         mentions: Sequence[Mentions],
         anchor: int,
         causes: Sequence[Cause],
+        is_typed: bool = False,
     ) -> None:
+        self.is_typed = is_typed  # a person wrote the call down, as one never to be made
         self.successes, self.failures = successes, failures
         self.all_mentions, self.mentions = mentions, mentions[anchor]
         self.anchor, self.anchor_rows = failures.calls[anchor], failures.spans[anchor]

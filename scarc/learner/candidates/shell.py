@@ -151,6 +151,20 @@ def _risky_flags(command: Command) -> list[str]:
     return [f for f, same in known if (same[1:] or f[2:]) and WORDS["risky_flags"] & {*same}]
 
 
+def _verbs_given(command: Command) -> list[str]:
+    """What an option tells the program to do, as in `-X DELETE`."""
+    given = (one for one in command["args"] if one not in command["positionals"])
+    return [one for one in given if one.isupper() and one.lower() in WORDS["risky_verbs"]]
+
+
+def _chosen_flags(pool: Pool, command: Command) -> list[str]:
+    """A person types a flag for a reason, unless the subcommand is drastic without it."""
+    flags, words = command["flags"], subcommand_of(command)
+    named = [one for one in flags if one[3:] and pool.mentions.names(one.lstrip("-"))]
+    is_drastic = command["program"] != "git" and not WORDS["risky_verbs"].isdisjoint(words)
+    return named or _risky_flags(command) or ([] if is_drastic else flags)
+
+
 def _as_it_was_run(
     pool: Pool, scope: Place, command: Command, found: tuple[Candidate, ...]
 ) -> None:
@@ -171,9 +185,12 @@ def _drastic_parts(
     operands = command["positionals"][len(parents) - 1 :]
     if command["program"] in WORDS["file_programs"] and operands:
         yield locations.exactly(pool, place, operands[-1])
-    elif risky := _risky_flags(command):
+    elif pool.is_typed and (verbs := _verbs_given(command)):
+        place = scope.then("args", Move.EACH)._replace(kind="shell.args", parents=parents)
+        yield text.equal(pool, place, verbs[0])
+    elif chosen := _chosen_flags(pool, command) if pool.is_typed else _risky_flags(command):
         place = scope.then("flags", Move.EACH)._replace(kind="shell.flags", parents=parents)
-        yield _flag(pool, place, command["program"], risky[0])
+        yield _flag(pool, place, command["program"], chosen[0])
     else:
         yield from (
             text.equal(pool, place, one) for one in operands if one in WORDS["risky_values"]

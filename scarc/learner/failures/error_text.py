@@ -17,6 +17,10 @@ _EXIT_STATUS = re.compile(
     r"(?: with)?(?: non-zero)?(?: exit)?(?: (?:code|status))?\W*(?![45]\d\d\b)\d*\W*"
 )
 _ASIDE = re.compile(r"(?i)usage\b|try '|line \d+:|hint:|for (?:further|more) info|at \S+ \(|<html")
+# argparse and click print how a program is used, and only then what was wrong.
+_USAGE_FIRST = re.compile(
+    r"(?im)^(?:error: )?usage:.*\n(?:(?:[ \t].*|try '.*|)\n){0,60}(?=(?:\S.{0,80}: )?error: )"
+)
 _PIECE = re.compile(r"""[^\s'"`‘’“”<>()\[\]{},;=]+""")
 QUOTED = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*"|`[^`']*[`']|‘[^’]*’|<[^>]*>)(?!\w)""")
 _PARTICULAR = re.compile(r"\d|[/@\\]|\w[._]\w|^--?\w")
@@ -118,6 +122,7 @@ def _telling_lines(error: str) -> list[str]:
         after = error.rpartition(_TRACEBACK)[2].splitlines()[1:]
         frames = next((n for n, line in enumerate(after) if line[:1].strip()), 0)
         error = "\n".join(after[frames:])
+    error = _USAGE_FIRST.sub("", error, count=1)
     lines = [_shortened(" ".join(line.split())) for line in error.splitlines()]
     lines = [line for line in lines if len(line) > 60 or not _EXIT_STATUS.fullmatch(line)]
     for at, line in enumerate(lines):

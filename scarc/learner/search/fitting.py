@@ -75,7 +75,8 @@ class Fitter:
             if scope not in self._tables:
                 self._tables[scope] = Table(self._calls, scope, doubt_counts=False)
             table, causes = self._tables[scope], self._failures[anchor].complaint.causes
-            pool = Pool(self._successes.table(scope), table, self._mentions, anchor, causes)
+            successes, is_typed = self._successes.table(scope), self._settings.is_certain
+            pool = Pool(successes, table, self._mentions, anchor, causes, is_typed)
             draw(pool)
             rows = sum(table.spans[number] for number in left)
             space = SearchSpace(pool, rows, runs, self._settings, self._refuted, floor)

@@ -116,6 +116,29 @@ def test_a_hook_that_is_set_up_in_a_worktree_reaches_the_main_checkout(
     assert "deny_it" in shell("touch forbidden", "codex")
 
 
+def test_signing_in_a_worktree_says_when_the_rules_take_effect(ready, scarc, tmp_path_factory):
+    assert "main checkout" not in scarc("sign").stderr
+    git("worktree", "add", worktree := tmp_path_factory.mktemp("worktree"))
+    os.chdir(worktree)
+    scarc("never", "cargo publish")
+    assert "once it is merged" in scarc("sign").stderr
+
+
+def test_review_starts_no_new_bundle_on_an_old_branch(ready, scarc):
+    shell("ls")
+    git("checkout", "HEAD~")
+    scarc("propose", "cargo publish")
+    assert "merge the branch" in scarc("review", "no_cargo_publish", "--as", "ask", code=1).stderr
+    assert git("status", "--porcelain").stdout == b""
+
+
+def test_revoking_names_the_personal_rule_that_stays(repository, scarc):
+    scarc("init", "claude")
+    scarc("init", "claude", "--global")
+    said = scarc("revoke", "git_force_push", "--why", "x", "--key", key_path("admin")).stderr
+    assert "personal rules still have git_force_push" in said
+
+
 def test_cursor_s_own_hook_goes_before_claude_s(ready, scarc):
     scarc("init", "cursor")
     assert "deny_it" in shell("touch forbidden", "cursor")

@@ -34,6 +34,8 @@ WORDINGS = {
     Cause.INVALID: [
         "TypeError: run() got an unexpected keyword argument 'verbose'",
         "ValidationError: 'urgent' is not one of ['low', 'high']",
+        "usage: a [-h]\n  [-b]\n  [-c]\n  [-d]\na: error: unrecognized arguments: --fast",
+        "Usage: a [OPTIONS]\nTry 'a --help' for help.\n\nError: No such option: --fast",
         "422 Unprocessable Entity",
         "MCP error -32602: Invalid params",
     ],
