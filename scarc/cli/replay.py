@@ -49,7 +49,7 @@ def command(
 ) -> None:
     """Show what rules would have done to recorded calls: failures prevented, successes blocked.
 
-    TRACES is files (plain or gzip), folders or -; by default, this project's record.
+    TRACES is files (plain, gzip or zstd), folders or -; by default, this project's record.
     No call is run.
     """
     one_format(json=as_json, markdown=as_markdown)

@@ -32,7 +32,7 @@ def command(
 ) -> None:
     """Show which rules fired, how often and when last, and which never did.
 
-    TRACES is a gate's records: files (plain or gzip), folders or -. By default it is this
+    TRACES is a gate's records: files (plain, gzip or zstd), folders or -. By default it is this
     project's record.
     """
     report = ReadReport()

@@ -89,14 +89,14 @@ def test_frameworks(host, env, begun):
     assert "result" not in record
 
 
-def test_guard_and_check(gate, begun):
+def test_guard_and_check(begun):
+    gate, records = hosts.recording_gate(RULES)
     gate.guard(deploy)("dev")
     with pytest.raises(Blocked):
         gate.guard(deploy)("prod")
-    recording, records = hosts.recording_gate(RULES)
-    recording.check("deploy", {"env": "dev"}, None, "r1")
+    gate.check("deploy", {"env": "dev"}, None, "r1")
     assert begun == [[None, ("ok", "done")], [None, BLOCKED]]
-    assert records[0]["run"] == "r1"
+    assert records[-1]["run"] == "r1"
 
 
 def test_approved_in_openai_agents(gate, begun):

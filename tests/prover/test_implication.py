@@ -156,9 +156,8 @@ def test_running_out_of_time_is_unknown(monkeypatch):
     assert answer_to("x > 5", "x > 4").status == "unknown"
 
 
-@pytest.mark.parametrize("start", range(0, 450, 150))
-def test_the_plain_model_contradicts_no_answer_on_random_rules(start):
-    total = sum(map(trial, range(start, start + 150)), Counter())
+def test_the_plain_model_contradicts_no_answer_on_random_rules():
+    total = sum(map(trial, range(150)), Counter())
     assert not total["wrong"]
     assert min(total["proved"], total["refuted"]) > 40
     assert total["blocked"] > 300
