@@ -51,9 +51,9 @@ def command(
 ) -> None:
     """Learn rules from the failures in traces.
 
-    TRACES is files (plain or gzip), folders or `-`; by default, this project's record. Failures
-    that the rules beside the output file already match teach nothing, and no new rule blocks a
-    recorded success.
+    TRACES is files (plain or compressed), folders or `-`; by default, this project's record.
+    Failures that the rules beside the output file already match teach nothing, and no new rule
+    blocks a recorded success.
     """
     settings = Settings(seed, Weights(*weights), threshold, budget, mode).checked()
     of_bad = ReadReport()

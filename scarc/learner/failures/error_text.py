@@ -100,8 +100,17 @@ def _circumstances(
     if script is None:
         is_check = not found and not WORDS["checks"].isdisjoint(name_parts(tool))
     else:
-        is_check = Cause.SYNTAX not in found and _runs_a_check(str(script))
+        has_started = Cause.SYNTAX not in found and not _lacks_own_file(str(script), lines, found)
+        is_check = has_started and _runs_a_check(str(script))
     return {Cause.CHECK: min(found.values(), default=0)} if is_check else {}
+
+
+def _lacks_own_file(script: str, lines: list[str], found: dict[Cause, int]) -> bool:
+    """All that the error says is that a file which the script names is missing."""
+    if Cause.MISSING not in found or lines[1:]:
+        return False
+    named = {posixpath.basename(word) for word in script[:_LINE_LENGTH].split()[1:] if "." in word}
+    return not named.isdisjoint(map(posixpath.basename, pieces(lines[0])))
 
 
 def _runs_a_check(script: str) -> bool:

@@ -22,7 +22,7 @@ from scarc.secrets.scrub import scrub_call
 _AT_A_TIME = 256  # failures in one table
 _MOST_MISSES = 30  # searches in one group that find nothing
 _MOST_SEARCHES = 400
-_RUNS_OF_A_HABIT = 3  # in which a person must have said no
+_RUNS_OF_A_HABIT = 3  # in which a person said no, or one name was missing
 _FLOOR = -1.5  # bits over chance, below which no condition is even a warning
 _LONGEST_EXACT = 400
 
@@ -126,7 +126,10 @@ class _Covering:
         self, fitter: Fitter, failures: Sequence[Failure], anchor: int, left: Sequence[int]
     ) -> Lesson | None:
         failure, settings = failures[anchor], self._settings
-        fit = fitter.fit(anchor, left, -math.inf if settings.is_certain else _FLOOR)
+        is_habit = _is_habit(failure, [failures[n] for n in left])
+        fit = fitter.fit(anchor, left, -math.inf if settings.is_certain or is_habit else _FLOOR)
+        if fit and is_habit:
+            fit = fit._replace(confidence=max(fit.confidence, score.WARNS_FROM))
         if fit and fit.contradictions:
             return Lesson(fit, "off", [failures[n] for n in fit.failures])
         mode = fit and _mode(failure.complaint.causes, fit.confidence, fit.runs, settings)
@@ -141,6 +144,14 @@ class _Covering:
         ):
             fit, mode = exact, "block"
         return Lesson(fit, mode, [failures[n] for n in fit.failures]) if fit and mode else None
+
+
+def _is_habit(failure: Failure, failures: Sequence[Failure]) -> bool:
+    """To ask for one missing thing in run after run is no chance, however short the log is."""
+    if failure.complaint.causes != (Cause.MISSING,):
+        return False
+    same = [one for one in failures if one.call.args == failure.call.args]
+    return runs_of(same) >= _RUNS_OF_A_HABIT
 
 
 def _exact(call: Call, number: int, refuted: frozenset[frozenset[object]]) -> Fit | None:

@@ -131,6 +131,18 @@ def test_a_check_that_is_always_red_is_not_banned_whatever_it_prints(command, er
     assert Result(everyday() + recurring(error, "123456", command)).rules == []
 
 
+def test_a_check_whose_own_file_is_missing_did_not_run():
+    error = "python: can't open file '/app/manage.py': [Errno 2] No such file or directory"
+    assert learn([failed("python manage.py test", error)]).groups[0].cause is Cause.MISSING
+
+
+@pytest.mark.parametrize(("runs", "modes"), [("12", []), ("111", []), ("123", ["warn"])])
+def test_a_file_that_run_after_run_misses_is_a_warning_even_in_a_short_log(runs, modes):
+    calls = [failed({"file_path": "/p/lint.yml"}, "File does not exist.", run=n) for n in runs]
+    calls += [worked({"file_path": "/p/lint.yaml"})]
+    assert [rule.mode for rule in Result(calls).rules] == modes
+
+
 def test_a_policy_against_a_test_runner_is_still_learned():
     assert Result([*everyday(), failed("pytest -x", "Policy: pytest is not allowed")]).blocks(
         "pytest"
