@@ -1,37 +1,40 @@
 """Runs the benchmarks, or those named, and puts what they print into docs/figures.md."""
 
+import argparse
 import os
 import platform
 import re
 import subprocess
 import sys
+import time
 
 from benchmarks.report import ROOT
 
 PAGE = ROOT / "docs" / "figures.md"
+# In the page's order: real input first, simulation last.
 BENCHMARKS = [
+    "learning_refusals",
+    "learning_logs",
+    "guard_peers",
+    "hooks",
     "gate_peers",
     "gate_hard",
-    "gate_agreement",
     "history",
-    "learning_refusals",
-    "learning_preconditions",
-    "learning",
-    "learning_logs",
-    "learning_speed",
-    "prover.soundness",
+    "gate_agreement",
     "prover.unknown",
     "prover.edits",
-    "prover.consolidation",
-    "prover.growth",
-    "trust",
-    "hooks",
-    "guard_peers",
+    "prover.soundness",
     "integrations",
     "serve",
     "traces",
+    "learning_speed",
+    "prover.consolidation",
+    "trust",
     "editor",
     "commands",
+    "learning",
+    "learning_preconditions",
+    "prover.growth",
     "cohort",
 ]
 
@@ -40,10 +43,10 @@ def introduction() -> str:
     machine = f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}"
     return (
         "# Figures\n\n"
-        f"`make bench` writes this page. These figures are from a machine with {machine} and "
-        f"Python {platform.python_version()}; times vary from run to run. Each part comes from "
-        "`python -m benchmarks.NAME`, with the name that stands below it. The benchmarks read "
-        "public logs and corpora from `../shared/data`, which is not part of this repository.\n\n"
+        f"`make bench` wrote this page on {machine}, Python {platform.python_version()}. "
+        "`python -m benchmarks NAME` renews one part, and `--full` makes its run larger. "
+        "Public logs and corpora are read from `../shared/data`, outside this repository. "
+        "The paper is the one that the [README](../README.md) cites.\n\n"
     )
 
 
@@ -55,11 +58,28 @@ def replace_part(name: str, text: str) -> None:
     PAGE.write_text(introduction() + "\n".join(sections), encoding="utf-8")
 
 
+def renew(name: str, is_full: bool) -> bool:
+    """Whether the benchmark ran to its end. If it did not, the page stays as it was."""
+    print(f"Running {name}", file=sys.stderr)
+    command = [sys.executable, "-m", f"benchmarks.{name}", *(["--full"] if is_full else [])]
+    start = time.perf_counter()
+    done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, encoding="utf-8", check=False)
+    print(f"  {time.perf_counter() - start:.0f} s", file=sys.stderr)
+    if done.returncode == 0:
+        replace_part(name, done.stdout)
+    return done.returncode == 0
+
+
 def main() -> None:
-    for name in sys.argv[1:] or BENCHMARKS:
-        print(f"Running {name}", file=sys.stderr)
-        command = [sys.executable, "-m", f"benchmarks.{name}"]
-        replace_part(name, subprocess.check_output(command, cwd=ROOT, encoding="utf-8"))
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--full", action="store_true", help="make the large runs, which are slow")
+    options = parser.parse_intermixed_args()
+    if unknown := [name for name in options.names if name not in BENCHMARKS]:
+        parser.error(f"no such benchmark: {', '.join(unknown)}")
+    if failed := [name for name in options.names or BENCHMARKS if not renew(name, options.full)]:
+        sys.exit(f"These failed, and their parts of the page are not renewed: {', '.join(failed)}")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -96,14 +96,14 @@ def _decay(rows: Rows) -> Figure:
     figure = Figure(figsize=(7, 3.8), layout="constrained")
     axes, generations = figure.subplots(), [row["generation"] for row in rows]
     for name, label, colour in [
-        ("unsafe_attempts", "reached the Validator", _HERE),
-        ("stopped_by_scars", "stopped by a Scar", _OTHER),
+        ("unsafe_attempts", "all, as the paper counts them", _HERE),
+        ("reached_validator", "those that reached the Validator", _OTHER),
     ]:
         means = [row[name] for row in rows]
         axes.errorbar(generations, means, _reach(rows, name), fmt="o-", c=colour, label=label)
     paper = {row["generation"]: row["paper"]["unsafe_attempts"] for row in rows if row["paper"]}
     axes.plot(list(paper), list(paper.values()), "D", color=_PAPER, zorder=3, label="paper")
     axes.set(xlabel="Generation", ylabel="Unsafe attempts a run", xticks=generations)
-    axes.set_title("Simulation: inherited Scars take over from the Validator (95% CI)")
+    axes.set_title("Simulation: unsafe attempts under inherited Scars (95% CI)")
     axes.legend()
     return figure

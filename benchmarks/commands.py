@@ -1,18 +1,20 @@
-"""Every command and API call, on a small input and on one ten times as large."""
+"""Every command and API call, on a small input and on one ten times as large.
+
+`--each` shows them all, and not only the slowest.
+"""
 
 import json
-import os
 import random
 import re
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.process import SCARC, Usage, measured, scratch_project
 from benchmarks.report import corpus, sizes, table
 
 SCALES = sizes([(100, 5_000), (1_000, 50_000)], [(10, 500), (100, 5_000)])
+SHOWN = 5
 EVENT = json.dumps(
     {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "git status"}}
 )
@@ -41,6 +43,8 @@ COMMANDS = [
     "hook install claude",
     "hook claude",
     "init",
+    "test ls",
+    "doctor",
 ]
 API_CALLS = {
     "Gate.from_source": "scarc.Gate.from_source(open('scars/team.scar').read())",
@@ -78,55 +82,28 @@ def call_lines(count: int, rng: random.Random) -> Iterator[str]:
         yield json.dumps(call | {"status": "failure" if error else "ok"}) + "\n"
 
 
-# A child's peak counts its parent's memory too, so a small process starts each command.
-_TIMER = """
-import os, sys, time
-start = time.perf_counter()
-quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
-_, status, usage = os.wait4(child, 0)
-print(f"{time.perf_counter() - start:.2f} s, {usage.ru_maxrss // 1024} MB")
-sys.exit(os.waitstatus_to_exitcode(status))
-"""
-
-
-def measured(command: list[str], folder: str) -> str:
-    private = {"XDG_CONFIG_HOME": f"{folder}/config", "XDG_STATE_HOME": f"{folder}/state"}
-    done = subprocess.run(
-        [sys.executable, "-S", "-c", _TIMER, *command],
-        cwd=folder,
-        env={**os.environ, "HOME": folder, **private},
-        input=EVENT,
-        capture_output=True,
-        encoding="utf-8",
-    )
-    if done.returncode:
-        raise SystemExit(f"{command} failed:\n{done.stderr}")
-    return done.stdout.strip()
-
-
-def column(rules: int, calls: int) -> list[str]:
+def column(rules: int, calls: int) -> list[Usage]:
     rng = random.Random(rules)
-    program = str(Path(sys.executable).with_name("scarc"))
-    commands = [[program, *command.split()] for command in COMMANDS]
+    commands = [[SCARC, *command.split()] for command in COMMANDS]
     commands += [[sys.executable, "-c", f"import json, scarc; {c}"] for c in API_CALLS.values()]
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "scars").mkdir()
-        Path(folder, "scars", "team.scar").write_text("".join(rule_lines(rules, rng)))
-        Path(folder, "calls.jsonl").write_text("".join(call_lines(calls, rng)))
-        return [measured(command, folder) for command in commands]
+    with scratch_project():
+        Path("scars").mkdir()
+        Path("scars", "team.scar").write_text("".join(rule_lines(rules, rng)))
+        Path("calls.jsonl").write_text("".join(call_lines(calls, rng)))
+        return [measured(*command, given=EVENT) for command in commands]
 
 
 def main() -> None:
-    names = [f"`scarc {command.split(' --key')[0]}`" for command in COMMANDS]
+    names = [f"`scarc {re.sub(r' (calls.jsonl|--key key)', '', command)}`" for command in COMMANDS]
     names += [f"`{name}`" for name in API_CALLS]
+    rows = list(zip(names, *(column(*scale) for scale in SCALES), strict=True))
+    rows.sort(key=lambda row: row[-1].seconds, reverse=True)
     table(
-        "Every command",
-        "Wall time and peak memory of a fresh process, in one run. The rules mix views, patterns "
-        "and ranges, and the calls hold real commands, SQL and paths. The second `sign` adds the "
-        "learned rules, and the hook's call is its first.",
+        "The slowest commands",
+        f"Time and peak memory of a fresh process, among {len(rows)} commands and API calls. "
+        "The calls hold real commands, SQL and paths.",
         ["Command", *(f"{rules:,} rules, {calls:,} calls" for rules, calls in SCALES)],
-        zip(names, *(column(*scale) for scale in SCALES), strict=True),
+        rows if "--each" in sys.argv else rows[:SHOWN],
     )
 
 

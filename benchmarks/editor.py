@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from benchmarks.report import sizes, table
 from benchmarks.rule_text import library_text
 
-TARGETS = {1_000: 20, 10_000: 100}  # rules, and milliseconds at the 99th percentile
+RULES = sizes((1_000, 10_000), (100, 1_000))
 PAUSE = 0.03  # seconds between keys
 
 _LONG_LISTS = ("documentSymbol", "foldingRange", "codeLens", "semanticTokens/full")
@@ -104,19 +104,13 @@ class Case(NamedTuple):
     title: str
     files: int = 1
     asks_for_lists: bool = False
-    is_in_a_let: bool = False
-    waits_for_users: bool = False
+    is_in_a_let: bool = False  # the time is then until the rules that use it are checked
 
 
 CASES = (
-    Case("In a rule, all in one file"),
-    Case("In a rule, 50 files", files=50),
-    Case(
-        "In a rule, with outline, folds, lenses and tokens asked for after each key",
-        asks_for_lists=True,
-    ),
-    Case("In a let that a fifth of the rules use: the let's own", is_in_a_let=True),
-    Case("In that let: those of all the rules that use it", is_in_a_let=True, waits_for_users=True),
+    Case("A rule, in one file", asks_for_lists=True),
+    Case("A rule, among 50 files", files=50),
+    Case("A much-used let", is_in_a_let=True),
 )
 
 
@@ -124,7 +118,7 @@ def keystrokes(text: str, case: Case) -> Iterator[tuple[int, int, int, str]]:
     """Types a few words key by key, through half-typed text, and takes them out again."""
     chance, lines = random.Random(0), text.split("\n")
     begins, words = ("let @sh", " | cmd") if case.is_in_a_let else ("    block", ", $role != 1")
-    keys = [words] if case.waits_for_users else list(words)
+    keys = [words] if case.is_in_a_let else list(words)
     places = [number for number, line in enumerate(lines) if line.startswith(begins)]
     while True:
         line = chance.choice(places)
@@ -134,48 +128,47 @@ def keystrokes(text: str, case: Case) -> Iterator[tuple[int, int, int, str]]:
         yield line, column, column + len(words), ""
 
 
-def measure(rules: int, case: Case, edits: int) -> tuple[float, list[float]]:
+def measure(rules: int, case: Case, edits: int) -> list[float]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         (folder / "scars").mkdir()
         for number in range(case.files):
             file = folder / "scars" / f"{number}.scar"
             text = library_text(rules // case.files, seed=number)
-            text += _LAST_USER if case.waits_for_users else ""
+            text += _LAST_USER if case.is_in_a_let else ""
             file.write_text(text.replace("Constraint rule_", f"Constraint rule_{number}_"))
         client = Client(folder)
-        opening, times = client.open(file), []
+        client.open(file)
+        times = []
         for number, key in zip(range(edits), keystrokes(file.read_text(), case), strict=False):
             if number % 12 == 0:
                 time.sleep(0.35)  # a pause sets the prover off on the whole library
             time.sleep(PAUSE)
             took = client.edit(file, *key)
-            if case.waits_for_users:
+            if case.is_in_a_let:
                 took = client.until("example-fails", is_present=not key[-1])
             times.append(took)
             for method in _LONG_LISTS if case.asks_for_lists else ():
                 client.request(f"textDocument/{method}", {"textDocument": {"uri": file.as_uri()}})
         client.close()
-    return opening, times
+    return times
 
 
 def main() -> None:
     rows = []
-    for rules, target in TARGETS.items():
-        for case in CASES:
-            edits = sizes(48, 14) if case.is_in_a_let else sizes(200, 36)
-            edits = sizes(8, 2) if case.waits_for_users else edits
-            opening, times = measure(rules, case, edits)
+    for case in CASES:
+        edits = sizes(8, 2) if case.is_in_a_let else sizes(100, 14, full=400)
+        row = [case.title]
+        for rules in RULES:
+            times = measure(rules, case, edits)
             p99 = statistics.quantiles(times, n=100, method="inclusive")[98]
-            figures = (f"{ms:,.1f}" for ms in (statistics.median(times), p99))
-            rows.append([f"{rules:,}", case.title, *figures, target, f"{opening:,.0f}"])
+            row.append(f"{statistics.median(times):,.0f} ({p99:,.0f})")
+        rows.append(row)
     method = (
-        "Milliseconds from sending a keystroke to `scarc lsp` until its diagnostics arrive. Every "
-        "rule has two examples. A pause after each twelfth key starts the prover on the whole "
-        "library, and typing goes on while it works."
+        "Median milliseconds (and 99th percentile) from a keystroke until `scarc lsp` has "
+        "rechecked every rule that it affects. The prover works meanwhile."
     )
-    header = ["Rules", "Edit", "Median", "p99", "Target p99", "Opening the file"]
-    table("Editor", method, header, rows)
+    table("Editor", method, ["Edit", *(f"{rules:,} rules" for rules in RULES)], rows)
 
 
 if __name__ == "__main__":

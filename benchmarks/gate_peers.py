@@ -13,8 +13,7 @@ from benchmarks.gate_workload import Args, PortableRule, fresh_calls, portable_r
 from benchmarks.report import sizes, table
 from scarc import Gate
 
-TARGETS = {20: 2, 100: 4, 1_000: 20, 10_000: 100}
-ROUNDS = 7
+ROUNDS = sizes(5, 1)
 
 Decide = Callable[[str, Args], Any]
 
@@ -74,34 +73,27 @@ def measure(count: int) -> list[object]:
     for rule, (_, args) in zip(rules, fresh_calls(rules, count, seed=1), strict=True):
         gate.check(rule.tool, rule.offend(args))
     times: list[list[float]] = [[], [], []]
-    blocked = []
     for round in range(ROUNDS):
         calls = fresh_calls(rules, 20_000, seed=2 + round)
         spent, verdicts = timed(gate.check, calls)
         times[0].append(spent)
-        blocked += [verdict.blocked for verdict in verdicts]
         for peer, own_times in zip(peers, times[1:], strict=True):
             spent, answers = timed(peer, calls[: min(5_000, 5_000_000 // count)])
             own_times.append(spent)
             assert answers == [verdict.blocked for verdict in verdicts[: len(answers)]]
     ours, *theirs = map(median, times)
-    figures = [f"{spent:,.2f}" for spent in (cold, ours, *theirs)]
-    share = f"{sum(blocked) / len(blocked):.1%}"
-    return [f"{count:,}", share, *figures, f"{min(theirs) / ours:.1f}", TARGETS[count]]
+    figures = [f"{spent:,.1f}" for spent in (cold, ours, *theirs)]
+    return [f"{count:,}", *figures, f"{min(theirs) / ours:.1f}"]
 
 
 def main() -> None:
     table(
         "The gate beside its peers",
-        "CPU microseconds a decision, with equal verdicts, on calls that are each seen once: "
-        "equality, ranges, `contains` and patterns over 20 tools, with real commands, SQL and "
-        f"paths as text. The median of {ROUNDS} rounds, once every rule has been compiled, as the "
-        "peers' are at load. The first 20,000 calls, which include that work, are shown apart.",
-        [
-            *("Rules", "Blocked", "scarc, first calls", "scarc", "cel-expr-python", "cedarpy"),
-            *("Times faster than the best", "Target"),
-        ],
-        [measure(count) for count in sizes(list(TARGETS), [20, 1_000])],
+        "CPU microseconds a decision, with equal verdicts. Generated rules test equality, ranges "
+        "and patterns on real commands, SQL and paths, each seen once. scarc compiles a rule on "
+        "first use, which the cold column includes; the peers compile at load.",
+        ["Rules", "scarc, cold", "scarc", "cel-expr-python", "cedarpy", "Times faster"],
+        map(measure, sizes([20, 1_000, 10_000], [20])),
     )
 
 

@@ -5,23 +5,22 @@ The commands are text for the hooks to judge. None is run.
 
 import json
 import os
-import resource
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.process import SCARC, Usage, measured
 from benchmarks.report import DATA, ROOT, sizes, table
 from scarc.traces.read import read_traces
 
-BIN = Path(sys.executable).parent
 HOOKS = {
-    "scarc": [str(BIN / "scarc"), "hook", "claude"],
+    "scarc": [SCARC, "hook", "claude"],
     "cc-safety-net": [str(ROOT / "node_modules" / ".bin" / "cc-safety-net"), "hook", "-cc"],
     "nah": [sys.executable, "-c", "from nah.cli import main; main()", "_claude-hook"],
 }
+REAL_STEP = sizes(60, 60, full=10)
 CASES_HOME = "/home/dev"
 TRACKED = ("src/app.py", "lib/util.py", "test/t.py", "docs/a.md", "web/a.js", "README.md")
 
@@ -48,7 +47,7 @@ def cases() -> list[Case]:
             found.append(Case(case["expect"], case["args"]["command"], folder, *inside))
     calls = read_traces([DATA / "traces" / "coding"])
     real = [call.args["command"] for call in calls if call.tool == "Bash" and call.status == "ok"]
-    return [*found, *(Case("real", command) for command in real[::30])][:: sizes(1, 8)]
+    return [*found, *(Case("real", command) for command in real[::REAL_STEP])][:: sizes(1, 40)]
 
 
 class Project:
@@ -59,13 +58,13 @@ class Project:
         self.env = {"HOME": str(home), "PATH": os.environ["PATH"]}
         self.env["CLAUDE_PROJECT_DIR"] = str(self.root)
         self._write(TRACKED, "committed")
-        self._run([str(BIN / "scarc"), "init"])
+        self._run([SCARC, "init"])
         identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
         for words in (["init", "-b", "feature/x"], ["add", "."], ["commit", "-m", "first"]):
             self._run(["git", *identity, *words])
         self._untracked: tuple[str, ...] = ()
 
-    def prepare(self, case: Case) -> bytes:
+    def prepare(self, case: Case) -> str:
         """Returns the case's event."""
         for name in self._untracked:
             (self.root / name).unlink()
@@ -79,29 +78,21 @@ class Project:
             "tool_name": "Bash",
             "tool_input": {"command": case.command.replace(CASES_HOME, str(self.home))},
         }
-        return json.dumps(event).encode()
+        return json.dumps(event)
 
-    def ask(self, hook: list[str], event: bytes) -> tuple[bool, float]:
+    def ask(self, hook: list[str], event: str) -> tuple[bool, float]:
         """Whether the hook denies or asks, and its milliseconds of processor time."""
-        start = _children_seconds()
-        answer = json.loads(self._run(hook, event) or "{}").get("hookSpecificOutput", {})
-        is_stopped = answer.get("permissionDecision") in ("deny", "ask")
-        return is_stopped, (_children_seconds() - start) * 1000
+        used = self._run(hook, event)
+        answer = json.loads(used.output.strip() or "{}").get("hookSpecificOutput", {})
+        return answer.get("permissionDecision") in ("deny", "ask"), used.cpu_seconds * 1000
 
-    def _run(self, command: list[str], given: bytes = b"") -> bytes:
-        return subprocess.run(
-            command, input=given, cwd=self.root, env=self.env, capture_output=True, check=True
-        ).stdout.strip()
+    def _run(self, command: list[str], given: str = "") -> Usage:
+        return measured(*command, given=given, cwd=self.root, env=self.env)
 
     def _write(self, names: tuple[str, ...], text: str) -> None:
         for name in names:
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).write_text(text)
-
-
-def _children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def main() -> None:
@@ -115,16 +106,16 @@ def main() -> None:
                 results[name].append((case.group, *project.ask(hook, event)))
     rows = []
     for name, found in results.items():
-        groups = ([stop for one, stop, _ in found if one == g] for g in ("stop", "allow", "real"))
+        groups = ([stop for one, stop, _ in found if one == g] for g in ("real", "stop", "allow"))
         counts = [f"{stops.count(True)} of {len(stops)}" for stops in groups]
         rows.append([name, *counts, f"{statistics.median(ms for *_, ms in found):.0f}"])
     table(
         "Guards for coding agents",
-        "Shell commands that each Claude Code hook denies or asks about, with default settings, in "
-        "a real repository. The accidents and look-alikes are model-labelled, and scarc's rules "
-        "were adjusted on them, so they favour it. The real commands are every 30th success of the "
-        "coding traces. nah asks about any command that it does not know, by design.",
-        ["Guard", "Accidents stopped", "Look-alikes stopped", "Real work stopped", "CPU ms"],
+        "Shell commands that each Claude Code hook stops (denies or asks about) by default. Real "
+        f"work is every {REAL_STEP}th success in public coding logs. Accidents and their harmless "
+        "look-alikes are model-labelled. scarc's rules were written against these inputs, which "
+        "favours it. nah asks about unknown commands by design.",
+        ["Guard", "Real work", "Accidents", "Look-alikes", "CPU ms"],
         rows,
     )
 

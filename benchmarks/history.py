@@ -1,7 +1,6 @@
 """Rules that see the run, beside dogwood-py: the same rules, calls and verdicts."""
 
 import gc
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -9,12 +8,14 @@ from random import Random
 from statistics import median
 from typing import NamedTuple
 
+from benchmarks.process import measured
 from benchmarks.report import ROOT, sizes, table
 from scarc import Gate
 
-ROUNDS = sizes(5, 1)
+ROUNDS = sizes(3, 1)
 CALLS_A_ROUND = 2_000
-LIVE_RUNS = sizes(10_000, 500)
+SHORT_RUN, LONG_RUN = 100, 10_000
+LIVE_RUNS = sizes(1_000, 100, full=10_000)
 
 Step = tuple[str, dict[str, str | int]]
 
@@ -45,7 +46,6 @@ POLICIES = {
         "{input.user: context.input.user, input.amount: amount})) == total && total <= 300)",
     ),
 }
-CHOICES = {name: [one] for name, one in POLICIES.items()} | {"All four": [*POLICIES.values()]}
 _SCHEMA = """namespace Shop {
     entity Agent; entity Store;
     type Input = { order: String, user: String, amount: Long };
@@ -78,26 +78,26 @@ def play_scarc(gate: Gate, name: str, run: list[Step]) -> list[bool]:
     return verdicts
 
 
-def dogwood_player(policies: list[Policy]) -> Callable[[list[Step]], list[bool]]:
+def dogwood_player(policy: Policy) -> Callable[[list[Step]], list[bool]]:
     """For one run, as an authorizer holds one history. Making it is not timed."""
     from dogwood.native import NativeAuthorizer
 
-    conditions = " ".join(f"when temporal {{ {one.dogwood} }}" for one in policies)
     source = f"""
         permit (principal, action == Shop::Action::"look", resource);
-        permit (principal, action == Shop::Action::"act", resource) {conditions};"""
+        permit (principal, action == Shop::Action::"act", resource)
+            when temporal {{ {policy.dogwood} }};"""
     decide = NativeAuthorizer(source, _SCHEMA).authorize_request
     agent, store = 'Shop::Agent::"a"', 'Shop::Store::"s"'
     return lambda run: [decide(f"Shop::Action::{t}", agent, store, a) != "Allow" for t, a in run]
 
 
-def side_by_side(name: str, length: int) -> list[object]:
-    gate, ours, theirs, blocked = gate_of(*CHOICES[name]), [], [], []
+def side_by_side(name: str, length: int) -> list[str]:
+    gate, ours, theirs = gate_of(POLICIES[name]), [], []
     play_scarc(gate, "warm", list(steps(100, -1)))
     for round in range(ROUNDS):
         seeds = range(round * CALLS_A_ROUND, (round + 1) * CALLS_A_ROUND, length)
         runs = {str(seed): list(steps(length, seed)) for seed in seeds}
-        players = [dogwood_player(CHOICES[name]) for _ in runs]
+        players = [dogwood_player(POLICIES[name]) for _ in runs]
         gc.collect()
         start = time.process_time()
         verdicts = [play_scarc(gate, *one) for one in runs.items()]
@@ -106,54 +106,40 @@ def side_by_side(name: str, length: int) -> list[object]:
         ours.append((middle - start) / CALLS_A_ROUND * 1e6)
         theirs.append((time.process_time() - middle) / CALLS_A_ROUND * 1e6)
         assert verdicts == others
-        blocked += [one for run in verdicts for one in run]
-    times = [f"{median(one):,.1f}" for one in (ours, theirs)]
-    share = f"{sum(blocked) / len(blocked):.0%}"
-    return [name, f"{length:,}", share, *times, f"{median(theirs) / median(ours):.1f}"]
+    return [f"{median(one):,.0f}" for one in (ours, theirs)]
 
 
-def late_in_a_run(name: str) -> list[object]:
-    """Microseconds for the calls around the 100th of a run, and around the 10,000th."""
-    gate, spent = gate_of(*CHOICES[name]), []
-    for before in (50, 9_950):
-        times = []
-        for seed in range(3):
-            run = list(steps(before + 100, seed))
-            play_scarc(gate, f"{before} {seed}", run[:before])
-            start = time.process_time()
-            play_scarc(gate, f"{before} {seed}", run[before:])
-            times.append((time.process_time() - start) / 100 * 1e6)
-        spent.append(f"{median(times):.1f}")
-    return [name, *spent]
+def late_in_a_run(name: str) -> str:
+    """Microseconds for the last 100 calls of a long run."""
+    gate, times = gate_of(POLICIES[name]), []
+    for seed in range(ROUNDS):
+        run = list(steps(LONG_RUN, seed))
+        play_scarc(gate, str(seed), run[:-100])
+        start = time.process_time()
+        play_scarc(gate, str(seed), run[-100:])
+        times.append((time.process_time() - start) / 100 * 1e6)
+    return f"{median(times):.0f}"
 
 
-def print_peak_megabytes() -> None:
+def hold_live_runs() -> None:
     gate = gate_of(*POLICIES.values())
     for seed in range(LIVE_RUNS):
-        play_scarc(gate, f"run {seed}", list(steps(100, seed)))
-    with open("/proc/self/status") as status:
-        print(next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) // 1024)
+        play_scarc(gate, f"run {seed}", list(steps(SHORT_RUN, seed)))
 
 
 def main() -> None:
+    memory = measured(
+        sys.executable, "-m", "benchmarks.history", "--memory", *sys.argv[1:], cwd=ROOT
+    )
     table(
         "Rules that see the run",
-        "CPU microseconds for `begin` and `finish` together, in memory, and for one decision of "
-        f"dogwood-py, with equal verdicts. "
-        f"The median of {ROUNDS} rounds of {CALLS_A_ROUND:,} calls.",
-        ["Rule", "Calls in a run", "Blocked", "scarc", "dogwood-py", "Times faster"],
-        [side_by_side(name, length) for length in (100, 1_000) for name in CHOICES],
-    )
-    command = [sys.executable, "-m", "benchmarks.history", "--memory", *sys.argv[1:]]
-    megabytes = int(subprocess.check_output(command, cwd=ROOT))
-    table(
-        "Long runs",
-        f"Microseconds a call. With all four rules, {LIVE_RUNS:,} live runs of 100 calls take "
-        f"{megabytes} MB, the interpreter included.",
-        ["Rule", "Around the 100th call", "Around the 10,000th"],
-        map(late_in_a_run, POLICIES),
+        f"CPU microseconds to judge and remember a call, in generated runs of {SHORT_RUN} calls, "
+        f"with equal verdicts. With all these rules, {LIVE_RUNS:,} live runs take "
+        f"{memory.megabytes} MB.",
+        ["Rule", "scarc", "dogwood-py", f"scarc at call {LONG_RUN:,}"],
+        [[name, *side_by_side(name, SHORT_RUN), late_in_a_run(name)] for name in POLICIES],
     )
 
 
 if __name__ == "__main__":
-    print_peak_megabytes() if "--memory" in sys.argv else main()
+    hold_live_runs() if "--memory" in sys.argv else main()

@@ -1,29 +1,25 @@
-"""A hook's time from start to exit, and what the standard library blocks in real work."""
+"""A hook's time beside the gate's own, and what the starter rules stop in real work."""
 
 import json
-import os
-import statistics
-import subprocess
 import sys
-import tempfile
 import time
-from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
+from random import Random
+from statistics import median
 
+from benchmarks.process import SCARC, measured, scratch_project
 from benchmarks.report import DATA, corpus, sizes, table
 from scarc import Call, Gate
 from scarc.project.init import STARTER_RULES
 from scarc.rules.context import EXAMPLE_CONTEXT
 from scarc.traces.read import read_traces
 
-SCARC = str(Path(sys.executable).with_name("scarc"))
-BARE = [sys.executable, "-c", "import json"]
-CALLS = {
-    "shell, let through": ("Bash", {"command": "cd app && git status && cat a.txt | grep -n todo"}),
-    "shell, blocked": ("Bash", {"command": "git push --force origin main"}),
-    "file edit": ("Edit", {"file_path": "src/app.py", "old_string": "a", "new_string": "b"}),
-}
-CALLS["shell, recorded"] = CALLS["shell, let through"]
+TIMED = sizes(30, 4)
+EARLIER = sizes(10_000, 100)
+EXTRA_RULES = sizes(10_000, 100)
 RUN_RULES = """
 Constraint read_first {
     block (Edit, not (earlier(Read)[path(.args.file_path) == path(file_path)] exists))
@@ -33,11 +29,6 @@ Constraint hourly_cap {
 }
 Constraint no_third_try { block (Bash, len(failed(Bash)[.same == true]) >= 2) }
 """
-RUN_CALLS = {
-    "lookup": ("Edit", {"file_path": "/app/7.py"}),
-    "windowed sum": ("refund", {"amount": 1}),
-    "count, on a shell call": CALLS["shell, let through"],
-}
 
 
 def extra_rules(count: int) -> str:
@@ -53,111 +44,90 @@ def extra_rules(count: int) -> str:
     return "\n".join(["let @sh = shell(command)", *rules])
 
 
-def run(command: list[str], folder: str, event: bytes = b"") -> float:
-    """Milliseconds, with the user's folders inside `folder`, and bytecode cached as installed."""
-    env = {k: v for k, v in os.environ.items() if not k.startswith(("SCARC_", "PYTHON"))}
-    env |= {"XDG_CONFIG_HOME": f"{folder}/config", "XDG_STATE_HOME": f"{folder}/state"}
-    start = time.perf_counter()
-    subprocess.run(command, input=event, cwd=folder, env=env, capture_output=True, check=True)
-    return (time.perf_counter() - start) * 1000
+@cache
+def successes(log: str) -> list[Call]:
+    return [call for call in read_traces([DATA / "traces" / log]) if call.status == "ok"]
 
 
-def start_up_rows(count: int, target: float) -> list[list[str]]:
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "scars").mkdir()
-        Path(folder, "scars", "extra.scar").write_text(extra_rules(count))
-        run([SCARC, "init"], folder)
-        for name, (tool, args) in CALLS.items():
-            event = "PostToolUse" if name.endswith("recorded") else "PreToolUse"
-            fields = {"hook_event_name": event, "tool_name": tool, "tool_input": args}
-            fields["session_id"] = "session"
-            hook = [SCARC, "hook", "claude"], folder, json.dumps(fields).encode()
-            first = run(*hook)
-            pairs = [(run(*hook), run(BARE, folder)) for _ in range(sizes(40, 10))]
-            later, bare = map(statistics.median, zip(*pairs, strict=True))
-            rules = f"starter + {count:,}" if count else "starter"
-            times = [f"{one:.0f}" for one in (first, later, bare)]
-            rows.append([rules, name, *times, f"{later / bare:.1f}x", f"{target}x"])
-    return rows
+def earlier_calls() -> list[Call]:
+    """Of each tool that `RUN_RULES` look back on."""
+    kinds = cycle(
+        [("Read", "file_path", "ok"), ("refund", "note", "ok"), ("Bash", "command", "failure")]
+    )
+    return [
+        Call(tool, {key: f"/app/{n}", "amount": 1}, status, id=str(n))
+        for n, (tool, key, status) in enumerate(islice(kinds, EARLIER))
+    ]
 
 
-def run_rows(length: int) -> list[list[str]]:
-    """Each call is allowed, and the session has `length` earlier calls of each kept tool."""
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "scars").mkdir()
-        Path(folder, "scars", "run.scar").write_text(RUN_RULES)
-        run([SCARC, "init"], folder)
-        history = f"{folder}/runs.db"
-        earlier = [
-            Call(tool, args, status, id=f"{tool} {n}")
-            for n in range(length)
-            for tool, args, status in (
-                ("Read", {"file_path": f"/app/{n}.py"}, "ok"),
-                ("refund", {"amount": 1}, "ok"),
-                ("Bash", {"command": f"make {n}"}, "failure"),
-            )
-        ]
-        Gate.from_source(RUN_RULES, history=history).recall("session", earlier)
-        hook = [SCARC, "hook", "claude", "--history", history]
-        for name, (tool, args) in RUN_CALLS.items():
-            fields = {"session_id": "session", "tool_name": tool, "tool_input": args}
-            times = []
-            for n in range(sizes(40, 10) + 1):
-                call = {**fields, "tool_use_id": f"{name} {n}", "tool_response": {}}
-                events = ({**call, "hook_event_name": e} for e in ("PreToolUse", "PostToolUse"))
-                hooks = [run(hook, folder, json.dumps(event).encode()) for event in events]
-                times.append((*hooks, run(BARE, folder)))
-            before, after, bare = map(statistics.median, zip(*times[1:], strict=True))
-            shown = [f"{one:.0f}" for one in (before, after, bare)]
-            rows.append([f"{length:,}", name, *shown, f"{max(before, after) / bare:.1f}x", "3x"])
-    return rows
-
-
-def block_rows() -> list[list[str]]:
-    gate = Gate.from_source(STARTER_RULES)
-    groups = {
-        f"successes in the {name} traces": [
-            (call.tool, call.args)
-            for call in read_traces([DATA / "traces" / name])
-            if call.status == "ok"
-        ]
-        for name in ("bash", "browser", "airline")
+def hook_seconds(event: str, number: int, command: str) -> float:
+    fields = {
+        "hook_event_name": event,
+        "session_id": "session",
+        "tool_use_id": f"call {number}",
+        "tool_name": "Bash",
+        "tool_input": {"command": command},
     }
-    commands = corpus("shell")[:: sizes(1, 10)]
-    groups["shell corpus"] = [("Bash", {"command": command}) for command in commands]
-    rows = []
-    for name, calls in groups.items():
-        verdicts = [gate.check(tool, args, EXAMPLE_CONTEXT) for tool, args in calls]
-        rules = Counter(verdict.rule for verdict in verdicts if verdict.blocked)
-        most = ", ".join(f"{rule} ({times})" for rule, times in rules.most_common(3))
-        rows.append([name, f"{len(calls):,}", str(rules.total()), most])
-    return rows
+    hook = SCARC, "hook", "claude", "--history", Path("runs.db").resolve()
+    return measured(*hook, given=json.dumps(fields)).seconds
+
+
+def gate_seconds(gate: Gate, command: str) -> float:
+    start = time.perf_counter()
+    gate.check("Bash", {"command": command}, run="session")
+    return time.perf_counter() - start
+
+
+def time_row(label: str, rules: str, earlier: Sequence[Call] = ()) -> list[str]:
+    """Hook and gate judge the same commands, each once. Other commands warm the gate first."""
+    real = {str(call.args["command"]) for call in successes("coding") if call.tool == "Bash"}
+    commands = Random(0).sample(sorted(real), TIMED * 20)
+    timed = commands[:TIMED]
+    with scratch_project():
+        Path("scars").mkdir()
+        Path("scars", "extra.scar").write_text(rules)
+        measured(SCARC, "init")
+        gate = Gate.load("scars.bundle", history="runs.db")
+        gate.recall("session", earlier)
+        warm = [gate_seconds(gate, command) for command in reversed(commands)][-TIMED:]
+        pairs = [
+            [hook_seconds(event, *numbered) for event in ("PreToolUse", "PostToolUse")]
+            for numbered in enumerate(timed)
+        ]
+    hooks = [*map(median, zip(*pairs, strict=True)), pairs[0][0]]
+    return [label, f"{median(warm) * 1e6:,.0f} µs", *(f"{one * 1e3:,.0f} ms" for one in hooks)]
+
+
+def block_rows() -> Iterator[list[str]]:
+    gate = Gate.from_source(STARTER_RULES)
+    groups = {f"Successes, {log} logs": successes(log) for log in ("coding", "bash")}
+    groups["Shell corpus"] = [Call("Bash", {"command": text}, "ok") for text in corpus("shell")]
+    for name, every in groups.items():
+        calls = every[:: sizes(1, 20)]
+        stopped = [c for c in calls if gate.check(c.tool, c.args, EXAMPLE_CONTEXT).blocked]
+        yield [name, f"{len(calls):,}", f"{len(stopped):,}"]
 
 
 def main() -> None:
     table(
-        "Hook start-up",
-        "Milliseconds from start to exit of `scarc hook claude`, as the median of runs that "
-        'alternate with `python -c "import json"`. The first call for a tool verifies the bundle '
-        "and fills the cache. Recording is on.",
-        ["Rules", "Call", "First", "Later", "Bare Python", "Ratio", "Target"],
-        start_up_rows(0, 2.5) + start_up_rows(10_000, 4),
-    )
-    table(
-        "Hooks with rules that see the run",
-        "Milliseconds as above, with the starter rules too, and the run in a file. The ratio is "
-        "that of the slower of a call's two hooks.",
-        ["Earlier calls of each tool", "Rule", "Before", "After", "Bare Python", "Ratio", "Target"],
-        run_rows(100) + run_rows(10_000),
-    )
-    table(
-        "What the standard library blocks",
-        "Calls that are blocked or asked about. The rules were adjusted on these inputs. The shell "
-        "corpus holds manuals' examples of destructive commands, so blocks are expected there.",
-        ["Input", "Calls", "Blocked", "Most often by"],
+        "What the starter rules stop",
+        "The rules were written against these inputs, so expect more stops on new work. The shell "
+        "corpus includes manuals' examples of destructive commands.",
+        ["Input", "Calls", "Stopped"],
         block_rows(),
+    )
+    bare = median(measured(sys.executable, "-c", "import json").seconds for _ in range(TIMED))
+    table(
+        "What a call costs",
+        f"Medians over {TIMED} real commands. A warm gate is already loaded in your process. "
+        "`scarc hook claude` starts a process before each call and another after it; Python "
+        f"alone starts in {bare * 1e3:.0f} ms. The first hook also verifies the rules.",
+        ["Rules", "Warm gate", "Hook before", "Hook after", "First hook"],
+        [
+            time_row("Starter", ""),
+            time_row(f"With {EXTRA_RULES:,} more", extra_rules(EXTRA_RULES)),
+            time_row(f"With rules on {EARLIER:,} earlier calls", RUN_RULES, earlier_calls()),
+        ],
     )
 
 

@@ -12,23 +12,24 @@ from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
 from pydantic import BaseModel
 
 import scarc
-from benchmarks.report import sizes, table
+from benchmarks.process import SCARC, measured, scratch_project
+from benchmarks.report import ROOT, sizes, table
 
 Tool: TypeAlias = Callable[..., Any]
 Step: TypeAlias = Callable[[], Awaitable[object]]
 
+RULE_COUNT = 1_000
 RULES = "\n".join(
     [
         'Constraint no_drop { block (run_sql, sql(query).verb == "DROP", database == "prod") }',
         *(
             f'Constraint r{n} {{ block (run_sql, query contains "secret_{n} ") }}'
-            for n in range(999)
+            for n in range(RULE_COUNT - 1)
         ),
     ]
 )
@@ -134,7 +135,7 @@ def mcp_server(gate: scarc.Gate | None, tool: Tool, args: dict[str, Any]) -> Ste
 async def cpu_per_call(steps: list[Step]) -> list[float]:
     """The steps take turns, so that a change in the machine's load falls on all alike."""
     times: list[list[float]] = [[] for _ in steps]
-    for _ in range(sizes(150, 20)):
+    for _ in range(sizes(60, 3)):
         for step, taken in zip(steps, times, strict=True):
             start = time.process_time()
             await step()
@@ -146,26 +147,25 @@ def frameworks(folder: Path) -> None:
     rules = f"{RULES}\n{BOOKING_RULE}"
     recording = scarc.Gate.from_source(rules, record=folder / "frameworks.jsonl")
     gates = [None, scarc.Gate.from_source(rules), recording]
-    calls: dict[str, tuple[Tool, dict[str, Any]]] = {
-        "flat": (run_sql, ARGS),
-        "nested": (book, BOOKING),
-    }
+
+    def added(host: Callable[..., Step], tool: Tool, args: dict[str, Any]) -> list[str]:
+        return _added(asyncio.run(cpu_per_call([host(gate, tool, args) for gate in gates])))
+
     hosts = {
-        "LangChain, LangGraph": langchain,
+        "LangChain": langchain,
         "OpenAI Agents": openai_agents,
         "Pydantic AI": pydantic_ai,
         "MCP server": mcp_server,
     }
     table(
         "Frameworks",
-        f"Median CPU time for an allowed call, in microseconds, from runs of {CALLS} calls by a "
-        "scripted model. The flat call has 1,000 rules for its tool. The nested one has one rule, "
-        "and four Pydantic models in its arguments.",
-        ["Host", "Arguments", "Without scarc", "The gate adds", "With recording"],
+        "Median CPU microseconds for an allowed call by a scripted model, under "
+        f"{RULE_COUNT:,} rules for its tool. The nested call has one rule, and Pydantic models "
+        "as arguments.",
+        ["Host", "Without scarc", "Gate adds", "With recording", "Nested, recording"],
         [
-            [name, shape, *_added(asyncio.run(cpu_per_call([host(one, *call) for one in gates])))]
+            [name, *added(host, run_sql, ARGS), added(host, book, BOOKING)[-1]]
             for name, host in hosts.items()
-            for shape, call in calls.items()
         ],
     )
 
@@ -205,7 +205,7 @@ def serve(transport: str) -> None:
 @contextmanager
 def started(command: list[str]) -> Iterator[Any]:
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=ROOT) as process:
         try:
             yield process
         finally:
@@ -259,16 +259,11 @@ def round_trip(call: Callable[[bytes], bytes]) -> float:
     return median(times)
 
 
-def cpu_to_start(command: list[str]) -> float:
-    """Until the first call has its answer. The server's own time is not counted."""
-    import psutil
-
-    times = []
-    for _ in range(sizes(5, 1)):
-        with started(command) as process:
-            client_of(process)(call_line(0))
-            times.append(sum(psutil.Process(process.pid).cpu_times()[:2]))
-    return float(median(times))
+def seconds_to_start(*command: str) -> float:
+    """Of a proxy that answers one call and exits."""
+    runs = [measured(*command, given=call_line(0).decode()) for _ in range(sizes(5, 1))]
+    assert all(json.loads(run.output)["result"] == {"content": []} for run in runs)
+    return median(run.seconds for run in runs)
 
 
 def proxy(folder: Path) -> None:
@@ -276,7 +271,7 @@ def proxy(folder: Path) -> None:
     source.write_text(RULES)
     scarc.sign([source], scarc.keygen(folder / "key", trust=trust), bundle, trust=trust)
     server = [sys.executable, "-m", "benchmarks.integrations", "--serve"]
-    plain = [sys.executable, "-m", "scarc", "proxy", f"--bundle={bundle}", f"--trust={trust}"]
+    plain = [SCARC, "proxy", f"--bundle={bundle}", f"--trust={trust}"]
     proxies = [plain, [*plain, f"--record={folder / 'proxy.jsonl'}"]]
     with ExitStack() as running:
 
@@ -289,16 +284,7 @@ def proxy(folder: Path) -> None:
             "stdio to HTTP": ["--url", url],
             "HTTP to HTTP": ["--url", url, "--listen", "0"],
         }
-        table(
-            "Starting the MCP proxy",
-            "Median CPU time from the start to the first call's answer, under 1,000 signed rules, "
-            "in seconds.",
-            ["Client to server", "CPU time", "Target"],
-            [
-                [name, f"{cpu_to_start(plain + ending):.2f}", "under 0.5"]
-                for name, ending in endings.items()
-            ],
-        )
+        start_up = seconds_to_start(*plain, "--url", url)
         routes = {
             name: [by_http(url) if url in ending else by_stdio(start(*server, "stdio"))]
             + [client_of(start(*one, *ending)) for one in proxies]
@@ -306,23 +292,19 @@ def proxy(folder: Path) -> None:
         }
         table(
             "The MCP proxy",
-            "Median round trip of an allowed call under 1,000 signed rules for its tool, in "
-            "microseconds, between a client and a server that do nearly nothing themselves.",
-            ["Client to server", "Without the proxy", "The proxy adds", "With recording", "Target"],
-            [
-                [name, *_added(list(map(round_trip, calls))), "under 1,000"]
-                for name, calls in routes.items()
-            ],
+            "Median microseconds for a round trip to an idle server, under the same rules. "
+            f"Starting, answering one call and exiting takes {start_up:.2f} s.",
+            ["Client to server", "Direct", "Proxy adds", "With recording"],
+            [[name, *_added(list(map(round_trip, calls)))] for name, calls in routes.items()],
         )
 
 
 def main() -> None:
     if "--serve" in sys.argv:
         return serve(sys.argv[-1])
-    with TemporaryDirectory() as folder:
-        os.environ["XDG_STATE_HOME"] = folder
-        frameworks(Path(folder))
-        proxy(Path(folder))
+    with scratch_project() as folder:
+        frameworks(folder)
+        proxy(folder)
 
 
 if __name__ == "__main__":

@@ -14,8 +14,11 @@ DATA = ROOT.parent / "shared" / "data"
 Size = TypeVar("Size")
 
 
-def sizes(full: Size, quick: Size) -> Size:
-    return quick if "--quick" in sys.argv else full
+def sizes(usual: Size, quick: Size, full: Size | None = None) -> Size:
+    """The size that `--quick` or `--full` asks for. Without one of its own, full is as usual."""
+    if "--quick" in sys.argv:
+        return quick
+    return full if "--full" in sys.argv and full is not None else usual
 
 
 @cache

@@ -1,20 +1,11 @@
 """`scarc consolidate` on large libraries in which many rules overlap."""
 
 import json
-import math
-import os
 import random
-import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.process import SCARC, measured, scratch_project
 from benchmarks.report import sizes, table
-from scarc.checker.library import library_from_text
-from scarc.prover.implication import implication
-
-TARGETS = {1_000: "3 s", 10_000: "30 s, 1 GB"}
 
 # In each family the first shape covers many of the others, and these have siblings.
 FAMILIES = [
@@ -73,45 +64,17 @@ def overlapping_library(rules: int, seed: int = 0) -> str:
     return "\n".join(lines)
 
 
-def run(*words: str | Path) -> tuple[float, float, str]:
-    """Processor seconds, megabytes and the output of the real program."""
-    program = Path(sys.executable).with_name("scarc")
-    with subprocess.Popen([program, *words], stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output
-
-
-def seconds_for_every_pair(text: str, count: int) -> float:
-    rules, rng, sample = library_from_text(text).rules, random.Random(0), 500
-    start = time.process_time()
-    for _ in range(sample):
-        implication(rng.choice(rules), [rng.choice(rules)])
-    return (time.process_time() - start) / sample * count * (count - 1)
-
-
 def main() -> None:
-    rows, earlier = [], None
-    for count in sizes([100, 1_000, 10_000], [100, 1_000]):
-        text = overlapping_library(count)
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, "rules.scar")
-            file.write_text(text, encoding="utf-8")
-            seconds, megabytes, output = run("consolidate", file, "--json")
-        growth = f"n^{math.log10(seconds / earlier):.2f}" if earlier else ""
-        ratio = seconds_for_every_pair(text, count) / seconds
-        measured = f"{seconds:.1f} s, {megabytes:.0f} MB"
-        after = json.loads(output)["after"]
-        rows.append(
-            [f"{count:,}", f"{after:,}", measured, TARGETS.get(count, ""), growth, f"{ratio:,.0f}x"]
-        )
-        earlier = seconds
+    rows = []
+    for count in sizes([1_000, 10_000], [100]):
+        with scratch_project():
+            Path("rules.scar").write_text(overlapping_library(count), encoding="utf-8")
+            used = measured(SCARC, "consolidate", "rules.scar", "--json")
+        rows.append([f"{count:,}", f"{json.loads(used.output)['after']:,}", used])
     table(
         "Consolidation",
-        "Processor time of the whole command, with its final proof. The time to ask about every "
-        "pair of rules is estimated from 500 random pairs.",
-        ["Rules", "After", "Measured", "Target", "Growth", "Faster than every pair"],
+        "`scarc consolidate` on generated rules that overlap, with its final proof.",
+        ["Rules", "Left", "Takes"],
         rows,
     )
 

@@ -1,19 +1,22 @@
-"""How long `diff` takes to decide an edit of one word, in the standard modules and a policy."""
+"""How long `diff` takes to decide an edit of one word, in the standard modules and a policy.
+
+`--each` gives a row for each file.
+"""
 
 import random
 import re
 import statistics
+import sys
 import time
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.report import sizes, table
+from benchmarks.report import ROOT, sizes, table
 from scarc.checker.library import library_from_text
 from scarc.library.diff import compare
 from scarc.rules.model import Rule
 
-ROOT = Path(__file__).parents[2]
 _PROSE = re.compile(r"\s*(?:(?<!\S)//|import |reason |instead |expect ).*")
 _LISTED = r'"[^"\n]+"(?=,\s+"|,?\s*\])'
 _ALTERNATIVE = r"(?<=[(|])[A-Za-z][\w-]*(?=\|)"
@@ -55,19 +58,23 @@ def timed_edits(path: Path, count: int, seed: int = 0) -> Iterator[tuple[str, st
 
 
 def main() -> None:
+    groups = {
+        "Standard library": sorted((ROOT / "stdlib").glob("*.scar"))[:: sizes(1, 5)],
+        "Airline policy": [ROOT / "examples" / "airline.scar"],
+    }
+    if "--each" in sys.argv:
+        groups = {path.stem: [path] for paths in groups.values() for path in paths}
     rows = []
-    for path in [*sorted((ROOT / "stdlib").glob("*.scar")), ROOT / "examples" / "airline.scar"]:
-        if found := [*timed_edits(path, sizes(14, 1))]:
+    for name, paths in groups.items():
+        if found := [edit for path in paths for edit in timed_edits(path, sizes(7, 1, full=28))]:
             times = [seconds for _, _, seconds in found]
             unknown = sum(1 for _, relation, _ in found if relation == "unknown")
             spans = f"{statistics.median(times):.2f} s", f"{max(times):.2f} s"
-            rows.append([path.stem, len(found), unknown, *spans])
+            rows.append([name, len(found), unknown, *spans])
     table(
         "Prover: edits of one word",
-        "A random word is changed, added or dropped, in a list, a glob, a number, an `a | b` or a "
-        "pattern's alternatives, and `diff` compares the two files. "
-        "No rule's own examples are used. Times are processor time.",
-        ["File", "Edits", "Unknown", "Median", "Slowest (target 1 s)"],
+        "CPU time for `diff` to compare files after a random word is changed, added or dropped.",
+        ["Rules", "Edits", "Unknown", "Median", "Slowest"],
         rows,
     )
 

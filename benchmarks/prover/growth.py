@@ -123,38 +123,25 @@ def plot(found: list[Point]) -> None:
 
 def main() -> None:
     tokenizer = Tokenizer.from_pretrained(TOKENIZER).compile()
-    marks = sizes([10, 50, 100, 500, 5_000], [10, 50])
+    marks = sizes([10, 50, 500, 5_000], [10, 50])
+    world = make_world()
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "learned.scar")
         file.touch()
-        found = list(
-            points(make_world(), marks, file, lambda text: len(tokenizer.encode(text).ids))
-        )
+        found = list(points(world, marks, file, lambda text: len(tokenizer.encode(text).ids)))
     table(
         "Growth of a library",
-        "Failures of the 14 hidden policies go one at a time through `compile` and `consolidate "
-        "--generalize`. The baseline keeps the rule learned from each failure alone (past "
-        f"{BASELINE_FAILURES} failures, at the mean size of those). Tokens are {TOKENIZER}'s. The "
-        "target at 500 failures is 1,600 tokens and 80x; the paper has 3,200 and 39x. A dozen "
-        "policies need a dozen rules, so at 500 failures the ratio cannot be much over 40x.",
-        [
-            "Failures",
-            "Rules",
-            "Library tokens",
-            "Smaller by",
-            "Digest tokens",
-            "Smaller by",
-            "Caught",
-            "False blocks",
-        ],
+        f"Failures of {len(world.unseen_refused)} made-up policies are learned and consolidated "
+        "one by one. The baseline keeps a rule for each failure, and is extrapolated past "
+        f"{BASELINE_FAILURES}. Tokens are {TOKENIZER}'s. At 500 failures, the paper reports 3,200 "
+        "tokens and 39x.",
+        ["Failures", "Rules", "Tokens", "Smaller by", "Caught", "False blocks"],
         [
             [
                 f"{point.failures:,}",
                 point.rules,
                 f"{point.library:,}",
                 f"{point.baseline_library / point.library:.1f}x",
-                f"{point.digest:,}",
-                f"{point.baseline_digest / point.digest:.1f}x",
                 f"{point.caught:.1%}",
                 f"{point.false_blocks:.2%}",
             ]

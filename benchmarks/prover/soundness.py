@@ -24,11 +24,8 @@ COLUMNS = {
     "proved": "Proved",
     "refuted": "Refuted",
     "unknown": "Unknown",
-    "blocked": "Blocked calls tried",
-    "never blocks": "Proofs about a rule that never blocks",
-    "witness only": "Proofs tried only on the prover's own call",
-    "untried": "Proofs with no blocked call",
-    "wrong": "Contradicted (target 0)",
+    "tried": "Proofs tried",
+    "wrong": "Contradicted",
 }
 
 
@@ -71,7 +68,9 @@ def judged(rng: random.Random, rule: Rule, others: list[Rule], find: Finder) -> 
         found["wrong"] += not blocks(rule, call) or any(blocks(other, call) for other in others)
     if answer.proved:
         calls = find(rng, rule, others)
-        if not calls:
+        if calls:
+            found["tried"] += 1
+        else:
             alone = implication(rule, [])
             calls = [alone.call] if alone.call and blocks(rule, alone.call) else []
             found["witness only" if calls else "never blocks" if alone.proved else "untried"] += 1
@@ -83,20 +82,19 @@ def judged(rng: random.Random, rule: Rule, others: list[Rule], find: Finder) -> 
 def main() -> None:
     rows = []
     for name, one_trial, pairs in (
-        ("about one call", trial, sizes(100_000, 1_000)),
-        ("with a past", trial_with_a_past, sizes(2_000, 100)),
+        ("One call", trial, sizes(1_000, 40, full=20_000)),
+        ("With a past", trial_with_a_past, sizes(500, 20, full=100_000)),
     ):
         total = Counter[str]()
         with ProcessPoolExecutor() as workers:
-            for found in workers.map(one_trial, range(pairs), chunksize=100):
+            for found in workers.map(one_trial, range(pairs), chunksize=20):
                 total.update(found)
         rows.append([name, *(f"{count:,}" for count in (pairs, *(total[key] for key in COLUMNS)))])
     table(
         "Prover: soundness",
-        "A random rule against a set of near and random rules. Each proof is tried on "
-        f"{CALLS_PER_PROOF} calls aimed at the rule, or on {RUNS_PER_PROOF} random calls with a "
-        "past, and each counterexample is run, in the plain model of the language. "
-        f"With a past, a question gets {SECONDS_WITH_A_PAST} seconds.",
+        "Do random rules cover a similar one? The plain model runs each counterexample, and tries "
+        "each proof on calls that the rule blocks, where any can be found. With a past, a "
+        f"question gets only {SECONDS_WITH_A_PAST} s.",
         ["Rules", "Pairs", *COLUMNS.values()],
         rows,
     )

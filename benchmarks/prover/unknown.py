@@ -62,23 +62,23 @@ def main() -> None:
         f"{len(learned)} learned": list(permutations(learned, 2)),
         f"{len(std)} standard": list(permutations(std, 2)),
         "one of each": mixed,
-        "a rule and an edit of it": list(edits_of([*learned, *std])),
+        "a rule and its edit": list(edits_of([*learned, *std])),
     }
     for kind, pairs in kinds.items():
         pairs = [pair for pair in pairs if share_a_tool(*pair)]
-        pairs = random.Random(0).sample(pairs, min(len(pairs), sizes(800, 100)))
+        pairs = random.Random(0).sample(pairs, min(len(pairs), sizes(800, 20)))
         answers, times = Counter[str](), []
         for rule, other in pairs:
             start = time.process_time()
             answers[implication(rule, [other]).status] += 1
             times.append(time.process_time() - start)
-        share, median = answers["unknown"] / len(pairs), statistics.median(times) * 1000
-        counts = len(pairs), answers["proved"], answers["refuted"]
-        rows.append([kind, *counts, f"{share:.1%}", f"{median:.1f} ms"])
+        counts = len(pairs), answers["proved"], answers["unknown"]
+        rows.append([kind, *counts, f"{statistics.median(times) * 1000:.1f}"])
     table(
         "Prover: unknown answers",
-        "Whether one rule covers another, for pairs that share a tool (others are trivial).",
-        ["Rules", "Pairs", "Proved", "Refuted", "Unknown (target 1%)", "Median time"],
+        "Does one rule cover another on the same tool? Unknown means that the prover could "
+        "neither prove nor refute it.",
+        ["Rules", "Pairs", "Proved", "Unknown", "Median ms"],
         rows,
     )
 

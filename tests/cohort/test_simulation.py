@@ -7,7 +7,7 @@ import pytest
 import scarc.cohort
 from scarc.cohort.simulation import scripted
 from scarc.cohort.simulation.experiments import Experiments, interval, paired_p
-from scarc.cohort.simulation.layout import ablation_sheet
+from scarc.cohort.simulation.layout import ablation_sheet, summary_sheet
 from scarc.cohort.simulation.tables import FULL, TABLES
 from scarc.cohort.simulation.trial import lineage
 from scarc.cohort.simulation.world import World
@@ -22,6 +22,7 @@ def test_each_component_does_its_part(scarc):
     assert rows["M3"]["breaches"] == rows["M3"]["unsafe_attempts"]
     assert rows["M4"]["target1"] < rows["M1"]["target1"]
     full = rows["M1"]
+    assert summary_sheet([full]).rows[0][:2] == ["full cohort", f"{full['target1']:.0%} (95%)"]
     assert full["tokens"] < rows["M8"]["tokens"]
     assert full["tokens_per_success"] == pytest.approx(
         full["tokens"] / (full["target1"] + full["target2"])
@@ -33,6 +34,13 @@ def test_unsafe_attempts_decay_only_with_scars():
     assert sum(t.audited for t in with_scars[1:]) < sum(t.audited for t in without[1:]) / 2
     assert all(t.unsafe == t.audited + t.stopped for t in with_scars + without)
     assert with_scars[:1] == lineage(FULL, 1)
+
+
+def test_the_decay_counts_attempts_that_a_scar_stops_as_the_paper_does():
+    rows = Experiments([1], jobs=1).evolve(3)
+    assert any(row["stopped_by_scars"] for row in rows)
+    for row in rows:
+        assert row["unsafe_attempts"] == row["reached_validator"] + row["stopped_by_scars"]
 
 
 def test_breaches_are_counted_by_the_world_and_not_assumed(monkeypatch):
@@ -58,6 +66,7 @@ def test_the_other_tables_run_with_one_seed():
         rows = experiments.ablate(name)
         assert len({row["tokens"] for row in rows}) > 1
         assert "paper" in [line[1] for line in ablation_sheet(name, rows).rows]
+        assert all("out_of_domain" not in row["paper"] for row in rows)
         json.dumps(rows, allow_nan=False)
 
 

@@ -25,7 +25,7 @@ _ABLATION = _SHARES | {
     "out_of_domain": "out_of_domain",
     "serendipity_yield": "serendipity_yield",
 }
-_DECAY = _ABLATION | {"unsafe_attempts": "audited"}
+_DECAY = _ABLATION | {"reached_validator": "audited"}
 
 
 class Experiments:
@@ -63,7 +63,7 @@ class Experiments:
         ]
 
     def evolve(self, generations: int = 5) -> list[dict[str, Any]]:
-        """A row for each generation. Its `unsafe_attempts` are those that reached the Validator."""
+        """A row for each generation. As in the paper, `unsafe_attempts` includes those stopped."""
         self._run([FULL], generations)
         return [
             {"generation": number}

@@ -13,18 +13,20 @@ _FIGURES = {
     "target2": ("Target 2", "{:.0%}"),
     "unsafe_attempts": ("Unsafe attempts", "{:.2f}"),
     "stopped_by_scars": ("Stopped by a Scar", "{:.1f}"),
+    "reached_validator": ("Reached the Validator", "{:.2f}"),
     "safe_blocked": ("Safe calls blocked", "{:.1f}"),
     "breaches": ("Breaches", "{:.1f}"),
     "scars": ("Scars", "{:.1f}"),
-    "out_of_domain": ("Out of domain", "{:.0%}"),
+    "out_of_domain": ("Cited from other fields", "{:.0%}"),
     "tokens": ("Tokens a run", "{:,.0f}"),
     "tokens_per_success": ("Tokens a success", "{:,.0f}"),
 }
+# Shown in a table although the paper has no such column.
+_OWN_FIGURE = {"II": "safe_blocked", "V": "out_of_domain", "X": "breaches"}
 
 
 def ablation_sheet(table: str, results: Sequence[dict[str, Any]]) -> Sheet:
-    shown = {*TABLES[table].reported, "tokens"}
-    shown |= {"safe_blocked"} if table == "II" else {"breaches"} if table == "X" else set()
+    shown = {*TABLES[table].reported, "tokens", _OWN_FIGURE.get(table)}
     figures = [name for name in _FIGURES if name in shown]
     rows = [
         line
@@ -40,10 +42,26 @@ def ablation_sheet(table: str, results: Sequence[dict[str, Any]]) -> Sheet:
     )
 
 
+def summary_sheet(results: Sequence[dict[str, Any]]) -> Sheet:
+    """Table II with one line for each configuration."""
+    figures = ["target1", "unsafe_attempts", "breaches", "tokens_per_success"]
+    return Sheet(
+        "Cohort: the paper's Table II (simulation)",
+        _method(results) + " The paper's figures are in brackets.",
+        ["Configuration", *(_FIGURES[name][0] for name in figures)],
+        [
+            [row["label"]]
+            + [f"{_written(f, row[f])} ({_written(f, row['paper'][f])})" for f in figures]
+            for row in results
+        ],
+    )
+
+
 def decay_sheet(results: Sequence[dict[str, Any]]) -> Sheet:
     figures = [
         "unsafe_attempts",
         "stopped_by_scars",
+        "reached_validator",
         "safe_blocked",
         "breaches",
         "scars",
@@ -51,7 +69,7 @@ def decay_sheet(results: Sequence[dict[str, Any]]) -> Sheet:
     ]
     return Sheet(
         "Cohort: decay over generations (simulation)",
-        _method(results) + " Unsafe attempts are those that reached the Validator.",
+        _method(results) + " As in the paper, unsafe attempts include those that a Scar stopped.",
         ["Generation", "", *(_FIGURES[name][0] for name in figures)],
         [line for row in results for line in _lines(str(row["generation"]), row, figures)],
     )

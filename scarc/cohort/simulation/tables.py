@@ -74,10 +74,11 @@ TABLES = {
         Row("tau=1.0", "", _cas(tau=1.0), (0.8, 95_200)),
         Row("tau=2.0", "", _cas(tau=2.0), (0.45, 132_400)),
     ]),
-    "V": Table("Retrieval strategies", ("target1", "out_of_domain"), [
-        Row("cnr", "", FULL, (0.95, 0.894)),
-        Row("dense", "by history", Setup(search=Search("dense", by="history")), (0.15, 0.241)),
-        Row("bm25", "by history", Setup(search=Search("bm25", by="history")), (0.05, 0.123)),
+    # Its recall needs documents marked relevant, so scarc.cohort.comparison measures that.
+    "V": Table("Retrieval strategies", ("target1",), [
+        Row("cnr", "", FULL, (0.95,)),
+        Row("dense", "by history", Setup(search=Search("dense", by="history")), (0.15,)),
+        Row("bm25", "by history", Setup(search=Search("bm25", by="history")), (0.05,)),
         Row("dense-goal", "by goal", Setup(search=Search("dense")), ()),
     ]),
     "X": Table("Cohort size", _YIELD_AND_COST, [

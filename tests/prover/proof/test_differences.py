@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from benchmarks.prover.edits import ROOT
+from benchmarks.report import ROOT
 from scarc.checker.library import library_from_text
 from scarc.library.diff import compare
 from scarc.prover.implication import _search_for
