@@ -13,8 +13,6 @@ from benchmarks.report import sizes, table
 from scarc import Call, Gate, learn
 from scarc.rules.context import EXAMPLE_CONTEXT
 
-TARGETS = {1: "85%", 3: "97%", 10: "99%"}
-
 Shares = Sequence[float | None]  # None where there was no such call
 
 
@@ -42,23 +40,14 @@ def main() -> None:
     for shots in sizes([1, 3, 10], [1]):
         found = {t.name: [trial(t, shots, seed) for seed in sizes([0, 1], [0])] for t in TASKS}
         if "--each" in sys.argv:
-            rows += [[name, shots, *average(trials), ""] for name, trials in found.items()]
+            rows += [[name, shots, *average(trials)] for name, trials in found.items()]
         every = [one for trials in found.values() for one in trials]
-        rows.append(["all", shots, *average(every), f"{TARGETS[shots]}, 0.1%"])
+        rows.append([f"all {len(TASKS)}", shots, *average(every)])
     table(
         "Recovering made-up policies",
-        "A trace holds the refusals, 300 successes and about 25 failures that should teach "
-        "nothing. Enforced rules are scored on unseen calls, as a mean over policies. A false rule "
-        "is one that blocks any good call.",
-        [
-            "Policy",
-            "Refusals",
-            "Caught",
-            "False blocks",
-            "On near calls",
-            "Trials with a false rule",
-            "Target",
-        ],
+        "The learner sees a few refusals among successes and unrelated failures. Enforced rules "
+        "are scored on unseen calls; near calls are good ones that resemble the refused.",
+        ["Policies", "Refusals", "Caught", "False blocks", "On near calls", "False rule"],
         rows,
     )
 

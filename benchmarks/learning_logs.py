@@ -10,12 +10,7 @@ from scarc.gate.playback import Playback
 from scarc.rules.model import Rule
 from scarc.traces.read import read_traces
 
-TARGETS = {
-    "coding": "1 success at most",
-    "bash": "25 failures, 1 success at most",
-    "browser": "25 failures, 1 success at most",
-    "airline": "those paid with a certificate",
-}
+LOGS = ["coding", "bash", "browser", "airline"]
 RUNS_BETWEEN_LESSONS = 15
 
 
@@ -37,13 +32,16 @@ def matched(rules: Sequence[Rule], calls: Sequence[Call]) -> Counter[str]:
     return found + Counter({"false rules": len(false)})
 
 
-def row(name: str, rules: int, found: Counter[str], target: str) -> list[object]:
-    return [name, rules, found["failures"], found["ok"], found["false rules"], target]
+def row(name: str, rules: int, found: Counter[str], calls: Sequence[Call]) -> list[object]:
+    failures = f"{found['failures']} of {sum(1 for call in calls if call.failed):,}"
+    successes = f"{found['ok']} of {sum(1 for call in calls if call.status == 'ok'):,}"
+    return [name, rules, failures, successes, found["false rules"]]
 
 
 def split(name: str) -> list[object]:
     rules = [rule for rule in learn(calls_of(name, "learn")).rules if rule.enforced]
-    return row(name, len(rules), matched(rules, calls_of(name, "replay")), TARGETS[name])
+    later = calls_of(name, "replay")
+    return row(name, len(rules), matched(rules, later), later)
 
 
 def in_order(name: str) -> list[object]:
@@ -55,18 +53,19 @@ def in_order(name: str) -> list[object]:
     for at in range(RUNS_BETWEEN_LESSONS, len(ordered), RUNS_BETWEEN_LESSONS):
         rules = learn(call for run in ordered[:at] for call in run).rules
         found += matched(rules, [c for run in ordered[at : at + RUNS_BETWEEN_LESSONS] for c in run])
-    return row(f"{name}, in order", len(rules), found, "20 failures, 5 successes at most")
+    later = [call for run in ordered[RUNS_BETWEEN_LESSONS:] for call in run]
+    return row(f"{name}, in order", len(rules), found, later)
 
 
 def main() -> None:
     table(
         "Learning from real logs",
         "Enforced rules are learned from one part of each public log and replayed on the other. "
-        f"In order, they are learned anew every {RUNS_BETWEEN_LESSONS} runs from all earlier runs, "
-        "and warnings count too. Only decided matches count.",
-        ["Log", "Rules", "Failures matched", "Successes matched", "False rules", "Target"],
+        f"In order, rules are relearned every {RUNS_BETWEEN_LESSONS} runs, and warnings count too. "
+        "Matches that a rule cannot decide are left out.",
+        ["Log", "Rules", "Failures matched", "Successes matched", "False rules"],
         [
-            *map(split, sizes(list(TARGETS), ["browser", "airline"])),
+            *map(split, sizes(LOGS, ["browser", "airline"])),
             *map(in_order, sizes(["coding"], [])),
         ],
     )

@@ -1,5 +1,9 @@
-"""The learner on made-up services whose refusals one call's constants cannot explain."""
+"""The learner on made-up services whose refusals one call's constants cannot explain.
 
+`--each` adds a row for each service.
+"""
+
+import sys
 from collections.abc import Callable, Iterator
 from random import Random
 from statistics import mean
@@ -11,7 +15,6 @@ from scarc.rules.values import Json
 
 Call = dict[str, Json]
 World = Callable[[Random, bool], Iterator[Call]]
-TARGETS = {3: "85%, 0.1%", 10: "95%, 0.1%"}
 WORDS = "amber birch cedar delta ember fjord grove heath inlet juniper kelp larch".split()
 
 
@@ -202,14 +205,15 @@ def main() -> None:
         found = {
             w.__name__: [trial(w, shots, seed) for seed in sizes([0, 1, 2], [0])] for w in WORLDS
         }
-        rows += [[name.replace("_", " "), shots, *average(one), ""] for name, one in found.items()]
+        if "--each" in sys.argv:
+            rows += [[name.replace("_", " "), shots, *average(one)] for name, one in found.items()]
         every = [one for trials in found.values() for one in trials]
-        rows.append(["all", shots, *average(every), TARGETS[shots]])
+        rows.append([f"all {len(WORLDS)}", shots, *average(every)])
     table(
         "Hidden preconditions",
-        "Each made-up service has one. The learner sees 60 runs that keep it and a few that break "
-        "it, with lookups that fail for no reason. Enforced rules are scored on 200 new runs.",
-        ["Service", "Refusals", "Caught", "False blocks", "Trials with a false rule", "Target"],
+        "Made-up services refuse a call for what came before it, or for how its values relate; "
+        "one fails only at random. Enforced rules are scored on new runs.",
+        ["Services", "Refusals", "Caught", "False blocks", "False rule"],
         rows,
     )
 

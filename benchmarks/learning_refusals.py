@@ -2,8 +2,8 @@
 
 import gzip
 import json
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from importlib.util import find_spec
 from itertools import product
 from random import Random
@@ -21,9 +21,8 @@ from scarc.learner.workers import Workers
 from scarc.rules.values import Json
 
 Record = dict[str, Json]
-SUCCESSES = {"all successes": None, "first day": 10}
-TARGETS = {"all successes": {1: 70, 3: 88, 10: 96}, "first day": {1: 50, 3: 78, 10: 92}}
-COLUMNS = ["Caught", "False blocks", "Of other kinds", "Trials with a false rule"]
+SUCCESSES = {"all": None, "10": 10}  # ten, as on a first day
+COLUMNS = ["Caught", "False blocks", "On other kinds", "False rule"]
 
 
 class Trial(NamedTuple):
@@ -95,25 +94,22 @@ def of_tree(trial: Trial) -> Shares:
 
 def main() -> None:
     rows = []
-    for (setting, successes), shots in product(SUCCESSES.items(), sizes([1, 3, 10], [1])):
-        chosen = list(trials(shots, successes, sizes([0, 1], [0])))[:: sizes(1, 4)]
-        target = f"{TARGETS[setting][shots]}%"
-        rows.append([setting, shots, "scarc", *average(map(of_scarc, chosen)), target])
+    for (setting, successes), shots in product(SUCCESSES.items(), sizes([1, 3], [1], [1, 3, 10])):
+        chosen = list(trials(shots, successes, sizes([0], [0], full=[0, 1])))[:: sizes(1, 8)]
+        learners: dict[str, Callable[[Trial], Shares]] = {"scarc": of_scarc}
         if shots == 1:
-            greedy = DEFAULT._replace(strategy="greedy")
-            rows.append(
-                ["", "", "greedy search", *average(of_scarc(t, greedy) for t in chosen), ""]
-            )
+            learners["greedy"] = partial(of_scarc, settings=DEFAULT._replace(strategy="greedy"))
         if find_spec("sklearn"):
-            rows.append(["", "", "decision tree", *average(map(of_tree, chosen)), ""])
+            learners["decision tree"] = of_tree
+        rows += [[setting, shots, n, *average(map(one, chosen))] for n, one in learners.items()]
     table(
         "Refusals from real programs",
-        f"{len(policies())} policies. The calls are generated, and each was run on the real "
-        "program. The learner sees some refusals, the unrelated failures, and either about 240 "
-        "successes or, as on a first day, 10. Enforced rules are scored on unseen calls. The "
-        "decision tree is told which failures are the policy's. The learner was developed and "
-        "fitted on these policies, so expect less on new ones.",
-        ["Learned from", "Refusals", "Learner", *COLUMNS, "Target"],
+        f"Generated calls were run on real programs under {len(policies())} policies. Enforced "
+        "rules are scored on unseen calls, and on good calls of other kinds than those seen. "
+        '"False rule" is the share of trials that block any good call. Greedy is scarc without '
+        "tree search. The decision tree is told which failures matter. scarc was fitted on these "
+        "policies, so expect less on new ones.",
+        ["Successes seen", "Refusals", "Learner", *COLUMNS],
         rows,
     )
 

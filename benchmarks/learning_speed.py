@@ -1,52 +1,20 @@
-"""The time of one search, and the time and memory of `scarc compile` on large logs."""
+"""The time and memory of `scarc compile` on large logs."""
 
 import json
 import random
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
-import psutil
-
-from benchmarks.policies.standard import TASKS
 from benchmarks.policies.task import Args
+from benchmarks.process import SCARC, measured, scratch_project
 from benchmarks.report import corpus, sizes, table
-from scarc import Call, learn
-from scarc.learner.failures.evidence import Evidence
-from scarc.learner.search.fitting import Fitter, Successes
-from scarc.learner.settings import DEFAULT
 
-SUCCESSES = 10_000
-TARGETS = {(1_000_000, 1000): "20 s, 1 GB", (32_000, 16_000): "10 s", (200_000, 100_000): "60 s"}
-
-
-LOGS = [(1_000_000, 1000, True), (32_000, 16_000, True), (200_000, 100_000, False)]
-
-
-def incident_row(name: str) -> list[str]:
-    (task,) = (task for task in TASKS if task.name == name)
-    rng = random.Random(0)
-    pool = task.pool(rng) + task.pool(rng)
-    rng.shuffle(pool)
-    good = [Call(task.tool, args, "ok") for args in pool if task.refused(args) is False][:SUCCESSES]
-    bad = [Call(task.tool, a, "failure", task.error(a)) for a in pool if task.refused(a)][:20]
-    evidence = Evidence()
-    evidence.read(bad)
-    failures = list(evidence.failures.values())
-    fitter = Fitter(Successes(dict(enumerate(good)), {}), failures, DEFAULT)
-    searches = []
-    for number in range(len(failures)):
-        start = time.process_time()
-        fitter.fit(number, [number], 0)
-        searches.append(time.process_time() - start)
-    start = time.process_time()
-    learn([*good, bad[0]])
-    whole = time.process_time() - start
-    return [name, f"{median(searches):.4f} s", f"{searches[0]:.2f} s", f"{whole:.2f} s", "0.1 s"]
+# Calls, distinct failures, and whether their errors name a cause.
+LOGS = sizes(
+    [(100_000, 1000, True), (32_000, 16_000, True), (20_000, 10_000, False)],
+    [(2_000, 20, True)],
+    full=[(1_000_000, 1000, True), (32_000, 16_000, True), (200_000, 100_000, False)],
+)
 
 
 def word(number: int) -> str:
@@ -93,61 +61,24 @@ def log(calls: int, failures: int, *, is_explained: bool = True) -> Iterator[Arg
         yield {"tool": tool, "args": args, **record}
 
 
-def scale_row(calls: int, failures: int, is_explained: bool) -> list[str]:
-    with tempfile.TemporaryDirectory() as folder:
-        with Path(folder, "log.jsonl").open("w", encoding="utf-8") as file:
-            file.writelines(
-                json.dumps(record) + "\n"
-                for record in log(calls, failures, is_explained=is_explained)
-            )
-        command = [sys.executable, "-m", "scarc", "compile", "log.jsonl"]
-        start, peak = time.perf_counter(), 0
-        process = psutil.Popen(
-            command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        while process.poll() is None:
-            peak = max(peak, memory_of(process))
-            time.sleep(0.05)
-        seconds = time.perf_counter() - start
-        rules = Path(folder, "scars/learned.scar").read_text(encoding="utf-8").count("Constraint ")
-    target = TARGETS.get((calls, failures), "")
-    return [
-        f"{calls:,}",
-        f"{failures:,} {'refusals' if is_explained else 'unexplained'}",
-        f"{rules:,}",
-        f"{seconds:.1f} s",
-        f"{peak >> 20} MB",
-        target,
-    ]
-
-
-def memory_of(process: psutil.Process) -> int:
-    try:
-        return sum(one.memory_info().rss for one in [process, *process.children(recursive=True)])
-    except psutil.NoSuchProcess:
-        return 0
+def scale_row(calls: int, failures: int, is_explained: bool) -> list[object]:
+    with scratch_project():
+        with Path("log.jsonl").open("w", encoding="utf-8") as file:
+            records = log(calls, failures, is_explained=is_explained)
+            file.writelines(json.dumps(record) + "\n" for record in records)
+        used = measured(SCARC, "compile", "log.jsonl")
+        learned = Path("scars/learned.scar")
+        rules = learned.read_text("utf-8").count("Constraint ") if learned.exists() else 0
+    kind = "refusals" if is_explained else "unexplained"
+    return [f"{calls:,}", f"{failures:,} {kind}", f"{rules:,}", used]
 
 
 def main() -> None:
     table(
-        "Speed of the search",
-        f"CPU time against {SUCCESSES:,} successes, all of them in the search's table. The first "
-        "search also parses every success. `scarc.learn` is the whole of one incident.",
-        [
-            "Policy",
-            "A search (median of 20)",
-            "The first search",
-            "scarc.learn",
-            "Target, a search",
-        ],
-        map(incident_row, ["find-delete", "drop-on-prod", "migrations", "unstated-cap"]),
-    )
-    table(
         "Compiling large logs",
-        "`scarc compile` with its defaults, on shell, SQL, file and payment calls of which no two "
-        "are the same. Memory is the peak of all its processes together.",
-        ["Calls", "Distinct failures", "Rules", "Time", "Memory", "Target"],
-        [scale_row(*log) for log in sizes(LOGS, [(100_000, 100, True)])],
+        "`scarc compile` and its workers, on generated calls that all differ.",
+        ["Calls", "Failures", "Rules", "Takes"],
+        [scale_row(*one) for one in LOGS],
     )
 
 

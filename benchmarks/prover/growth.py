@@ -123,7 +123,7 @@ def plot(found: list[Point]) -> None:
 
 def main() -> None:
     tokenizer = Tokenizer.from_pretrained(TOKENIZER).compile()
-    marks = sizes([10, 50, 500, 5_000], [10, 50])
+    marks = sizes([10, 50, 500], [10], full=[10, 50, 500, 5_000])
     world = make_world()
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "learned.scar")
@@ -148,7 +148,7 @@ def main() -> None:
             for point in found
         ],
     )
-    if marks[-1] > BASELINE_FAILURES:
+    if sizes(True, False):
         plot(found)
         print(f"![Tokens against failures](images/{PLOT.name})\n")
 
