@@ -75,4 +75,5 @@ test-all: $(AGENTS) npm/node_modules test-separate test-extension vsix $(VENV)/.
 	$(BIN)/pytest -n auto -m full
 
 bench: npm/node_modules $(VENV)/.bench $(FILESYSTEM_SERVER)
+	$(BIN)/pip install --quiet --editable ".[baselines]"
 	$(BIN)/python -m benchmarks
