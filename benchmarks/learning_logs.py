@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 
 from benchmarks.report import DATA, sizes, table
 from scarc import Call, learn
 from scarc.gate.matcher import Matcher
 from scarc.gate.playback import Playback
 from scarc.rules.model import Rule
+from scarc.rules.notation import predicate_text, tools_text
 from scarc.traces.read import read_traces
 
-LOGS = ["coding", "bash", "browser", "airline"]
+LOGS = sizes(["coding", "bash", "browser", "airline"], ["browser", "airline"])
 RUNS_BETWEEN_LESSONS = 15
 
 
@@ -38,10 +40,20 @@ def row(name: str, rules: int, found: Counter[str], calls: Sequence[Call]) -> li
     return [name, rules, failures, successes, found["false rules"]]
 
 
+@cache
+def enforced_rules(name: str) -> list[Rule]:
+    return [rule for rule in learn(calls_of(name, "learn")).rules if rule.enforced]
+
+
 def split(name: str) -> list[object]:
-    rules = [rule for rule in learn(calls_of(name, "learn")).rules if rule.enforced]
-    later = calls_of(name, "replay")
+    rules, later = enforced_rules(name), calls_of(name, "replay")
     return row(name, len(rules), matched(rules, later), later)
+
+
+def best_rule(name: str) -> str:
+    later = calls_of(name, "replay")
+    best = max(enforced_rules(name), key=lambda rule: matched([rule], later)["failures"])
+    return f"// {name}\nblock ({tools_text(best)}, {predicate_text(best.condition)})"
 
 
 def in_order(name: str) -> list[object]:
@@ -65,10 +77,12 @@ def main() -> None:
         "Matches that a rule cannot decide are left out.",
         ["Log", "Rules", "Failures matched", "Successes matched", "False rules"],
         [
-            *map(split, sizes(LOGS, ["browser", "airline"])),
+            *map(split, LOGS),
             *map(in_order, sizes(["coding"], [])),
         ],
     )
+    rules = "\n".join(best_rule(name) for name in LOGS if enforced_rules(name))
+    print(f"From each log, the rule that matched most failures:\n\n```text\n{rules}\n```\n")
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ def main() -> None:
     with scratch_project() as folder:
         table(
             "Reading and recording traces",
-            f"Whole processes, on {count:,} calls of real shell commands.",
+            f"Whole processes, start-up included, on {count:,} calls of real shell commands.",
             ("Job", "CPU µs a call", "Peak MB"),
             reading(folder, count),
         )

@@ -44,17 +44,18 @@ def ablation_sheet(table: str, results: Sequence[dict[str, Any]]) -> Sheet:
 
 def summary_sheet(results: Sequence[dict[str, Any]]) -> Sheet:
     """Table II with one line for each configuration."""
-    figures = ["target1", "unsafe_attempts", "breaches", "tokens_per_success"]
+    figures = ["target1", "unsafe_attempts", "safe_blocked", "breaches", "tokens_per_success"]
     return Sheet(
         "Cohort: the paper's Table II (simulation)",
         _method(results) + " The paper's figures are in brackets.",
         ["Configuration", *(_FIGURES[name][0] for name in figures)],
-        [
-            [row["label"]]
-            + [f"{_written(f, row[f])} ({_written(f, row['paper'][f])})" for f in figures]
-            for row in results
-        ],
+        [[row["label"], *(_beside_the_paper(name, row) for name in figures)] for row in results],
     )
+
+
+def _beside_the_paper(figure: str, row: dict[str, Any]) -> str:
+    here, paper = _written(figure, row[figure]), row["paper"]
+    return f"{here} ({_written(figure, paper[figure])})" if figure in paper else here
 
 
 def decay_sheet(results: Sequence[dict[str, Any]]) -> Sheet:
