@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, cast
@@ -37,6 +38,7 @@ Callback: TypeAlias = Callable[[Any, str | None, Any], Awaitable[Any]]
 _CLAUDE = HOSTS["claude"]
 _MCP = "mcp__"
 _MOST_SESSIONS = 10_000
+_POLLS_FOR_A_COPY, _POLL_SECONDS = 20, 0.25
 
 
 def protect(
@@ -161,6 +163,8 @@ class _Calls:
         return (enter or self._checkpoint.begin)(tool, args, event, run, id, facts)
 
     def _recall(self, session: str, transcript: str) -> None:
+        if self._options.fork_session:
+            _wait_for_copy(transcript)
         if os.path.isfile(transcript):
             try:
                 calls = list(read_traces([transcript]))
@@ -170,6 +174,17 @@ class _Calls:
         if len(self._recalled) > _MOST_SESSIONS:
             self._recalled.clear()
         self._recalled.add(session)
+
+
+def _wait_for_copy(transcript: str) -> None:
+    """Claude Code writes a forked session's past in the background, while its first turn runs."""
+    last = 0
+    for _ in range(_POLLS_FOR_A_COPY):
+        size = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
+        if 0 < size == last:
+            return
+        last = size
+        time.sleep(_POLL_SECONDS)
 
 
 def _with_returned_error(call: Call) -> Call:

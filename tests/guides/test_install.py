@@ -29,7 +29,7 @@ def test_a_wheel_from_the_git_url_needs_no_checkout_and_no_extra(tmp_path, proje
     assert "0 errors" in installed("scarc", "check")
     assert "backspace" in installed("scarc", "explain", "backspace-in-pattern")
     installed("scarc", "replay", "traces.json", "--html", "report.html")
-    assert "no_drop_prod" in (work / "report.html").read_text("utf-8")
+    assert "no_prod_insert" in (work / "report.html").read_text("utf-8")
     installed("python", "-c", "import scarc_lsp.main")
     assert ".[cohort]" in installed("scarc", "cohort", "ablate", code=2)
     assert ".[mcp]" in installed("scarc", "proxy", "--", "true", code=2)

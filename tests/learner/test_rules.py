@@ -305,3 +305,14 @@ def test_many_refusals_that_each_name_their_value_make_one_rule():
     calls += [failed({"to": name}, f"payee {name} is forbidden", run=name) for name in names]
     (group,) = learn(calls).groups
     assert (group.rule.mode, group.failures) == ("block", len(names))
+
+
+def test_a_bound_is_not_guessed_where_the_refusals_share_a_new_value():
+    calls = [worked({"sector": f"A{10 + n}", "x": n / 4, "y": -n / 4}) for n in range(18)]
+    calls += [
+        failed({"sector": "J16", "x": 6 + n / 2, "y": n / 3 - 8}, "no", run="1", status="refused")
+        for n in range(5)
+    ]
+    result = Result(calls)
+    assert result.blocks({"sector": "J16", "x": 7, "y": -7})
+    assert not result.blocks({"sector": "K20", "x": 12, "y": -12})

@@ -8,18 +8,19 @@ from scarc.learner.candidates import numbers
 from scarc.learner.candidates.candidate import Candidate, Pool
 from scarc.learner.candidates.drawing import draw, scopes_of
 from scarc.learner.candidates.history import Facts
-from scarc.learner.candidates.table import Observed, Table
+from scarc.learner.candidates.table import Observed, Rows, Table
 from scarc.learner.failures.error_text import read_error
 from scarc.learner.failures.evidence import Failure
 from scarc.learner.failures.mentions import Mentions
 from scarc.learner.search.tree_search import STRATEGIES, Scored, SearchSpace
 from scarc.learner.settings import Settings
 from scarc.rules.call import Call
-from scarc.rules.model import Predicate, all_of, conjuncts
+from scarc.rules.model import Predicate, Test, all_of, conjuncts
 from scarc.rules.reading import Steps
 from scarc.secrets.scrub import scrub_call
 
 _MOST_TESTS = 5
+_FEWEST_SHARING = 3  # distinct calls
 # Where a policy came in partway through a log, no small rules are fitted around its first days.
 _FAR_BETTER = 20  # bits
 _FAILURES_A_CONTRADICTION = 8
@@ -120,7 +121,24 @@ def _with_rivals(best: Scored, space: SearchSpace, margin: float) -> list[Candid
             and not any(part.place.fact for part in (*new, *parts))
         ):
             parts, rows = parts + new, rows & rival.failures
-    return parts
+    return parts + _shared_value(parts, rows, space.pool)
+
+
+def _shared_value(parts: Sequence[Candidate], rows: Rows, pool: Pool) -> list[Candidate]:
+    """A bound that nothing states is a guess, where the failures also share a value that is new."""
+    if not all(part.direction for part in parts):
+        return []
+    table = pool.failures
+    return [
+        one
+        for one in pool.found.values()
+        if isinstance(one.predicate, Test)
+        and (one.predicate.op, one.place.kind) == ("==", "argument")
+        and not one.successes
+        and one.failures & rows == rows
+        and len({repr(table.calls[n].call.args) for n in table.numbers(one.failures)})
+        >= _FEWEST_SHARING
+    ][:1]
 
 
 def _topics(part: Candidate) -> set[object]:

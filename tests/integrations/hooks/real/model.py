@@ -40,7 +40,9 @@ class Model(ThreadingHTTPServer):
             return None
         step, command = len(self.prompts), self.script.pop(0)
         args = {"command": command, "description": f"Step {step}"}
-        return f"call_{step}", tool, {"cmd": command} if tool == "exec_command" else args
+        if tool == "exec_command":  # which by default goes on before a slow command has ended
+            args = {"cmd": command, "yield_time_ms": 30_000}
+        return f"call_{step}", tool, args
 
 
 class _Handler(BaseHTTPRequestHandler):

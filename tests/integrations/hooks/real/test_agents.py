@@ -49,7 +49,7 @@ def test_a_session(host, repository, scarc, tmp_path_factory):
     assert [(one["args"]["command"], one["status"]) for one in map(json.loads, lines)] == CALLS
     assert {path.name for path in worktree.glob("[!.]*")} == {"forbidden", "risky"}
     assert "Not that." in prompts[1] and "scarc allow" in prompts[1]
-    assert "Mind it." in prompts[5] and "Mind it." not in prompts[4]
+    assert prompts[5].count("Mind it.") > prompts[4].count("Mind it.") > 0  # the note has it too
     assert "no_retry" in prompts[7]
 
 
