@@ -24,11 +24,15 @@ def word(number: int) -> str:
 
 
 def refusal(number: int) -> tuple[str, Args, str]:
-    """Each has a cause of its own, and so needs a rule of its own."""
+    """Each is refused for a name of its own, and is otherwise like a success."""
     name = word(number)
     choices: list[tuple[str, Args, str]] = [
-        ("Bash", {"command": f"cd app && {name} | head"}, f"{name} is not allowed here"),
-        ("sql", {"query": f"SELECT * FROM {name}"}, f"permission denied for table {name}"),
+        ("Bash", {"command": f"cd r{number} && {name} | head"}, f"{name} is not allowed here"),
+        (
+            "sql",
+            {"query": f"SELECT * FROM {name}", "request": number},
+            f"permission denied for table {name}",
+        ),
         ("write_file", {"path": f"{name}/f{number}.py"}, f"the folder {name} is read-only"),
         (
             "pay",
@@ -44,7 +48,7 @@ def log(calls: int, failures: int, *, is_explained: bool = True) -> Iterator[Arg
     rng = random.Random(0)
     shell, sql, paths = corpus("shell"), corpus("sql"), corpus("paths")
     for number in range(calls):
-        record: Args = {"status": "ok", "run": f"r{number // 50}"}
+        record: Args = {"status": "ok", "run": f"r{number // 47}"}
         if number % (calls // failures) == 0:
             tool, args, error = refusal(number // (calls // failures))
             error = error if is_explained else f"{word(number % 9973)} went {word(number % 7)}"

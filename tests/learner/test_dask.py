@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.learning_speed import log
+from benchmarks.learning_speed import log, refusal
+from scarc import Gate
 
 pytestmark = pytest.mark.full
 
@@ -59,7 +60,8 @@ def test_losing_a_worker_in_mid_run_changes_no_rule(scarc, project, cluster):
         on_dask = running.result()
     local = scarc(*arguments, "--jobs", "1")
     assert on_dask.stdout == local.stdout
-    assert local.stdout.count("Constraint ") == 40
+    gate = Gate.from_source(local.stdout)
+    assert all(gate.check(*refusal(number)[:2]).blocked for number in range(40))
     assert len(client.nthreads()) == 1
 
 
