@@ -41,8 +41,6 @@ def _notice(store: Store, waiting: list[Lesson], told: list[str]) -> str:
 
 
 def _program() -> str:
-    """The agent's shell has the host's PATH, which may lack the environment that scarc is in."""
-    if any(os.path.isfile(os.path.join(folder, "scarc")) for folder in os.get_exec_path()):
-        return "scarc"
+    """By its path: the agent's shell may be a login shell, whose PATH is not the host's."""
     is_script = os.path.basename(sys.argv[0]) == "scarc"
     return shlex.join([sys.argv[0]] if is_script else [sys.executable, "-m", "scarc"])

@@ -21,18 +21,17 @@ WORK = ["git status", "git status --brief", "git status --short", "git log -1"]
 
 
 @pytest.mark.parametrize("host", AGENTS)
-def test_a_mistake_is_told_to_the_next_session(host, repository, scarc, monkeypatch):
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+def test_a_mistake_is_told_to_the_next_session(host, repository, scarc):
     scarc("init", host)
     for _ in range(2):
         session(host, WORK, repository)
     until_learned()
 
-    proposal = "scarc propose 'npm publish'"
-    prompts, _ = session(host, ["git status --brief", proposal], repository)
+    propose = f"{Path(sys.executable).with_name('scarc')} propose"
+    prompts, _ = session(host, ["git status --brief", f"{propose} 'npm publish'"], repository)
 
     assert "`git status --brief` failed in 2 sessions" in prompts[0]
-    assert "unknown option" not in prompts[0] and "propose" in prompts[0]
+    assert "unknown option" not in prompts[0] and propose in prompts[0]
     assert "unknown option" in prompts[1]  # the lesson blocked nothing
     assert [one.name for one in Store(ProjectState().folder).load().of("proposed")] == [
         "no_npm_publish"
