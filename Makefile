@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-all test-separate test-extension bench vsix
+.PHONY: demo test lint node-packages test-all test-separate test-extension bench vsix
 
 $(VENV)/.core: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -70,7 +70,9 @@ test-separate: $(VENV)/.dev $(SEPARATE)/.ready
 		--follow-imports silent scarc/integrations/google_adk.py scarc/integrations/strands.py
 	cd tests/integrations && ../../$(SEPARATE)/bin/pytest separate test_every_framework.py test_conversations.py
 
-test-all: $(AGENTS) npm/node_modules test-separate test-extension vsix $(VENV)/.bench $(FILESYSTEM_SERVER)
+node-packages: $(AGENTS) npm/node_modules $(EXTENSION)/node_modules $(FILESYSTEM_SERVER)
+
+test-all: node-packages test-separate test-extension vsix $(VENV)/.bench
 	$(BIN)/python -m tests.cohort.small_model
 	$(BIN)/pytest -n auto -m full
 
