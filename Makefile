@@ -20,7 +20,9 @@ $(VENV)/.bench: $(VENV)/.dev
 demo: $(VENV)/.core
 	$(BIN)/python examples/demo.py
 
+# Many tests start scarc. Where Python may not write bytecode, each would compile it anew.
 test: lint
+	$(BIN)/python -m compileall -q scarc lsp benchmarks
 	$(BIN)/pytest -n auto -m "not full"
 
 lint: $(VENV)/.dev
