@@ -80,7 +80,7 @@ def _copilot(home, url, folder, prompt):
     (home / ".copilot").mkdir(exist_ok=True)
     (home / ".copilot" / "config.json").write_text(json.dumps({"trustedFolders": [str(folder)]}))
     program = next(PACKAGES.glob("@github/copilot-*/copilot"))
-    return [program, "-p", prompt, "--allow-all-tools", "--no-auto-update"], {
+    return [program, "-p", prompt, "--allow-all-tools", "--allow-all-paths", "--no-auto-update"], {
         "COPILOT_OFFLINE": "true",
         "COPILOT_PROVIDER_TYPE": "anthropic",
         "COPILOT_PROVIDER_BASE_URL": url,
