@@ -33,4 +33,4 @@ def test_a_wheel_from_the_git_url_needs_no_checkout_and_no_extra(tmp_path, proje
     installed("python", "-c", "import scarc_lsp.main")
     assert ".[cohort]" in installed("scarc", "cohort", "ablate", code=2)
     installed("scarc", "proxy", "--", "true")  # only HTTP needs an extra
-    assert ".[mcp]" in installed("scarc", "proxy", "--listen", "127.0.0.1:0", "--", "true", code=2)
+    assert ".[mcp]" in installed("scarc", "proxy", "--url", "http://127.0.0.1:0/mcp", code=2)
