@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from scarc.signing.sign import sign as sign
     from scarc.trust.keys import keygen as keygen
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Blocked": "scarc.errors",
