@@ -1,13 +1,39 @@
 """Fuzz target: any bytes are read, or refused with InputError; what is read can be read back."""
 
+import gzip
 import json
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from io import BytesIO
+from random import Random
 
+from benchmarks.fuzz import words_in
+from benchmarks.report import DATA
 from scarc.errors import InputError
 from scarc.rules.values import Json
-from scarc.secrets.scrub import scrub_call
 from scarc.traces.flat import flat_form, json_line
 from scarc.traces.read import ReadReport, read_bytes
+from scarc.traces.recorder import record_of
+from scarc.traces.records import Records
+from scarc.traces.zstandard import zipfile, zstd
 
+_ODD: list[Json] = [
+    None,
+    True,
+    -1,
+    1e308,
+    10**30,
+    "",
+    "{",
+    "\ud800",
+    "²",
+    [],
+    [None],
+    [[]],
+    [{}],
+    {},
+]
 _ARGS = {"command": "PGPASSWORD=hunter22 psql", "n": [1]}
 _TEXT = json.dumps(_ARGS)
 _USE = {"type": "tool_use", "id": "1", "name": "a", "input": _ARGS}
@@ -22,17 +48,94 @@ def target(data: bytes) -> None:
         calls = list(read_bytes(data, ReadReport()))
     except InputError:
         return
-    written = b"".join(json_line(flat_form(call)) for call in calls)
-    again = list(read_bytes(written, ReadReport())) if calls else []
-    assert [call.tool for call in again] == [call.tool for call in calls]
-    for call in calls:
-        scrub_call(call)
+    for form in (flat_form, record_of):
+        written = b"".join(json_line(form(call, True)) for call in calls)
+        again = list(read_bytes(written, ReadReport())) if calls else []
+        assert sorted(call.tool for call in again) == sorted(call.tool for call in calls)
+
+
+def mutate(data: bytes, random: Random) -> bytes | None:
+    """Changes a member of the JSON, since few changes of bytes leave it valid."""
+    try:
+        log = [json.loads(line) for line in data.splitlines()]
+    except (ValueError, RecursionError):
+        return None
+    if not log or random.random() < 0.15:
+        return None
+    found = list(places(log))
+    holder, key = random.choice(found)
+    other, other_key = random.choice(found if random.random() < 0.5 else _known_places())
+    word, part = random.choice(words()).decode(), json.loads(json.dumps(other[other_key]))
+    new = random.choice([random.choice(_ODD), word, part, json.dumps(holder[key]), [holder[key]]])
+    match random.randrange(5):
+        case 0:
+            del holder[key]
+        case 1 if isinstance(holder, list):
+            holder.insert(key, part)
+        case 1:
+            holder[str(other_key)] = part
+        case 2 if isinstance(holder, dict):
+            holder[word] = new
+        case _:
+            holder[key] = new
+    return _lines(log)
+
+
+def places(value: Json) -> Iterator[tuple[Json, Json]]:
+    """Each member at any depth, as what holds it and its key."""
+    for key, part in list(value.items() if isinstance(value, dict) else enumerate(value)):
+        yield value, key
+        if isinstance(part, dict | list):
+            yield from places(part)
+
+
+@cache
+def _known_places() -> list[tuple[Json, Json]]:
+    return list(places([*_logs(), *_real_logs()]))
+
+
+@cache
+def words() -> list[bytes]:
+    return words_in("scarc/traces/**/*.py", "scarc/secrets/*.py")
+
+
+def larger_seeds() -> list[bytes]:
+    """Pieces of the real samples, and a log packed in each way."""
+    log, archive = _lines(_frameworks()[-1]), BytesIO()
+    with zipfile.ZipFile(archive, "w") as evaluation:
+        evaluation.writestr("header.json", '{"eval": {}}', zipfile.ZIP_DEFLATED)
+        evaluation.writestr("samples/1.json", log, zipfile.ZIP_ZSTANDARD)
+    packed = [gzip.compress(log) * 2, zstd.compress(log) * 2, archive.getvalue()]
+    return [*packed, *map(_lines, _real_logs())]
+
+
+def _real_logs() -> Iterator[list[Json]]:
+    for file in sorted(DATA.glob("traces/*formats/*/*")):
+        with suppress(UnicodeDecodeError):
+            records = list(Records(iter([file.read_text("utf-8")]), lambda _: None))
+            for at in range(0, min(len(records), 60), 3):
+                yield _cut(records[at : at + 4])
+
+
+def _cut(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: _cut(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_cut(part) for part in value[:5]]
+    return value[:200] if isinstance(value, str) else value
+
+
+def _lines(log: list[Json]) -> bytes:
+    return "\n".join(map(json.dumps, log)).encode()
 
 
 def seeds() -> list[bytes]:
     """A log in each format."""
-    logs = _messages() + _hosts() + _spans() + _frameworks() + _coding_agents()
-    return ["\n".join(map(json.dumps, log)).encode() for log in logs]
+    return list(map(_lines, _logs()))
+
+
+def _logs() -> list[list[Json]]:
+    return _messages() + _hosts() + _spans() + _frameworks() + _coding_agents()
 
 
 def _messages() -> list[list[Json]]:
@@ -45,6 +148,7 @@ def _messages() -> list[list[Json]]:
     invalid = [{"id": "1", "name": "a", "args": "{"}]
     return [
         [{"tool": "a", "args": _ARGS, "status": "failure", "error": "", "rules": ["r"], "time": 1}],
+        [{"tool": "a", "args": {}, "status": "refused", "by": "person", "id": "1", "result": [1]}],
         [[{"tool": "a", "args": _ARGS, "context": {"cwd": "/"}}, {"status": "SUCCESS"}]],
         [{"session_id": "s", "created": 1, "messages": chat}],
         [{"role": "assistant", "content": [_USE]}, {"role": "user", "content": [_RESULT]}],

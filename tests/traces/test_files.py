@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.fuzz.traces import seeds, target
+from benchmarks.fuzz.traces import places, seeds, target
 from scarc.errors import InputError
 from scarc.traces import records
 from scarc.traces.read import ReadReport, read_part, read_traces, trace_parts
@@ -162,14 +162,6 @@ def test_command_prints_the_flat_form_and_no_escape_code(scarc):
 @given(st.sampled_from(seeds()), st.binary(max_size=4), st.integers(0, 2000), st.integers(0, 9))
 def test_damaged_bytes_never_raise_anything_but_input_errors(seed, noise, at, length):
     target(seed[: at % len(seed)] + noise + seed[at % len(seed) + length :])
-
-
-def places(value):
-    members = value.items() if isinstance(value, dict) else enumerate(value)
-    for key, part in list(members):
-        yield value, key
-        if isinstance(part, dict | list):
-            yield from places(part)
 
 
 def test_any_member_of_any_format_may_be_of_the_wrong_type():
