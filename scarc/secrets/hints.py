@@ -1,6 +1,7 @@
 """One quick pass that tells which searches for secrets could find anything in a text."""
 
 import marshal
+import re
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
@@ -24,10 +25,15 @@ NUMBERS = frozenset(
 )
 PLACES = frozenset(
     "@,private key,securestring,kv put,kinit,identified,mysql,maria,curl,login,redis-cli,"
-    "sshpass,/webhooks/,sudo,"
+    "sshpass,/webhooks/,sudo,valkey-cli,| su ,"
     "openssl,smbclient,sqlplus,lftp, -p, -w".split(",")
 )
+SIGN_INS = frozenset(
+    "pass,pw,login,auth,unlock,crypt,useradd,net use,key,mysql".split(",")
+    + [f"{verb}{gap}user" for verb in ("add", "create") for gap in ("", "-", "_")]
+)
 RANDOM_RUN = "16 letters and digits in a row"
+MIXED_WORD = "a word with both cases and a digit"
 
 # Common words with a hint inside them. The longer match wins, so the hint is not seen.
 _EVERYDAY = (
@@ -35,7 +41,7 @@ _EVERYDAY = (
     "passport bypass passed passing keyword keyboard keys. monkey keyerror ping shipping spin pine "
     "pint pins pinn discard wildcard cardinal card_0 signif task- disk- tokeniz".split()
 )
-_HINTS = NAMES | TOKEN_STARTS | NUMBERS | PLACES
+_HINTS = NAMES | TOKEN_STARTS | NUMBERS | PLACES | SIGN_INS
 # Matches do not overlap, so two hints that may share a letter are also sought as one.
 _OVERLAPS = ("authoriz", "authoris", *(f" -{name}" for name in NAMES if name[0] == "p"))
 _SOUGHT = [*_HINTS, *_EVERYDAY, *_OVERLAPS]
@@ -51,12 +57,17 @@ _FOLDED = bytes.maketrans(
 )
 _RUNS = bytes.maketrans((ascii_letters + digits).encode(), b"x" * 62)
 _RUN = b"x" * 16
+_CLASSES = bytes.maketrans((ascii_letters + digits).encode(), b"a" * 26 + b"A" * 26 + b"0" * 10)
+_SYMBOLS = b"!@#$%^&*?+"
+_MIXED = rb"(?<![Aa0])(?=[Aa0]{6})(?=[A0]*+a)(?=[Aa]*+0)[a0]*+A"
 
 
 def hints_in(text: str) -> Hints:
     data = text.encode("ascii", errors="replace")  # a byte for each character
     run = data.translate(_RUNS).find(_RUN)
     found = {RANDOM_RUN: [run]} if run >= 0 else {}
+    if _has_mixed_word(data):
+        found[MIXED_WORD] = []
     for index, start, _ in _matches(data.translate(_FOLDED)):
         for hint in _SHOWN[index]:
             found.setdefault(hint, []).append(start + _SOUGHT[index].index(hint))
@@ -72,4 +83,11 @@ def has_hint(value: Json) -> bool:
     for index, _, _ in _matches(data.translate(_FOLDED)):
         if _SHOWN[index]:
             return True
-    return data.translate(_RUNS).find(_RUN) >= 0
+    return data.translate(_RUNS).find(_RUN) >= 0 or _has_mixed_word(data)
+
+
+def _has_mixed_word(data: bytes) -> bool:
+    classes = data.translate(_CLASSES, _SYMBOLS)
+    capitals = classes.translate(None, b"a")
+    may_have = capitals.find(b"A0") >= 0 or capitals.find(b"0A") >= 0
+    return may_have and re.search(_MIXED, classes) is not None

@@ -65,6 +65,9 @@ _ABOUT = frozenset(
     "encryption encoding pattern regex selector validators hashers class source namespace "
     "last holder brand in out input output index ring public pub".split()
 )
+_THINGS = frozenset("branch commit sha hash digest checksum table database cursor tag".split())
+# A bare `key` is more often a name, which has separators, or words with digits only at their end.
+_UNBROKEN = r"(?=.*\d[A-Za-z].*\d)[A-Za-z0-9]{16,}=*"
 _SHORTEST_TOKEN = 8
 
 
@@ -82,6 +85,8 @@ def holds_secret(name: str, value: str) -> bool:
     kind, is_qualified = naming
     if kind == "code":
         return is_opaque(value) or (len(value) >= 3 and re.sub("[ -]", "", value).isdecimal())
+    if kind == "key" and _words(name)[0] == "key" and not name.isupper():
+        return bool(re.fullmatch(_UNBROKEN, value)) and is_opaque(value)
     if kind == "key":
         return bool(re.fullmatch(r"[\w-]{20,}|[A-Za-z0-9+/]{32,}=*", value)) and is_opaque(value)
     if is_qualified:
@@ -96,7 +101,7 @@ def holds_secret(name: str, value: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def naming_of(name: str) -> Naming | None:
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name[-200:])]
+    words = _words(name)
     if len(words) > 1 and words[0] in _QUESTIONS:
         return None
     is_qualified = False
@@ -114,6 +119,15 @@ def naming_of(name: str) -> Naming | None:
     return None
 
 
+def labels_a_thing(name: str) -> bool:
+    """Whether it says that its value is something other than a secret, as `--file-id` does."""
+    return any(word in _ABOUT or word in _THINGS for word in _words(name)[-1:])
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name[-200:])]
+
+
 def _kind_of(words: list[str], name: str) -> Kind | None:
     """By the last word, or the last few together."""
     joined = "".join(words)
@@ -127,7 +141,7 @@ def _kind_of(words: list[str], name: str) -> Kind | None:
     if joined == "xamzsignature":
         return "token"
     if words[-1] == "key" and _NOT_SECRET_KEYS.isdisjoint(words):
-        return "key" if len(words) > 1 or name.isupper() else None
+        return "key"
     return _WHOLE_WORDS.get(words[-1])
 
 

@@ -4,11 +4,21 @@ Every pattern takes time linear in the text, and is compiled only once its hint 
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from string import ascii_letters, digits
 from sys import maxsize
 
-from scarc.secrets.hints import NAMES, NUMBERS, RANDOM_RUN, TOKEN_STARTS, Hints
+from scarc.secrets.guesses import guessed_spans
+from scarc.secrets.hints import (
+    MIXED_WORD,
+    NAMES,
+    NUMBERS,
+    RANDOM_RUN,
+    SIGN_INS,
+    TOKEN_STARTS,
+    Hints,
+)
 from scarc.secrets.names import Naming, holds_secret, is_opaque, is_reference, naming_of
 from scarc.secrets.shapes import Span, compiled, personal_numbers, tokens
 
@@ -19,7 +29,7 @@ _SAME_COMMAND = r"[^\n;|&]{0,300}?"
 # `find -name mysql -print` is no password.
 _GLUED_PASSWORD = rf"[\w-]{{0,10}} (?:{_SAME_COMMAND} )?-p(?!(?:rint[f0]?|rune|ath|erm)\b){_VALUE}"
 
-_CURL = r"\bcurl (?:[^\n;|]|(?<=\\)\n){0,500}?(?<= )"
+_CURL = r"\bcurl [^\n;|]{0,500}?(?<= )"
 
 _NAME = r"""[\w.-]{2,100}+(?=[\\"'\] \t\r\n:=>])"""
 _IN_NAME = ascii_letters + digits + "_.-"
@@ -43,11 +53,14 @@ _LABELLED = (
     rf"""| (?:{_SAME_COMMAND} )?--(?:value|body|secret-string|plain)[ =]){_VALUE}"""
 )
 _SURE = Naming("password", False), Naming("secret", False)
+# A program that reads a secret from its input: its name says so, or an option does.
+_ASKS = r"(?<![\w/.-])(?:\w{0,20}passwd|cryptsetup|kinit)\b"
 _READS_SECRET = (
-    r"(?:sudo (?:-\w++ ){0,4}?-[a-zA-Z]{0,3}S|[^\n;|&]{0,200}?(?:--(?:password|passphrase|token)-"
-    r"(?:stdin|fd)|--with-(?:api-key|token)|\b(?:chpasswd|passwd --stdin)\b"
-    r"|\b(?:kinit|env add)\b|\bsecrets? (?:set|create|put|versions add)\b))"
+    r"(?:sudo (?:-\w++ ){0,4}?-[a-zA-Z]{0,3}S|su |[^\n;|&]{0,200}?"
+    r"(?:--(?:password|passphrase|token)-(?:stdin|fd)|--with-(?:api-key|token)"
+    rf"|{_ASKS}|\b(?:env add|secrets? (?:set|create|put|versions add))\b))"
 )
+_ECHOED = rf"""\b(?:echo|printf) (?:-[ne]++ |["']%s(?:\\n)?["'] )?{_VALUE}"""
 _SIGN_INS = (
     r"(?:(?:npm|docker|podman|buildah|skopeo|nerdctl|oras|az|oc|cf|registry) login|twine"
     r"|mongo[a-z]{0,7}|cqlsh|cypher-shell|beeline|useradd|usermod)"
@@ -83,11 +96,18 @@ _IN_CONTEXT = (
     ),
     (" -p", rf"\b(?:7z[az]?|rar|unrar){_GLUED_PASSWORD}"),
     (" -w", rf"\b(?:ldap[a-z]++|security add-[a-z-]++) (?:{_SAME_COMMAND} )?-w ?{_VALUE}"),
-    ("redis-cli", rf"\bredis-cli (?:{_SAME_COMMAND} )?-a {_VALUE}"),
-    ("sshpass", rf"\bsshpass -p ?{_VALUE}"),
+    *(
+        (
+            client,
+            rf"\b{client} (?:{_SAME_COMMAND} )?(?:-a|(?i:auth)(?: \w++(?= [^\s;|&<>-]))?) {_VALUE}",
+        )
+        for client in ("redis-cli", "valkey-cli")
+    ),
+    ("sshpass", rf"\bsshpass (?:-v |-P ?\S++ ){{0,2}}-v?p ?{_VALUE}"),
     (
         "pass",
-        rf"\bhtpasswd -\w{{0,4}}b\w{{0,4}} (?:[^\s;|&]++ ){{1,4}}{_VALUE}(?= *+(?:$|[\n;|&>]))",
+        rf"\b(?:ht|mosquitto_)passwd (?:-\w++ (?:\d++ )?){{0,4}}?-\w{{0,4}}b\w{{0,4}} "
+        rf"(?:[^\s;|&<>]++ ){{1,6}}(?!\d>){_VALUE}(?= *+(?:$|[\n;|&>)]|\d>))",
     ),
     ("openssl", rf"\bopenssl (?:{_SAME_COMMAND} )?(?:-k |-pass(?:in|out|word)? pass:){_VALUE}"),
     ("smbclient", r"""(?:-U ?|--user=)["']?[^\s%]{1,100}+%([^\s'"]++)"""),
@@ -98,6 +118,8 @@ _IN_CONTEXT = (
     ("@", r"https?://(?=[A-Za-z]{0,20}+\d)(?=[a-z\d]{0,20}+[A-Z])([A-Za-z\d]{12,19}+)@"),
     ("key", r"[?&]key=(?=[A-Za-z_-]{0,60}+\d)([\w-]{20,}+)(?![./%])"),
     ("key", rf"\bssh-keygen (?:{_SAME_COMMAND} )?-N {_VALUE}"),
+    ("key", rf"\bssh-keygen (?:{_SAME_COMMAND} )?-P {_VALUE}"),
+    ("@", r"(?<![\w.-])[\w.-]{1,100}+:([^\s'\"]{1,200}?)@(?:tcp|unix)\("),
     ("auth", rf"""\b(?:auth=|BasicAuth)\([^,\n]{{1,100}}+, ?(?:{_QUOTED})"""),
     ("securestring", rf"(?i)\bConvertTo-SecureString (?:-String )?(?!-){_VALUE}"),
     ("secret", rf"\buser-secrets set [^\s;|&]{{1,100}}+ {_VALUE}"),
@@ -111,11 +133,14 @@ _IN_CONTEXT = (
     ("pass", rf"(?i)\bpassword is:? (?=[\"']|\S{{0,40}}\d){_VALUE}"),
 )
 _BY_HINT = {hint: [p for other, p in _IN_CONTEXT if other == hint] for hint, _ in _IN_CONTEXT}
-_PIPED_HINTS = frozenset(["sudo", "pass", "token", "secret", "key", "kinit"])
+_PIPED_HINTS = frozenset(["sudo", "| su ", "pass", "token", "secret", "key", "kinit", "crypt"])
 _PIPED = (
-    rf"""\b(?:echo|printf) (?:-[ne]++ |["']%s(?:\\n)?["'] )?{_VALUE} ?\| ?{_READS_SECRET}""",
-    rf"(?:\bsudo -S|--password-stdin|--with-token){_SAME_COMMAND}<<< ?{_VALUE}",
+    rf"{_ECHOED} ?\| ?{_READS_SECRET}",
+    rf"(?:\bsudo -S|--password-stdin|--with-token|{_ASKS}){_SAME_COMMAND}<<< ?{_VALUE}",
 )
+_INTO_FILE = r""" ?>>? ?["']?([^\s"';|&]{1,200}+)"""
+_PLACE_HINTS = _PIPED_HINTS.union(_BY_HINT, ["kv put"])
+_GAP = r"(?:[ \t]|\\\r?\n){2,}+|\t|\\\r?\n"
 # A command that fills a store of secrets, each of whose NAME=VALUE is one.
 _STORES = r"\b(?:secrets? (?:set|create|put)|create secret|kv put) [^\n;|&]{1,2000}+"
 _PAIR = rf"(?<= )(?:--from-literal[= ])?[\"']?\w[\w.-]{{0,100}}+=(?!@|-\s){_VALUE}"
@@ -126,12 +151,40 @@ _AFTER_USER = rf" (?:-[uU]|--user(?:name)?)[ =][^\s;|&]{{1,100}}+ -[pP] {_VALUE}
 def secret_spans(text: str, hints: Hints) -> Iterator[Span]:
     if named := NAMES.intersection(hints):
         yield from _after_names(text, sorted(at for hint in named for at in hints[hint]))
+    if not _PLACE_HINTS.isdisjoint(hints):
+        yield from _with_single_spaces(text, hints)
+    if RANDOM_RUN in hints or not TOKEN_STARTS.isdisjoint(hints):
+        yield from tokens(text)
+    if not NUMBERS.isdisjoint(hints):
+        yield from personal_numbers(text)
+    if (may_sign_in := not SIGN_INS.isdisjoint(hints)) or MIXED_WORD in hints:
+        yield from guessed_spans(text, may_sign_in)
+
+
+def _with_single_spaces(text: str, hints: Hints) -> Iterator[Span]:
+    """The patterns expect one space between words, but a command may be spread over lines."""
+    if "  " not in text and "\t" not in text and "\\\n" not in text and "\\\r" not in text:
+        yield from _in_places(text, hints)
+        return
+    spans = list(_in_places(compiled(_GAP).sub(" ", text), hints))
+    ends, lost = [0], [0]  # where each gap ends in the shorter text, and all that was cut by then
+    for gap in compiled(_GAP).finditer(text) if spans else ():
+        lost.append(lost[-1] + len(gap[0]) - 1)
+        ends.append(gap.end() - lost[-1])
+    for start, end in spans:
+        yield start + lost[bisect_right(ends, start) - 1], end + lost[bisect_right(ends, end) - 1]
+
+
+def _in_places(text: str, hints: Hints) -> Iterator[Span]:
     for hint in hints:
         for pattern in _BY_HINT.get(hint, ()):
             yield from _in_context(pattern, text)
-    if "|" in text or "<<<" in text:
-        for pattern in () if _PIPED_HINTS.isdisjoint(hints) else _PIPED:
+    if not _PIPED_HINTS.isdisjoint(hints) and (
+        "echo " in text or "printf " in text or "<<<" in text
+    ):
+        for pattern in _PIPED if "|" in text or "<<<" in text else ():
             yield from _in_context(pattern, text)
+        yield from _saved(text)
     if "secret" in hints or "kv put" in hints:
         for command in compiled(_STORES).finditer(text):
             yield from _in_context(_PAIR, text, *command.span())
@@ -139,10 +192,16 @@ def secret_spans(text: str, hints: Hints) -> Iterator[Span]:
         for start, end in _in_context(_AFTER_USER, text):
             if is_opaque(text[start:end]) and not text[start:end].islower():
                 yield start, end
-    if RANDOM_RUN in hints or not TOKEN_STARTS.isdisjoint(hints):
-        yield from tokens(text)
-    if not NUMBERS.isdisjoint(hints):
-        yield from personal_numbers(text)
+
+
+def _saved(text: str) -> Iterator[Span]:
+    """What is echoed into a file whose name says that it holds a secret."""
+    for match in compiled(_ECHOED).finditer(text) if ">" in text else ():
+        start, end = _span_of(match)
+        if (file := compiled(_INTO_FILE).match(text, match.end())) and " " not in text[start:end]:
+            name = file[1].rpartition("/")[2].removesuffix(".txt")
+            if naming_of(name) in _SURE and not is_reference(text[start:end]):
+                yield start, end
 
 
 def _in_context(pattern: str, text: str, done: int = 0, limit: int = maxsize) -> Iterator[Span]:

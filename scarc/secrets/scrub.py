@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 from scarc.rules.call import Call
 from scarc.rules.values import Json
-from scarc.secrets.hints import Hints, has_hint, hints_in
+from scarc.secrets.hints import MIXED_WORD, Hints, has_hint, hints_in
 from scarc.secrets.names import holds_secret, is_reference, naming_of
 
 REDACTED = "REDACTED"
@@ -19,9 +19,13 @@ _EVERYDAY_WORDS = frozenset(
     "password passwd secret postgres postgresql mariadb mongodb rabbitmq elastic oracle example "
     "default ubuntu docker vagrant grafana airflow keycloak jenkins testing".split()
 )
+# Members whose names do not say what they hold, and those that may hold a command's words.
+_VAGUE = frozenset("key value text input chars keys data code string p".split())
+_WORD_LISTS = frozenset("command cmd args argv arguments params".split())
 _FEW = 3  # parts, which are as quick to look at one by one
 _SHORTEST_ECHO = 6
 _MOST_ECHOES = 100
+_LONGEST_GUESS = 200
 
 
 def scrub(value: Json) -> Json:
@@ -92,8 +96,26 @@ def _scrubbed_members(members: dict[str, Json], found: set[str], outer: str) -> 
             name = label
         elif outer and not name:
             name = _inner_name(outer, key)
-        scrubbed[key if is_plain else _scrubbed_text(key, found)] = _scrubbed(part, found, name)
+        if key in _VAGUE and isinstance(part, str):
+            part = _without_lone_secret(part, found)
+        if key in _WORD_LISTS and isinstance(part, list) and not name:
+            part = _scrubbed_list(part, found, is_command=True)
+        else:
+            part = _scrubbed(part, found, name)
+        scrubbed[key if is_plain else _scrubbed_text(key, found)] = part
     return scrubbed
+
+
+def _without_lone_secret(text: str, found: set[str]) -> str:
+    word = text.strip()
+    if len(word) > _LONGEST_GUESS or MIXED_WORD not in hints_in(word):
+        return text
+    from scarc.secrets.guesses import looks_secret
+
+    if not looks_secret(word):
+        return text
+    found.add(word)
+    return text.replace(word, REDACTED)
 
 
 @lru_cache(maxsize=4096)
@@ -121,7 +143,7 @@ def _label(members: dict[str, Json]) -> str:
     return ""
 
 
-def _scrubbed_list(items: list[Json], found: set[str]) -> list[Json]:
+def _scrubbed_list(items: list[Json], found: set[str], is_command: bool = False) -> list[Json]:
     """A list of words may be a command, or a header and its value: read it as one text too."""
     scrubbed = [_scrubbed(item, found) for item in items]
     words = [item for item in items if isinstance(item, str)]
@@ -129,7 +151,7 @@ def _scrubbed_list(items: list[Json], found: set[str]) -> list[Json]:
         return scrubbed
     if len(words) == 2 and not words[0].islower() and words[0].replace("-", "_").isidentifier():
         return [scrubbed[0], _scrubbed(words[1], found, words[0])]
-    if not any(word.startswith("-") for word in words):
+    if not (is_command or any(word.startswith("-") for word in words)):
         return scrubbed
     joined = " ".join(word.replace(" ", "\0") for word in scrubbed)
     return [word.replace("\0", " ") for word in _scrubbed_text(joined, found).split(" ")]

@@ -291,3 +291,83 @@ def test_secrets_in_objects_and_personal_numbers(args):
 )
 def test_what_is_only_about_a_secret_stays(args):
     assert scrub(args) == args
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "mysql \\\n  -u root \\\n  -p{} shop",
+        "curl -s \\\r\n\t-u me:{} h.example",
+        "sshpass  -v  -p  {}  ssh host",
+        "valkey-cli -h cache AUTH app {}",
+        "redis-cli auth {} | head",
+        "htpasswd -B -C 10 -b users me {} 2>&1",
+        'echo  "{}"  |  docker login --password-stdin',
+        "echo {} | su -c ls",
+        "echo -n {} | sudo cryptsetup open /dev/sdb1 data",
+        "smbpasswd -s me <<< {}",
+        "echo {} > secrets/db_password.txt",
+        "app --dsn 'me:{}@tcp(db:3306)/shop'",
+    ],
+)
+def test_a_plain_word_is_known_by_its_place_however_the_command_is_laid_out(place):
+    assert scrub(place.format("swordfish")) == place.format("REDACTED")
+
+
+def filled(place, word):
+    return json.loads(json.dumps(place).replace("…", word))
+
+
+@pytest.mark.parametrize("secret", ["S3cret", "P@ssw0rd!", "Summer2024!", RANDOM, RANDOM + "+Q=="])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "./deploy.sh prod …",
+        "tool -k '…' && ls",
+        "http -a me:… h.example",
+        {"key": "…"},
+        {"chars": "…\n", "session_id": 1},
+        {"args": ["me", "…"]},
+    ],
+    ids=str,
+)
+def test_secret_is_known_by_its_spelling(place, secret):
+    assert scrub(filled(place, secret)) == filled(place, "REDACTED")
+
+
+@pytest.mark.parametrize("secret", ["hunter22", "9f86d081884c7d65" * 2])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "rabbitmqctl add_user me …",
+        "./login.sh admin …",
+        "openssl passwd -6 …",
+        "tool --key …",
+        "INSERT INTO users2 (name, password) VALUES ('me', '…')",
+        "smtp.login('me', '…')",
+        {"command": ["tool", "set-password", "me", "…"]},
+    ],
+    ids=str,
+)
+def test_a_weak_password_is_known_after_a_word_for_signing_in(place, secret):
+    assert scrub(filled(place, secret)) == filled(place, "REDACTED")
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        f"git log login 3f786850e387550fdab836ed7e6dc881de23001b && git switch {RANDOM}",
+        f"open /tmp/{RANDOM} data/{RANDOM} {RANDOM}.png && mkdir Pr0ject",
+        f"drive get --file-id {RANDOM} cus_{RANDOM}",
+        f'{{"spreadsheetId": "{RANDOM}"}}',
+        "SELECT password FROM users2024",
+        "grep -rn Base64Encoder src/auth/ build2024; pip install Flask2 React@18.2",
+        "passwd --hash sha512 me; docker exec login 4f3a9c1b2d7e",
+        "echo hello > notes.txt; echo root | grep -f - /etc/passwd",
+        {"id": RANDOM, "branch": "Rel3ase", "key": "user1234", "text": "HTML5Parser"},
+        {"key": "customers2024archive", "value": "ZFA04Y", "time": "2026-01-01T10:00:00Z"},
+    ],
+    ids=str,
+)
+def test_names_that_rules_need_stay(args):
+    assert scrub(args) == args
