@@ -8,6 +8,7 @@ from scarc.rules.values import Json
 from scarc.traces.decoding import BadRecord, first, text_at, time_of
 from scarc.traces.ledger import Ledger
 from scarc.traces.spans import Spans
+from scarc.traces.unknown import NOT_HISTORY, is_like_a_call, unread_calls
 
 Record: TypeAlias = dict[str, Json]
 # Says whether the record was its own, having entered what it holds in the log.
@@ -17,10 +18,6 @@ _DEEPEST_ENVELOPE = 16
 _PEOPLE = ("user", "human")
 _MODELS = ("assistant", "ai", "model")
 _SESSION_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id")
-# What a model could have called, should have, or had only begun to: not what it did.
-NOT_HISTORY = frozenset(
-    "tools functions tool_definitions expected expected_tool_calls ground_truth delta".split()
-)
 
 
 class Log:
@@ -37,6 +34,7 @@ class Log:
         self.ledger = Ledger(source)
         self.spans = Spans(source)
         self.formats: set[str] = set()
+        self.unknown_calls = 0  # what looked like a call, and no reader took
         self.other_requests: set[str] = set()  # JSON-RPC ids that are not a tool call's
         self.scripts: dict[str, str] = {}  # those of Codex that have not ended, by id
         self.forked_from = ""  # the Codex session whose history this one begins with
@@ -59,19 +57,32 @@ class Log:
 
     def find(self, value: Json, depth: int = 1) -> bool:
         """Takes a value from inside a record."""
-        if isinstance(value, dict):
-            return self._offer(value) or self._open(value, depth)
-        return isinstance(value, list) and self._open(value, depth)
+        if not isinstance(value, dict):
+            return isinstance(value, list) and self._open(value, depth)
+        unknown = self.unknown_calls
+        if self._offer(value) or self._open(value, depth):
+            return True
+        if unknown == self.unknown_calls:
+            is_bare_call = not depth and "name" in value and "arguments" in value
+            self.pass_over(value | {"tool": value["name"]} if is_bare_call else value)
+        return False
+
+    def pass_over(self, record: Json) -> None:
+        """Counts a call that is not read. Hosts also log notes about one that was, by its id."""
+        if isinstance(record, dict) and is_like_a_call(record):
+            ids = (part for part in record.values() if part and isinstance(part, str))
+            if not any(map(self.ledger.awaits, ids)):
+                self.unknown_calls += 1
 
     def find_in_span(self, messages: Json, run: str, time: str) -> None:
-        ledger, formats = self.ledger, set(self.formats)
+        ledger, formats, unknown = self.ledger, set(self.formats), self.unknown_calls
         self.ledger = self.spans.said
         self._in_run = False
         self.ledger.named_run, self.ledger.time = run, time
         try:
             self.find(messages)
         finally:
-            self.ledger, self.formats = ledger, formats
+            self.ledger, self.formats, self.unknown_calls = ledger, formats, unknown
 
     def ready(self, everything: bool = False) -> Iterator[Call]:
         yield from self.ledger.ready(everything)
@@ -81,9 +92,13 @@ class Log:
     def _offer(self, record: Record) -> bool:
         if self._keys.isdisjoint(record):
             return False
+        asked = self.ledger.asked
         for keys, reader in self._readers:
             try:
                 if not keys.isdisjoint(record) and reader(record, self):
+                    message = record if "role" in record else record.get("message")
+                    if first(message, "role") in _MODELS:
+                        self.unknown_calls += unread_calls(message, self.ledger.asked - asked)
                     return True
             except BadRecord as problem:  # the rest of a large document is still good
                 self._skip(str(problem))

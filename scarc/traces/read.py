@@ -114,6 +114,7 @@ class _Reading:
         self._damage = ""
         self._has_objects = self._has_calls = False
         self._unknown_call = 0  # the first line that seems to have a call, while none has been read
+        self._first_unknown = 0  # the line of the first of the log's `unknown_calls`
 
     def calls(self, report: ReadReport, repeats: Repeats | None = None) -> Iterator[Call]:
         statuses = report.statuses
@@ -159,6 +160,8 @@ class _Reading:
             self._log.formats.add(other)
         if not self._log.read(record) and not other and isinstance(record, dict):
             self._skip(_UNKNOWN)
+        if self._log.unknown_calls and not self._first_unknown:
+            self._first_unknown = self._records.line
         if not self._has_calls:
             self._look_for_calls(record)
 
@@ -236,7 +239,14 @@ class _Reading:
             report.formats.update(formats - {openai_chat.MESSAGES} or formats)
         report.without_arguments += self._log.spans.without_arguments
         losses = self._losses()
+        # Where every line that is no call is reported as skipped, these are among them.
+        if self._log.unknown_calls and all(why != _UNKNOWN for _, _, why in losses):
+            report.unknown_calls += self._log.unknown_calls
+            report.first_unknown = report.first_unknown or self._place(self._first_unknown)
         report.skipped += sum(count for _, count, _ in losses)
         if losses and not report.first_skipped:
             line, _, why = losses[0]
-            report.first_skipped = f"{self._part.name}:{line + lines_before(self._part)}: {why}"
+            report.first_skipped = f"{self._place(line)}: {why}"
+
+    def _place(self, line: int) -> str:
+        return f"{self._part.name}:{line + lines_before(self._part)}"

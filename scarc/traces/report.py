@@ -17,6 +17,8 @@ class ReadReport:
     files: int = 0
     skipped: int = 0
     first_skipped: str = ""  # FILE:LINE: why
+    unknown_calls: int = 0  # in a shape that no reader knows, beside calls that were read
+    first_unknown: str = ""  # FILE:LINE
     without_arguments: int = 0
     unreadable_arguments: int = 0
     strays: list[str] = field(default_factory=list)  # why each was passed over
@@ -38,6 +40,8 @@ class ReadReport:
         self.files += other.files
         self.skipped += other.skipped
         self.first_skipped = self.first_skipped or other.first_skipped
+        self.unknown_calls += other.unknown_calls
+        self.first_unknown = self.first_unknown or other.first_unknown
         self.without_arguments += other.without_arguments
         self.unreadable_arguments += other.unreadable_arguments
         self.strays += other.strays
@@ -62,6 +66,12 @@ class ReadReport:
         if self.skipped:
             which = "at" if self.skipped == 1 else "the first at"
             lines.append(f"Skipped {counted(self.skipped, 'line')}, {which} {self.first_skipped}.")
+        if self.unknown_calls:
+            which = "at" if self.unknown_calls == 1 else "the first at"
+            lines.append(
+                f"Skipped what looks like {counted(self.unknown_calls, 'tool call')} in a shape "
+                f"that scarc does not read, {which} {self.first_unknown}."
+            )
         if self.without_arguments:
             lines.append(
                 f"Skipped {counted(self.without_arguments, 'tool span')} with no arguments "

@@ -7,7 +7,7 @@ import pytest
 from scarc.errors import InputError
 from scarc.traces.read import ReadReport, read_part, read_traces, trace_parts
 from scarc.traces.zstandard import zstd
-from tests.traces.logs import claude, flat, lines, read, read_text, user
+from tests.traces.logs import asks, claude, flat, lines, read, read_text, user
 
 
 def session(name, *calls):
@@ -64,6 +64,41 @@ def test_zstd_in_several_frames_and_cut_off():
     assert len(read_text(packed)[0]) == 9000
     calls, report = read_text(packed[:-20])
     assert len(calls) > 4000 and "zstd data that is cut off" in report.first_skipped
+
+
+@pytest.mark.parametrize("known", [[asks("1", {})], claude("1", "ls", "a")[:1]])
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"role": "assistant", "content": [{"type": "toolCall", "name": "a", "arguments": {}}]},
+        {"role": "assistant", "toolUses": [{"name": "a"}]},
+        {"role": "assistant", "content": '<tool_call>{"name": "a"}</tool_call>'},
+        {"step": {"tool_call": {"tool_name": "a", "tool_input": {}}}},
+        {"name": "a", "arguments": {}},
+        {"type": "response_item", "payload": {"type": "browser_call", "call_id": "2"}},
+    ],
+    ids=range(6),
+)
+def test_a_call_in_an_unknown_shape_beside_known_ones_is_reported(known, record):
+    calls, report = read_text(lines(*known, record, record))
+    assert len(calls) == 1
+    assert report.warnings() == [
+        "Skipped what looks like 2 tool calls in a shape that scarc does not read, "
+        "the first at standard input:2."
+    ]
+
+
+def test_an_unknown_call_in_the_same_message_as_a_known_one_is_reported():
+    asked, answered = claude("1", "ls", "a")
+    asked["message"]["content"].append({"type": "remote_tool_use", "name": "a", "input": {}})
+    assert read_text(lines(asked, answered))[1].unknown_calls == 1
+
+
+def test_notes_about_a_call_that_was_read_are_not_reported():
+    asked, answered = claude("1", "ls", '{"type": "tool_call", "name": "a"}')
+    note = {"type": "control_request", "request": {"tool_name": "a", "input": {}, "id": "1"}}
+    search = {"type": "response_item", "payload": {"type": "web_search_call", "action": {}}}
+    assert read_text(lines(asked, note, answered, search))[1].warnings() == []
 
 
 @pytest.mark.parametrize(

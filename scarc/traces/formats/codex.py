@@ -59,8 +59,8 @@ def _read_response_item(item: Json, log: Log) -> None:
         log.ledger.ask(call_id, tool, args, "counted")
     elif kind == "custom_tool_call_output" and call_id in log.scripts:
         _end_script(call_id, text_of_result(item.get("output")), log)
-    else:
-        read_item(item, log.ledger)
+    elif not read_item(item, log.ledger):
+        log.pass_over(item)
 
 
 def _end_script(call_id: str, text: str, log: Log) -> None:
