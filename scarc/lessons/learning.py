@@ -12,11 +12,12 @@ from scarc.learner.report import Group, Learned, one_line
 from scarc.learner.settings import Settings
 from scarc.lessons.record import extent, has_news, matches
 from scarc.lessons.store import Kind, Lesson, Store
-from scarc.project.never import never
+from scarc.project.never import SHELL_TOOL, never
 from scarc.rules.call import Call
 from scarc.rules.codec import encode_predicate, rule_id
 from scarc.rules.model import Move, Rule, subjects_in
 from scarc.rules.notation import predicate_text
+from scarc.rules.runs.elements import call_digest
 from scarc.traces.read import read_traces
 
 MOST_PROPOSALS = 50
@@ -42,18 +43,25 @@ def refresh(store: Store, files: Sequence[str], rules: Sequence[Rule]) -> None:
 
 
 def propose(store: Store, call: Call | str, files: Sequence[str], why: str, instead: str) -> Group:
-    """Keeps a rule against the call. The group says why, if there is none."""
+    """Keeps a rule against the call, in place of an earlier proposal for it.
+
+    The group says why, if there is no rule.
+    """
     # What the user forbids has often run before, in other forms. The review shows those calls.
     traces = list(map(Path, files))
     learned, _ = never(call, traces, None, Settings(), why=why, instead=instead, also_longer=True)
+    key = call_digest(
+        *((SHELL_TOOL, {"command": call.strip()}) if isinstance(call, str) else call[:2])
+    )
     for lesson in _lessons("proposed", learned):
         with store.editing() as lessons:
             if any(one.id == lesson.id for one in lessons.of("dismissed")):
                 raise InputError("the user has dismissed this rule; they can run `scarc never`")
-            lessons.all = [one for one in lessons.all if one.id != lesson.id]
+            replaced = {lesson.id, *(one.id for one in lessons.of("proposed") if one.call == key)}
+            lessons.all = [one for one in lessons.all if one.id not in replaced]
             if len(lessons.of("proposed")) >= MOST_PROPOSALS:
                 raise InputError(f"{MOST_PROPOSALS} proposals wait already for `scarc review`")
-            lessons.all.append(lesson)
+            lessons.all.append(lesson._replace(call=key))
     return learned.groups[0]
 
 

@@ -32,14 +32,14 @@ def standing(lessons: Lessons, files: Iterable[str]) -> list[Lesson]:
     if len(lines) > MOST_UNREAD_CALLS:
         return []
     lapsed = {
-        id for call, ids in matches(_calls(lines), learned) if call.status == "ok" for id in ids
+        id for call, ids in matches(calls_in(lines), learned) if call.status == "ok" for id in ids
     }
     return [one for one in learned if one.id not in lapsed]
 
 
 def has_news(lessons: Lessons, files: Sequence[str]) -> bool:
     """Whether a call has failed, or a lesson has lapsed, since the last learning."""
-    has_failed = any(call.failed for call in _calls(_unread(files, lessons.read)))
+    has_failed = any(call.failed for call in calls_in(_unread(files, lessons.read)))
     return has_failed or standing(lessons, files) != lessons.of("learned") or not lessons.read
 
 
@@ -78,7 +78,7 @@ def _unread(files: Iterable[str], read: dict[str, int]) -> Iterator[bytes]:
         yield from stream
 
 
-def _calls(lines: Iterable[bytes]) -> Iterator[Call]:
+def calls_in(lines: Iterable[bytes]) -> Iterator[Call]:
     """The recorder's own lines, without the time that the readers of all formats take to load."""
     from scarc.rules.call import Call
 

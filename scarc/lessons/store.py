@@ -30,6 +30,7 @@ class Lesson(NamedTuple):
     successes: int = 0
     confidence: float = 0.0
     is_condition: bool = False  # whether `failed` is the condition, and not a command or a name
+    call: str = ""  # a digest of the call that a proposal is against
 
 
 class Lessons:

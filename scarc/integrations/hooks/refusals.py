@@ -1,10 +1,10 @@
 """A person's "no" at the host's own prompt, of which most hosts tell only their transcript."""
 
-import json
 from pathlib import Path
 
 from scarc.integrations.hooks.options import Options
 from scarc.integrations.hooks.state import files_of_record
+from scarc.lessons.record import calls_in
 from scarc.traces.read import read_traces
 
 
@@ -14,7 +14,9 @@ def record_refusals(transcript: str, session: str, options: Options) -> None:
     known = set()
     for file in files_of_record(options.record_path) if refused else ():
         with Path(file).open("rb") as lines:
-            known |= {json.loads(line).get("id") for line in lines if b'"by": "person"' in line}
+            known |= {
+                call.id for call in calls_in(one for one in lines if b'"by"' in one) if call.by
+            }
     for call in refused:
         if call.id not in known:
             options.append(call._replace(run=session))

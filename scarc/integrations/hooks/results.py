@@ -88,7 +88,7 @@ def result_in(event: Event, host: str, tool: str) -> Json:
         return result
     read = json_or_text(result) if host == "cursor" and isinstance(result, str) else result
     if isinstance(read, dict) and isinstance(read.get("content"), list):
-        from scarc.integrations.returned import mcp_result
+        from scarc.traces.results import mcp_result
 
         return mcp_result(read)
     return _text(result) if isinstance(result, list) else result

@@ -1,14 +1,13 @@
 """What a hook says when a session starts: a note for the model, and a line for the user."""
 
-import os
 import shlex
-import sys
 from contextlib import suppress
 
 from scarc.errors import ScarcError
 from scarc.integrations.hooks.cache import rules_for
 from scarc.integrations.hooks.hosts import Host
 from scarc.integrations.hooks.options import Options
+from scarc.integrations.hooks.program import program
 from scarc.lessons.note import note
 from scarc.lessons.record import standing
 from scarc.lessons.store import Lesson, Store
@@ -27,7 +26,7 @@ def note_and_notice(host: Host, options: Options) -> tuple[str, str]:
         notice = _notice(store, [*lessons.of("proposed"), *learned], lessons.told)
     with suppress(ScarcError):  # the session's first call would fill this entry of the cache
         warnings = rules_for(host.name, host.shell, options).warnings
-    return note(learned, warnings, _program()), notice
+    return note(learned, warnings, shlex.join(program())), notice
 
 
 def _notice(store: Store, waiting: list[Lesson], told: list[str]) -> str:
@@ -38,9 +37,3 @@ def _notice(store: Store, waiting: list[Lesson], told: list[str]) -> str:
     with store.editing() as lessons:
         lessons.told = [one.id for one in lessons.all if one.id in ids or one.id in lessons.told]
     return f"scarc has {counted(len(ids), 'lesson')} waiting: run `scarc review` in a terminal."
-
-
-def _program() -> str:
-    """By its path: the agent's shell may be a login shell, whose PATH is not the host's."""
-    is_script = os.path.basename(sys.argv[0]) == "scarc"
-    return shlex.join([sys.argv[0]] if is_script else [sys.executable, "-m", "scarc"])

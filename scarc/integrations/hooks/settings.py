@@ -6,8 +6,6 @@ import os
 import re
 import shlex
 import subprocess
-import sys
-import sysconfig
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +16,7 @@ from scarc.history.store import is_url, store_for
 from scarc.integrations.hooks.event import SKILL_COMMAND
 from scarc.integrations.hooks.hosts import Host
 from scarc.integrations.hooks.options import DEFAULT_DEADLINE, RECORD_OFF, RECORD_ON, Options
+from scarc.integrations.hooks.program import program
 from scarc.integrations.hooks.state import personal_bundle
 from scarc.rules.arguments import read_arguments
 from scarc.rules.values import Json, Undecided
@@ -167,12 +166,6 @@ def options_in(host: Host, command: str) -> Options:
         return Options(words[: words.index("||")] if "||" in words else words)
     except (ValueError, InputError):  # edited by hand, into what the hook could not read either
         return Options([])
-
-
-def program() -> list[str]:
-    script = Path(sysconfig.get_path("scripts"), "scarc")
-    # Without -P, a file in the agent's working folder could stand in for a module.
-    return [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "scarc"]
 
 
 def _is_ours(host: Host, hook: Json) -> bool:

@@ -10,6 +10,7 @@ from scarc.errors import InputError
 from scarc.files import write_atomically
 from scarc.integrations.hooks import settings
 from scarc.integrations.hooks.hosts import HOSTS, Host
+from scarc.integrations.hooks.program import program
 from scarc.integrations.hooks.state import ProjectState
 
 _HEADING = "#!/bin/sh\n# Written by scarc: gives each new worktree the main checkout's hooks.\n"
@@ -70,7 +71,7 @@ def protect_future(state: ProjectState) -> Path | None:
 def post_checkout_line() -> str:
     """A new worktree's previous HEAD is all zeros. A failure must not fail the checkout."""
     folder = shlex.quote(f"./{_git('rev-parse', '--show-prefix')}")
-    command = shlex.join([*settings.program(), "hook", "worktrees"])
+    command = shlex.join([*program(), "hook", "worktrees"])
     return f'case "$1" in *[!0]*) ;; *) (cd {folder} && {command}) || true ;; esac'
 
 

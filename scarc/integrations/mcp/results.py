@@ -3,10 +3,11 @@
 from scarc.gate.attempt import Attempt
 from scarc.integrations.mcp.protocol import Params, members
 from scarc.integrations.mcp.runs import new_name
-from scarc.integrations.returned import mcp_result, returned
+from scarc.integrations.returned import returned
 from scarc.rules.call import NO_RESULT, Status
 from scarc.rules.values import Json
 from scarc.traces.outcome import outcome_of
+from scarc.traces.results import mcp_result
 
 # The keywords of JSON Schema that never forbid a member which the schema does not name.
 _OPEN_OBJECT = frozenset(

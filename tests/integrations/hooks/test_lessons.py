@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 import termios
@@ -150,6 +151,16 @@ def test_a_proposal_covers_the_forms_that_have_run(mistaken, scarc):
     scarc("propose", "git commit --amend")
     proposal, _ = listed(scarc)
     assert proposal["successes_blocked"] == 2
+
+
+def test_a_second_proposal_for_a_call_replaces_the_first(signed, scarc):
+    scarc("propose", "npm publish")
+    push = "propose", "git push --force origin main", "--why"
+    first, second = (scarc(*push, why).stdout for why in ("Never --force.", "Never to main."))
+    conditions = [re.search(r"block \(.*", text)[0] for text in (first, second)]
+    assert conditions[0] != conditions[1]
+    other, kept = listed(scarc)
+    assert "publish" in other["source"] and "Never to main." in kept["source"]
 
 
 def test_never_again_outlasts_new_failures(learned, scarc):
