@@ -124,7 +124,7 @@ class Scars:
         sign(self._source, self._key, self._bundle, trust=self._trust)
 
     def _load(self) -> Gate:
-        return Gate.load(self._bundle, self._trust, record=self._recorded.append)
+        return Gate.load(self._bundle, self._trust, record=self._recorded.append, remember=False)
 
 
 def _own_key(trust: str | Path | None) -> tuple[Path, str | Path]:

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from scarc.errors import InputError, ScarcError, TrustError
+from scarc.gate.newest import Newest
 from scarc.trust.admission import Follower
+from scarc.trust.locations import trust_path
 
 if TYPE_CHECKING:
     from scarc.gate.download import Download
@@ -22,14 +24,18 @@ SECONDS_FOR_A_FILE, SECONDS_FOR_A_URL = 1.0, 30.0
 class BundleSource:
     """A URL is downloaded to a file of its own, which is then verified as any other."""
 
-    def __init__(self, bundle: FilePath, trust: FilePath | None, *, remember: bool) -> None:
+    def __init__(self, bundle: FilePath, trust: FilePath | None, *, remember: bool | None) -> None:
+        """`remember` is as for `Gate.load`."""
         self._download: Download | None = None
         if isinstance(bundle, str) and bundle.lower().startswith(("https://", "http://")):
             from scarc.gate.download import Download
 
-            self._download = Download(bundle, is_kept=remember)
+            self._download = Download(bundle, is_kept=bool(remember))
             bundle = self._download.file
-        self._follower = Follower(os.fspath(bundle), trust, remember=remember)
+        file, trust = os.path.abspath(bundle), os.path.abspath(trust_path(trust))
+        self._follower = Follower(file, trust, remember=bool(remember))
+        name = self._download.name if self._download else file
+        self._newest = Newest(name, file, trust) if remember is None else None
         self._watcher: Watcher | None = None
 
     def __getstate__(self) -> dict[str, object]:
@@ -45,11 +51,12 @@ class BundleSource:
         if downloads:
             self.download()
         try:
-            return self._follower.advance(baseline)
+            bundle = self._follower.advance(baseline)
         except TrustError as error:
             if self._download is None:
                 raise
             raise TrustError(str(error).replace(self._download.file, self._download.name)) from None
+        return self._newest.of(bundle) if bundle and self._newest else bundle
 
     def watch(
         self, gate: Gate, seconds: float | None, on_fault: Callable[[ScarcError], object] | None

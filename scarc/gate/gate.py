@@ -57,6 +57,7 @@ class Gate:
         self._history = store_for(history)
         self._runs: Runs | None = None
         self.generation: int | None = None
+        self._digest = ""
         self._source: BundleSource | None = None
         self._record: Callable[[Call], None] | None = None
         self._records_results = record is not None and record_results
@@ -75,18 +76,22 @@ class Gate:
         baseline: FilePath | None = None,
         record: RecordTarget = None,
         *,
-        remember: bool = False,
+        remember: bool | None = None,
         history: HistoryTarget = None,
         record_results: bool = False,
     ) -> Gate:
         """Verifies a bundle, which is a file or an HTTPS URL, or raises TrustError.
 
         The bundle must keep the L2 and L3 rules of `baseline`, an earlier bundle, and with
-        `remember`, those of the last bundle that this user's gates accepted at the same path.
+        `remember=True`, those of the last bundle that this user's gates accepted at the same path.
+        With neither, a bundle that has gone back to an older generation is passed over for the
+        newest that was loaded from there, unless `remember` is False.
         `history` is where runs are kept: in memory, in a file, or at a `redis://` URL.
         """
         from scarc.gate.following import BundleSource
 
+        if baseline is not None:  # the kept bundle might not meet it
+            remember = bool(remember)
         source = BundleSource(bundle, trust, remember=remember)
         verified = source.advance(baseline)
         assert verified is not None
@@ -118,9 +123,10 @@ class Gate:
         source.download()  # outside the lock, which a slow server must not hold
         with _reloading:
             verified = source.advance(downloads=False)
-            if verified is not None:
-                self._enforce(verified)
-            return verified is not None
+            if verified is None or verified.digest == self._digest:
+                return False
+            self._enforce(verified)
+            return True
 
     def watch(
         self, seconds: float | None = None, on_fault: Callable[[ScarcError], object] | None = None
@@ -140,7 +146,7 @@ class Gate:
     def _enforce(self, bundle: Bundle) -> None:
         # One assignment: a check on another thread sees the old rules or the new.
         self._matcher = Matcher(bundle.rules, bundle.generation, bundle.digest)
-        self.generation = bundle.generation
+        self.generation, self._digest = bundle.generation, bundle.digest
 
     @classmethod
     def from_source(
@@ -186,6 +192,7 @@ class Gate:
         id: str | None = None,
     ) -> Attempt:
         """The way in for a call that is about to run: checks it, and adds it to its run."""
+        # The usual cases of `_request`, `_runs_now` and `_attempt` are inline, to save the calls.
         request: RequestFields = tool, args, context, run, id, ()
         if not (type(tool) is type(run) is str and (id is None or type(id) is str)):
             request = _request(tool, args, context, run, id)
@@ -248,9 +255,7 @@ class Gate:
             return Attempt(verdict, None, None, open)
         tool, args, context, run, id, _ = request
         given = recorded_context(context)
-        began = (
-            self._timestamp()
-        )  # so that parallel calls are replayed in the order that they began
+        began = self._timestamp()  # parallel calls are replayed in the order that they began
         call = Call(
             *(tool, args, "unknown", "", run, given, began, verdict.fired, verdict.generation, id),
             digest=verdict.digest,

@@ -58,7 +58,45 @@ def served(world, tmp_path, monkeypatch):
     server.shutdown()
 
 
-@pytest.mark.parametrize("remember", [False, True])
+@pytest.mark.parametrize("where", ["file", "url"])
+def test_a_restart_does_not_go_back_to_an_older_generation(world, served, where, caplog):
+    place = served[0] if where == "url" else world.bundle
+    rules = [rule(name, f"x == {number}") for number, name in enumerate("abcd", 1)]
+    stored = []
+    for count in (1, 2, 3):
+        world.sign(*rules[:count])
+        stored.append(world.bundle.read_bytes())
+    assert Gate.load(place).generation == 3 and not caplog.text
+    world.bundle.write_bytes(stored[0])
+    gate = Gate.load(place)
+    assert blocked(gate, 3) and "gone back to generation 1" in caplog.text
+    assert "SECRET" not in caplog.text
+    assert not blocked(Gate.load(place, remember=False), 3)
+    for data in stored[1:]:
+        world.bundle.write_bytes(data)
+        assert not gate.reload() and gate.generation == 3
+    world.sign(*rules)
+    assert gate.reload() and blocked(gate, 4)
+
+
+def test_a_bundle_that_was_signed_afresh_is_taken(world):
+    world.sign(rule("a", "x == 1"))
+    world.sign(rule("a", "x == 1"), rule("b", "x == 2"))
+    assert world.gate().generation == 2
+    world.bundle.unlink()
+    world.sign(rule("c", "x == 3"))
+    assert [one.name for one in world.gate().rules] == ["c"]
+
+
+def test_a_gate_loads_where_nothing_can_be_written(world, monkeypatch):
+    world.sign(rule("a", "x == 1"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(world.bundle / "not-a-folder"))
+    assert blocked(world.gate(), 1)
+    with pytest.raises(TrustError, match="cannot keep its memory"):
+        world.gate(remember=True)
+
+
+@pytest.mark.parametrize("remember", [None, False, True])
 def test_a_url_is_fetched_again_only_when_it_has_changed(world, served, remember):
     url, sent = served
     world.sign(rule("a", "x == 1"))
