@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import wraps
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -10,15 +11,18 @@ from mcp import MCPError
 from mcp.server import MCPServer, Server
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from pydantic import BaseModel
+from starlette.applications import Starlette
 
 from scarc.gate.gate import Gate
 from scarc.integrations.checkpoint import Checkpoint, ContextOption
 from scarc.integrations.defaults import with_defaults
 from scarc.integrations.mcp.approval import Approvals, Elicit, takes_forms, without_approval
 from scarc.integrations.mcp.catalogue import Catalogue
+from scarc.integrations.mcp.cookie import giving_cookies
+from scarc.integrations.mcp.http_runs import HttpRuns
 from scarc.integrations.mcp.protocol import Params, RpcError
 from scarc.integrations.mcp.results import call_id, finish_with, warning_parts
-from scarc.integrations.mcp.runs import named_run, new_name, run_over_http
+from scarc.integrations.mcp.runs import named_run, new_name
 from scarc.integrations.mcp.tasks import Tasks
 from scarc.integrations.validated import as_json, validated
 from scarc.rules.call import Call
@@ -36,7 +40,21 @@ def protect(server: AnyServer, gate: Gate, *, context: ContextOption = None) -> 
     if not isinstance(server, MCPServer | Server):
         raise TypeError(f"expected the SDK's MCPServer or Server, not {type(server).__name__}")
     server.middleware.append(_Middleware(server, Checkpoint(gate, context)))
+    _give_cookies(server)
     return server
+
+
+def _give_cookies(server: MCPServer[Any] | Server[Any]) -> None:
+    """The SDK's own middleware cannot set an HTTP header, so the app gets one when it is made."""
+    make_app = server.streamable_http_app
+
+    @wraps(make_app)
+    def with_cookies(**options: Any) -> Starlette:
+        app = make_app(**options)
+        app.add_middleware(giving_cookies)
+        return app
+
+    vars(server)["streamable_http_app"] = with_cookies
 
 
 class _Middleware:
@@ -45,6 +63,7 @@ class _Middleware:
         self._checkpoint = checkpoint
         self._approvals = Approvals()
         self._tasks = Tasks(checkpoint.gate)
+        self._http_runs = HttpRuns(checkpoint.gate)
         self._runs: WeakKeyDictionary[object, str] = WeakKeyDictionary()
 
     async def __call__(self, ctx: Request, call_next: CallNext) -> HandlerResult:
@@ -103,9 +122,7 @@ class _Middleware:
 
     def _run_of(self, ctx: Request, call: Params) -> str:
         if http := ctx.request:
-            address = http.client.host if http.client else ""
-            sse_session = http.query_params.get("session_id", "")
-            return run_over_http(call, http.headers, address, sse_session)
+            return self._http_runs.name_of(call, http, http.query_params.get("session_id", ""))
         return named_run(call) or self._runs.setdefault(_connection(ctx) or self, new_name())
 
 

@@ -9,18 +9,14 @@ import secrets
 import httpx2
 from starlette.requests import Request
 
+from scarc.integrations.mcp.cookie import COOKIE, cookie_in, new_cookie
 from scarc.integrations.mcp.protocol import SESSION_HEADER
 
 _SESSION_PREFIX = "scarc-"
-_COOKIE = "scarc_run"
 
 
 def is_own_session(session: str) -> bool:
     return session.startswith(_SESSION_PREFIX)
-
-
-def cookie_in(request: Request) -> str:
-    return request.cookies.get(_COOKIE, "")
 
 
 def headers_for(
@@ -28,18 +24,18 @@ def headers_for(
 ) -> list[tuple[bytes, bytes]]:
     """Only a conversation's first request gets an id: one given later would split its run."""
     if method == "initialize" and SESSION_HEADER not in answer.headers:
-        name, value = SESSION_HEADER, _SESSION_PREFIX + secrets.token_hex(16)
+        header = SESSION_HEADER.encode(), (_SESSION_PREFIX + secrets.token_hex(16)).encode()
     elif method == "server/discover" and not cookie_in(request):
-        name, value = "set-cookie", f"{_COOKIE}={secrets.token_hex(16)}; HttpOnly; SameSite=Strict"
+        header = new_cookie()
     else:
         return []
-    return [(name.encode(), value.encode())] if answer.is_success else []
+    return [header] if answer.is_success else []
 
 
 def remove_from(headers: httpx2.Headers) -> None:
     if is_own_session(headers.get(SESSION_HEADER, "")):
         del headers[SESSION_HEADER]
-    if _COOKIE in headers.get("cookie", ""):
+    if COOKIE in headers.get("cookie", ""):
         cookies = map(str.strip, headers.pop("cookie").split(";"))
-        if others := "; ".join(one for one in cookies if not one.startswith(f"{_COOKIE}=")):
+        if others := "; ".join(one for one in cookies if not one.startswith(f"{COOKIE}=")):
             headers["cookie"] = others

@@ -23,8 +23,8 @@ from scarc.integrations.listening import (
 )
 from scarc.integrations.mcp.approval import Approvals, without_approval
 from scarc.integrations.mcp.catalogue import Catalogue
+from scarc.integrations.mcp.http_runs import HttpRuns, credentials
 from scarc.integrations.mcp.protocol import SESSION_HEADER, RpcError
-from scarc.integrations.mcp.runs import credentials, run_over_http
 from scarc.integrations.proxy import issued
 from scarc.integrations.proxy.exchange import Exchange, OpenCalls, as_response
 from scarc.integrations.proxy.http import http_client
@@ -59,6 +59,7 @@ class _Listener:
         self._headers = headers
         self._client = http_client({}, tls=url.scheme == "https")
         self._approvals = Approvals()
+        self._runs = HttpRuns(screen.gate)
         self.open_calls = OpenCalls()
         self._names = OwnNames(names)
         # A server may show each user and session other tools.
@@ -91,8 +92,7 @@ class _Listener:
             self._client, self.url, request, self._headers, catalogue, self.open_calls, self._screen
         )
         if message and message.method == "tools/call":
-            address = request.client.host if request.client else ""
-            run = run_over_http(message.params, request.headers, address, issued.cookie_in(request))
+            run = self._runs.name_of(message.params, request)
             return await self._screen_call(message, exchange, run)
         if message and message.method == "notifications/cancelled":
             # The server answers a cancelled call with an error, which is no fault of the call.

@@ -60,7 +60,7 @@ class Screen:
     """Judges calls by the newest good generation of a bundle."""
 
     def __init__(self, gate: Gate, bundle: Path, context: Context | None = None) -> None:
-        self._gate = gate
+        self.gate = gate
         self._bundle = bundle
         self._checkpoint = Checkpoint(gate, context)
         self._seen: object = object()
@@ -76,7 +76,7 @@ class Screen:
         self._refresh()
         name, id = call["name"], call_id(request.id)
         # The SDKs' lists are stale at once. Asking again is worth its time only for a verdict.
-        matters = self._gate.reads_runs or self._checkpoint.modes_for(name)
+        matters = self.gate.reads_runs or self._checkpoint.modes_for(name)
         tool = await catalogue.tool_for(call, list_tools, 0 if matters else _GRACE_SECONDS)
         args = call.get("arguments")
         args = with_defaults({} if args is None else args, tool.get("inputSchema"))
@@ -92,17 +92,17 @@ class Screen:
         stamp = _stamp(self._bundle)
         if stamp == self._seen and not (self._fault and time.monotonic() > self._retry_at):
             return
-        self._seen, before = stamp, self._gate.generation
+        self._seen, before = stamp, self.gate.generation
         try:
-            self._gate.reload()
+            self.gate.reload()
         except (ScarcError, OSError) as error:
             if str(error) != self._fault:
                 log.warning("Keeping generation %s: %s", before, error)
             self._fault, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
         else:
             self._fault = ""
-            if self._gate.generation != before:
-                log.info("Now enforcing generation %s.", self._gate.generation)
+            if self.gate.generation != before:
+                log.info("Now enforcing generation %s.", self.gate.generation)
 
 
 def _stamp(path: Path) -> object:

@@ -72,17 +72,13 @@ async def test_each_client_has_its_own_past(signed, stateless, route, mode):
 
 
 @pytest.mark.asyncio
-async def test_so_it_has_with_the_gate_in_the_server(signed):
-    command = [*BANK, "http", "--gate", str(signed.bundle), str(signed.trust)]
+@pytest.mark.parametrize("sessions", [[], ["stateless"]])
+async def test_so_it_has_with_the_gate_in_the_server(signed, sessions):
+    command = [*BANK, "http", *sessions, "--gate", str(signed.bundle), str(signed.trust)]
     with listening(command, os.environ | ROOT) as url:
-        async with Client(url, mode="legacy") as one, Client(url, mode="legacy") as other:
-            await two_conversations(one, other)
-        named = [types.Implementation(name=name, version="1") for name in "ab"]
-        async with (
-            Client(url, client_info=named[0]) as one,
-            Client(url, client_info=named[1]) as other,
-        ):
-            await two_conversations(one, other)
+        for mode in ("legacy", "auto"):
+            async with Client(url, mode=mode) as one, Client(url, mode=mode) as other:
+                await two_conversations(one, other)
 
 
 @pytest.mark.asyncio
