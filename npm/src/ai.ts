@@ -14,7 +14,9 @@ import { type CallOptions, type Gate, type PastCall, supplied } from "./gate.js"
 type Options = ConversationOptions<ToolExecutionOptions>;
 type ModelOutput = ToolResultPart["output"];
 
-/** `generateText({ tools: protect(tools, gate) })`. A tool with no `execute` is left as it is. */
+const warnedOf = new Set<string>(); // a server calls `protect` for each request
+
+/** `generateText({ tools: protect(tools, gate) })`. Warns of a tool with no `execute`. */
 export function protect<Tools extends ToolSet>(tools: Tools, gate: Gate, options: Options = {}) {
   return Object.fromEntries(
     Object.entries(tools).map(([name, tool]) => [name, gated(name, tool, gate, options)]),
@@ -23,7 +25,7 @@ export function protect<Tools extends ToolSet>(tools: Tools, gate: Gate, options
 
 function gated(name: string, tool: Tool, gate: Gate, options: Options): Tool {
   const { execute, needsApproval, toModelOutput } = tool;
-  if (!execute) return tool;
+  if (!execute) return unchecked(name, tool);
   const warnings = new WeakMap<object, string>(); // by the call's input
 
   async function about(input: unknown, host: ToolExecutionOptions): Promise<CallOptions> {
@@ -89,6 +91,19 @@ function gated(name: string, tool: Tool, gate: Gate, options: Options): Tool {
       return warning ? warned(output, warning) : output;
     },
   } as Tool;
+}
+
+/** The SDK hands such a call to the program or the provider, and has no step that can stop it. */
+function unchecked(name: string, tool: Tool): Tool {
+  if (!warnedOf.has(name)) {
+    warnedOf.add(name);
+    process.emitWarning(
+      `scarc cannot check the tool "${name}", which has no execute. Use gate.guard where it runs.` +
+        " To end this warning, add the tool after protect().",
+      { code: "SCARC_UNCHECKED_TOOL" },
+    );
+  }
+  return tool;
 }
 
 function plainOutput(value: unknown): ModelOutput {

@@ -122,6 +122,14 @@ for (const [host, run] of Object.entries({ withVercel, withLangChain })) {
   });
 }
 
+test("Vercel: a tool that cannot be checked is named, once", (t) => {
+  const warn = t.mock.method(process, "emitWarning", () => {});
+  const confirm = ai.tool({ inputSchema: z.object({}) });
+  for (const _ of [1, 2]) assert.equal(protect({ confirm }, gate).confirm, confirm);
+  assert.equal(warn.mock.callCount(), 1);
+  assert.match(String(warn.mock.calls[0].arguments[0]), /cannot check the tool "confirm"/);
+});
+
 test("Vercel: a stored conversation is recalled", async () => {
   const { history } = await withVercel([[refund(300), ["lookup", { order: "old" }]]]);
   await withVercel([[refund(300)], [["cancel", { order: "old" }]]], [...history, ...go]);
