@@ -27,7 +27,7 @@ from scarc.gate.attempt import Attempt
 from scarc.gate.nesting import Place
 from scarc.integrations.checkpoint import turn_away
 from scarc.integrations.mcp.results import finish_with
-from scarc.integrations.openai_agents.invocation import READ_ARGUMENTS
+from scarc.integrations.openai_agents.invocation import READ_ARGUMENTS, current_invocation
 from scarc.integrations.openai_agents.tool_gate import ToolGate, from_text
 from scarc.integrations.returned import returned
 from scarc.rules.values import Json
@@ -97,7 +97,9 @@ class _Calls:
         """One for the guardrail and the invocation, which get the same context."""
         passages: dict[object, _Passage] = vars(ctx).setdefault("_scarc_passages", {})
         if (key := (self, text)) not in passages:
-            passages[key] = _Passage(self.arguments(text), self._gate.place_of(ctx.tool_call_id))
+            passages[key] = _Passage(
+                self.arguments(text), self._gate.place_of(ctx, ctx.tool_call_id)
+            )
         return passages[key]
 
     async def own_policy(self, ctx: RunContextWrapper[Any], params: Json, call_id: str) -> bool:
@@ -122,9 +124,10 @@ class _Calls:
             passage.attempt = None
             if self._gate.stops(attempt, ctx, ctx.tool_call_id):
                 return turn_away(attempt)
+            shown = functools.partial(current_invocation(ctx).as_shown, ctx.tool_call_id)
             try:
                 if self._origin is ToolOriginType.MCP:
-                    return await _call_mcp(invoke, ctx, text, attempt)
+                    return shown(await _call_mcp(invoke, ctx, text, attempt))
                 with passage.place:
                     result = await invoke(ctx, text)
             except BaseException as error:
@@ -133,7 +136,7 @@ class _Calls:
             # An agent that has paused for approval has no output yet, and will be called again.
             if not (self._origin is ToolOriginType.AGENT_AS_TOOL and result in (None, "")):
                 attempt.finish(*returned(result), result)
-            return result
+            return shown(result)
 
         vars(watched).update(getattr(invoke, "__dict__", {}))  # the SDK's marks on it
         return watched

@@ -1,10 +1,11 @@
-"""One call of `Runner.run`: its conversation, its items so far, and its run's name.
+"""One call of `Runner.run`, or a realtime session: its items so far, and its run's name.
 
 The SDK shows a tool none of these, nor the session. They are read from the runner's own frame,
 which is on the stack whenever it asks an agent for its tools.
 """
 
 import inspect
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
@@ -24,6 +25,7 @@ from scarc.traces.ledger import Ledger
 
 READ_ARGUMENTS = "_scarc_arguments"  # on a gated function tool
 
+_SESSION = "_scarc_session"
 _FRAMES_TO_THE_RUNNER = 12
 
 
@@ -67,6 +69,10 @@ class Invocation:
                     _add_warning(item.raw_item, warning)
         self._warnings.clear()
 
+    def as_shown(self, call_id: str, result: object) -> object:
+        """A function tool's result. Its warnings wait for `show_warnings`."""
+        return result
+
     def rejected(self, ctx: RunContextWrapper[Any]) -> Iterator[Call]:
         """The calls that a person rejected while the run was paused, once. No tool hears of it."""
         paused, self._paused = self._paused, []
@@ -102,11 +108,32 @@ class Invocation:
         return call
 
 
+class _RealtimeSession(Invocation):
+    """It is one run. It keeps no items, so a warning goes with the result itself."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._run = self._run or os.urandom(8).hex()
+
+    def as_shown(self, call_id: str, result: object) -> object:
+        if warnings := self._warnings.pop(call_id, None):
+            from agents.realtime.session import _serialize_tool_output
+
+            return with_warning(_serialize_tool_output(result), " ".join(dict.fromkeys(warnings)))
+        return result
+
+
 _current = ContextVar[Invocation]("scarc_invocation")
 
 
-def current_invocation() -> Invocation:
-    return _current.get(None) or Invocation()
+def current_invocation(ctx: RunContextWrapper[Any]) -> Invocation:
+    return getattr(ctx.usage, _SESSION, None) or _current.get(None) or Invocation()
+
+
+def join_session(ctx: RunContextWrapper[Any]) -> Invocation:
+    """For a realtime agent's `get_all_tools`. Each context of a session has the same `usage`."""
+    session: Invocation = vars(ctx.usage).setdefault(_SESSION, _RealtimeSession())
+    return session
 
 
 def start_turn() -> Invocation:
@@ -166,6 +193,8 @@ def _fields(item: Any) -> Mapping[str, Json]:
 def _entry(item: Any) -> Iterator[Sent | Reply]:
     fields = item if isinstance(item, Mapping) else getattr(item, "__dict__", {})
     kind, call_id = str(fields.get("type")), fields.get("call_id")
+    if kind.startswith("computer_call"):
+        return  # its actions were checked one by one, with no id, and would count again
     if call_id and kind.endswith("_call_output"):
         yield Reply(call_id, _fields(item))
     elif call_id and kind.endswith("_call"):

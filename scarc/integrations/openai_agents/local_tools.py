@@ -75,7 +75,7 @@ def _custom_arguments(text: str) -> Json:
 def _shell(execute: Callable[..., Any], gate: ToolGate) -> Callable[..., Any]:
     async def run(request: ShellCommandRequest) -> Any:
         args, call_id = _shell_arguments(request.data.action), request.data.call_id
-        return await _run(gate, request.ctx_wrapper, call_id, args, lambda: execute(request))
+        return await run_gated(gate, request.ctx_wrapper, call_id, args, lambda: execute(request))
 
     return run
 
@@ -84,7 +84,7 @@ def _local_shell(execute: Callable[..., Any], gate: ToolGate) -> Callable[..., A
     async def run(request: LocalShellCommandRequest) -> Any:
         args = request.data.action.model_dump(exclude_none=True, exclude={"type"})
         try:
-            return await _run(
+            return await run_gated(
                 gate, request.ctx_wrapper, request.data.call_id, args, lambda: execute(request)
             )
         except Blocked as blocked:
@@ -96,7 +96,7 @@ def _local_shell(execute: Callable[..., Any], gate: ToolGate) -> Callable[..., A
 def _edit(apply: Callable[..., Any], gate: ToolGate) -> Callable[..., Any]:
     async def run(edit: ApplyPatchOperation) -> Any:
         ctx = edit.ctx_wrapper or RunContextWrapper(None)
-        return await _run(gate, ctx, edit.call_id, _edit_arguments(edit), lambda: apply(edit))
+        return await run_gated(gate, ctx, edit.call_id, _edit_arguments(edit), lambda: apply(edit))
 
     return run
 
@@ -104,12 +104,12 @@ def _edit(apply: Callable[..., Any], gate: ToolGate) -> Callable[..., Any]:
 def _custom(invoke: Callable[..., Any], gate: ToolGate) -> Callable[..., Any]:
     async def run(ctx: ToolContext[Any], text: str) -> Any:
         args = _custom_arguments(text)
-        return await _run(gate, ctx, ctx.tool_call_id, args, lambda: invoke(ctx, text))
+        return await run_gated(gate, ctx, ctx.tool_call_id, args, lambda: invoke(ctx, text))
 
     return run
 
 
-async def _run(
+async def run_gated(
     gate: ToolGate,
     ctx: RunContextWrapper[Any],
     call_id: str | None,
@@ -117,7 +117,7 @@ async def _run(
     execute: Callable[[], Any],
 ) -> Any:
     """Raises Blocked, whose text the SDK gives to the model as the tool's error."""
-    place = gate.place_of(call_id)
+    place = gate.place_of(ctx, call_id)
     attempt = gate.begin(ctx, args, place)
     if gate.stops(attempt, ctx, call_id):
         turn_away(attempt)

@@ -31,20 +31,20 @@ class ToolGate:
     def reads_runs(self) -> bool:
         return self._checkpoint.gate.reads_runs
 
-    def place_of(self, call_id: str | None) -> Place:
-        return current_invocation().place_of(self._checkpoint, self._name, call_id)
+    def place_of(self, ctx: RunContextWrapper[Any], call_id: str | None) -> Place:
+        return current_invocation(ctx).place_of(self._checkpoint, self._name, call_id)
 
     def begin(self, ctx: RunContextWrapper[Any], args: Json, place: Place) -> Attempt:
         attempt = self._checkpoint.begin(self._name, args, ctx, place.run, place.id)
         if warning := attempt.verdict.warning:
-            current_invocation().warn(place.call[1], warning)
+            current_invocation(ctx).warn(place.call[1], warning)
         return attempt
 
     def preview(self, ctx: RunContextWrapper[Any], args: Json, place: Place) -> Attempt:
         return self._checkpoint.preview(self._name, args, ctx, place.run, place.id)
 
     def record_rejection(self, ctx: RunContextWrapper[Any], call: Call) -> None:
-        refuse(self.preview(ctx, call.args, self.place_of(call.id)), call.error)
+        refuse(self.preview(ctx, call.args, self.place_of(ctx, call.id)), call.error)
 
     def stops(self, attempt: Attempt, ctx: RunContextWrapper[Any], call_id: str | None) -> bool:
         if attempt.verdict.ask and call_id:
@@ -57,7 +57,7 @@ class ToolGate:
         """A `needs_approval` that also says yes where a rule asks."""
 
         async def needs_approval(ctx: RunContextWrapper[Any], call: Any, call_id: str) -> bool:
-            attempt = self.preview(ctx, arguments(call), self.place_of(call_id))
+            attempt = self.preview(ctx, arguments(call), self.place_of(ctx, call_id))
             if attempt.verdict.ask:
                 attempt.finish("blocked")  # the run may never be resumed
                 return True
