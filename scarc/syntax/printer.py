@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scarc.rules.call import Call, Request
 from scarc.rules.examples import setting_text
-from scarc.rules.model import ALWAYS, Rule, all_of, conjuncts
+from scarc.rules.model import ALWAYS, Past, Rule, all_of, conjuncts, run_lists_in
 from scarc.rules.notation import json_text, predicate_text, tool_text, tools_text
 from scarc.rules.values import Json
 from scarc.syntax.formatter import format_document
@@ -32,17 +32,34 @@ def print_rule(rule: Rule, examples: Iterable[Example] = (), comment: str = "") 
         f"// {json_text(line)[1:-1] if not line.isprintable() else line}"
         for line in comment.splitlines()
     ]
-    lines.append(f"Constraint {rule.name} {{")
     parts = conjuncts(rule.condition)
-    if len(parts) > 1:
-        lines.append(f"when ({predicate_text(all_of(*parts[:-1]))})")
+    when = f"when ({predicate_text(all_of(*parts[:-1]))})\n" if len(parts) > 1 else ""
     last = "" if rule.condition == ALWAYS else f", {predicate_text(parts[-1])}"
-    lines += [f"block ({tools_text(rule)}{last})", f"risk {rule.risk}"]
+    logic = f"{when}block ({tools_text(rule)}{last})"
+    for number, named in enumerate(_only_in_lists(rule), 1):
+        let = f"@{rule.name}_tools_{number}"
+        lines.append(f"let {let} = {json_text([*named.tools, *named.tool_patterns])}")
+        opening, closing = (named.name, ")") if isinstance(named, Past) else ("block ", last + ")")
+        logic = logic.replace(
+            f"{opening}({tools_text(named)}{closing}", f"{opening}({let}{closing}"
+        )
+    lines += [f"Constraint {rule.name} {{", logic, f"risk {rule.risk}"]
     lines += [f"mode {rule.mode}"] if rule.mode != "block" else []
     lines += [f"reason {json_text(rule.reason)}"] if rule.reason else []
     lines += [f"instead {json_text(rule.instead)}"] if rule.instead else []
     lines += [example_text(example, rule) for example in examples]
     return format_document(parse("\n".join([*lines, "}"])))
+
+
+def _only_in_lists(rule: Rule) -> list[Rule | Past]:
+    """Those whose tools only a let can hold, since a pattern like `Search *` cannot stand bare."""
+    named: list[Rule | Past] = [rule, *dict.fromkeys(run_lists_in(rule.condition))]
+    return [one for one in named if not all(map(_is_bare, one.tool_patterns))]
+
+
+def _is_bare(pattern: str) -> bool:
+    name = pattern.replace("*", "_")
+    return tool_text(name) == name
 
 
 def example_text(example: Example, rule: Rule) -> str:

@@ -59,6 +59,13 @@ def test_parsing_after_edits_is_parsing_afresh(data):
         assert [one.text for one in document.chunks] == [one.text for one in afresh.chunks]
 
 
+def test_a_tool_pattern_that_only_a_list_can_hold_is_printed_in_one():
+    source = """let @a = ["put", "Search *"] let @b = ["a* | b"]
+    Constraint c { block (@a, x == 1, len(earlier(@b)) > len(failed(@a))) }"""
+    ((rule, _),) = meaning(source)[0]
+    assert meaning(print_rule(rule))[0] == [(rule, ())]
+
+
 def test_the_fuzz_target_passes_its_seeds():
     seeds = fuzz.seeds()
     assert len(seeds) > 50
