@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,7 @@ __all__ = ["UNREADABLE", "read_script", "read_words"]
 
 _OUTERMOST = Setting()
 _IN_THIS_SHELL = ("eval", "builtin", "command", "time")
+_RUNS_A_DELETER = r" -exec(?:dir)? (?:sudo )?(?:\S*/)?(?:rm|shred) "
 _MAKE_TEXT = ("echo", "printf", "(", "{")
 
 
@@ -244,6 +246,8 @@ class _Reader(Flow):
             if lost or others:
                 record["changes"] = [*setting.writes, *lost, *others]
                 record["overwrites"] = [*setting.overwrites, *lost]
+        elif name == "find" and ("-delete" in args or re.search(_RUNS_A_DELETER, line)):
+            _add_found_files(record)
         if name in self.functions and name == executable:
             return self.call(name, args, state, setting)
         if name in CHANGES_STATE:
@@ -302,6 +306,13 @@ def _moved(program: str, args: list[str], folder: str) -> str:
     return folder
 
 
+def _add_found_files(find: Json) -> None:
+    from scarc.rules.views.shell.find import found_files
+
+    files = found_files(find["args"], find["positionals"], find["folder"])
+    find["changes"], find["overwrites"] = [*find["changes"], *files], [*find["overwrites"], *files]
+
+
 def _with_env(setting: Setting, settings: list[str]) -> Setting:
     if not settings:
         return setting
@@ -314,11 +325,17 @@ def _with_env(setting: Setting, settings: list[str]) -> Setting:
 def _tell_what_follows(stages: list[Stage], commands: list[list[Json]]) -> None:
     """Gives each stage's commands the fields that depend on the rest of their pipeline."""
     later, is_hidden = NOTHING, False
+    next_deletes = False
     for stage, own in zip(reversed(stages), reversed(commands), strict=True):
         readable = [one for one in own if isinstance(one["line"], str)]
         for one in readable if later else ():
             one["downstream"] = extended(one["downstream"], later) if one["downstream"] else later
             one["shown"] = one["shown"] and not is_hidden
+            if next_deletes and one["program"] == "find":
+                _add_found_files(one)
+        next_deletes = any(
+            one["program"] in ("rm", "shred") and "xargs" in one["via"] for one in readable
+        )
         if stage is not stages[0]:
             later = extended(NOTHING, [*(one["line"] for one in readable), *later])
             is_hidden = is_hidden or hides_output(stage.redirections)
