@@ -58,8 +58,9 @@ def _only_in_lists(rule: Rule) -> list[Rule | Past]:
 
 
 def _is_bare(pattern: str) -> bool:
+    """A caller may also put the name of a let in the place of the tools."""
     name = pattern.replace("*", "_")
-    return tool_text(name) == name
+    return name == pattern or tool_text(name) == name
 
 
 def example_text(example: Example, rule: Rule) -> str:

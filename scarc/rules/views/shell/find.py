@@ -44,7 +44,7 @@ def found_files(args: list[str], starts: list[str], folder: str) -> list[str]:
 
 def _patterns(tests: list[str], options: tuple[str, ...]) -> list[str]:
     """Those that a file must match, and so none that is negated, alone or in a group."""
-    found = []
+    found: list[str] = []
     negated_depth = 0
     for before, word, pattern in zip(["", *tests], tests, tests[1:], strict=False):
         is_negated = negated_depth or before in ("!", "-not")
