@@ -26,12 +26,14 @@ COMMANDS = [
     "tools calls.jsonl",
     "fmt",
     "check",
+    "check --sarif",
     "keygen -o key",
     "sign --key key",
     "verify",
     "inspect",
     "replay calls.jsonl",
     "replay calls.jsonl --html report.html",
+    "replay calls.jsonl --markdown",
     "stats calls.jsonl",
     "compile calls.jsonl",
     "never shutdown --traces calls.jsonl",
@@ -40,11 +42,16 @@ COMMANDS = [
     "sign --key key",
     "revoke r0 --why unneeded --key key",
     "rollback 2 --why needed --key key",
-    "hook install claude",
+    "purge Ticket --why leaked --key key",
+    "trust list",
+    "serve",
+    "hook install claude --record calls.jsonl",
     "hook claude",
     "init",
     "test ls",
     "doctor",
+    "propose reboot",
+    "review --json",
 ]
 API_CALLS = {
     "Gate.from_source": "scarc.Gate.from_source(open('scars/team.scar').read())",
@@ -67,7 +74,7 @@ def rule_lines(count: int, rng: random.Random) -> Iterator[str]:
                 f'pay, account == "a{number % 50}", amount > {rng.randrange(100, 10_000)}',
             ]
         )
-        yield f'Constraint r{number} {{ block ({block}) reason "Reason {number}." }}\n'
+        yield f'Constraint r{number} {{ block ({block}) reason "Ticket {number}." }}\n'
 
 
 def call_lines(count: int, rng: random.Random) -> Iterator[str]:

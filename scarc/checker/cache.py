@@ -27,35 +27,35 @@ class Recheck:
     """Checks a declaration again only if it, a let that it uses, or its tools have changed."""
 
     def __init__(
-        self, memory: CheckCache, catalog: Catalog, run_examples: bool, most_again: int
+        self, cache: CheckCache, catalog: Catalog, run_examples: bool, most_again: int
     ) -> None:
-        self._memory = memory
+        self._cache = cache
         self._left = most_again
-        self._outdated, memory.outdated = memory.outdated, set()
-        self._lets = memory.lets
-        self._rules = memory.rules if memory.run_examples == run_examples else {}
-        self._are_tools_same = catalog.says_the_same_as(memory.catalog)
+        self._outdated, cache.outdated = cache.outdated, set()
+        self._lets = cache.lets
+        self._rules = cache.rules if cache.run_examples == run_examples else {}
+        self._are_tools_same = catalog.says_the_same_as(cache.catalog)
         # The standard rules fit many hosts' tools, whatever this library declares.
         self._for_standard = Catalog(aliases=catalog.aliases, has_types=False)
-        memory.lets, memory.rules = {}, {}
-        memory.catalog, memory.run_examples = catalog, run_examples
+        cache.lets, cache.rules = {}, {}
+        cache.catalog, cache.run_examples = catalog, run_examples
 
     def let(self, node: tree.Let, lets: Mapping[str, Binding], is_standard: bool) -> CheckedLet:
-        catalog = self._for_standard if is_standard else self._memory.catalog
+        catalog = self._for_standard if is_standard else self._cache.catalog
         checked = self._lets.get(node)
         if checked is None or not self._still_holds(checked, lets, catalog):
             checked = check_let(node, lets, catalog)
-        self._memory.lets[node] = checked
+        self._cache.lets[node] = checked
         return checked
 
     def rule(
         self, node: tree.Constraint, lets: Mapping[str, Binding], is_standard: bool
     ) -> CheckedRule:
-        memory, checked = self._memory, self._rules.get(node)
+        cache, checked = self._cache, self._rules.get(node)
         if checked and self._are_tools_same and not checked.used and node not in self._outdated:
-            memory.rules[node] = checked  # as for most rules at each keystroke
+            cache.rules[node] = checked  # as for most rules at each keystroke
             return checked
-        catalog = self._for_standard if is_standard else memory.catalog
+        catalog = self._for_standard if is_standard else cache.catalog
         is_outdated = checked is not None and (
             node in self._outdated or not self._still_holds(checked, lets, catalog)
         )
@@ -63,11 +63,11 @@ class Recheck:
             self._left -= 1
             checked = None
         elif is_outdated:
-            memory.outdated.add(node)
+            cache.outdated.add(node)
         if checked is None:
-            run_examples = memory.run_examples and not is_standard
+            run_examples = cache.run_examples and not is_standard
             checked = check_rule(node, lets, catalog, run_examples=run_examples)
-        memory.rules[node] = checked
+        cache.rules[node] = checked
         return checked
 
     def _still_holds(

@@ -2,11 +2,10 @@ from pathlib import Path
 
 import click
 
-from scarc.cli.calls import call_of
+from scarc.cli.calls import call_argument, call_of, tool_option
 from scarc.cli.learning import mode_option, output_option, show_learned
 from scarc.cli.options import PATH, json_option
 from scarc.cli.output import say
-from scarc.errors import InputError
 from scarc.integrations.hooks.installed import recorded_files
 from scarc.learner.settings import Settings
 from scarc.project.never import never
@@ -14,8 +13,8 @@ from scarc.rules.model import Mode
 
 
 @click.command()
-@click.argument("call", metavar="COMMAND")
-@click.option("--tool", help="COMMAND is then this tool's arguments, as a JSON object.")
+@call_argument
+@tool_option
 @click.option(
     "--traces",
     type=PATH,
@@ -28,7 +27,7 @@ from scarc.rules.model import Mode
 @mode_option
 @json_option
 def command(
-    call: str,
+    text: str,
     tool: str | None,
     traces: tuple[Path, ...],
     why: str,
@@ -42,10 +41,7 @@ def command(
     COMMAND is a shell command, in quotes. It is only read, never run. Exits 1 if every rule
     against it would block a recorded success.
     """
-    if not call.strip():
-        raise InputError("COMMAND is empty")
-    records = list(traces) or recorded_files()
-    forbidden = call if tool is None else call_of(tool, call)
+    forbidden, records = call_of(text, tool), list(traces) or recorded_files()
     learned, read = never(forbidden, records, file, Settings(mode=mode), why=why, instead=instead)
     if learned.rules and not records:
         say("No successes are on record, so the rule rests on this call alone; see --traces.")

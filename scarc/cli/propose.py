@@ -3,7 +3,7 @@ from contextlib import chdir
 
 import click
 
-from scarc.cli.calls import call_of
+from scarc.cli.calls import call_argument, call_of, tool_option
 from scarc.cli.output import show
 from scarc.errors import InputError
 from scarc.integrations.hooks.installed import options_here
@@ -13,19 +13,17 @@ from scarc.lessons.store import Store
 
 
 @click.command()
-@click.argument("call", metavar="COMMAND")
-@click.option("--tool", help="COMMAND is then this tool's arguments, as a JSON object.")
+@call_argument
+@tool_option
 @click.option("--why", default="", help="The user's reason. What it names guides the search.")
 @click.option("--instead", default="", help="What to do in its place.")
-def command(call: str, tool: str | None, why: str, instead: str) -> None:
+def command(text: str, tool: str | None, why: str, instead: str) -> None:
     """Suggest a rule against one call. An agent may run this.
 
     COMMAND is a shell command, in quotes. It is only read, never run. The rule blocks nothing
     until the user accepts it in `scarc review`. Exits 1 if no rule can be made.
     """
-    if not call.strip():
-        raise InputError("COMMAND is empty")
-    forbidden = call if tool is None else call_of(tool, call)
+    forbidden = call_of(text, tool)
     options = options_here()
     store, files = Store(options.state.folder), options.record_files()
     try:

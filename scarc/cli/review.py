@@ -43,11 +43,12 @@ def command(names: tuple[str, ...], choice: str | None, as_json: bool, key: Path
     if not as_json:
         say("Learning from any new failures…")
     try:
-        learn_now(options)
+        known = learn_now(options)
     except ScarcError as error:  # what was learned or proposed before can still be reviewed
         say(f"warning: nothing new was learned: {error}")
+        known = known_rules(options)
     store = Store(options.state.folder)
-    items = _named(waiting(store, options.record_files(), known_rules(options)), names)
+    items = _named(waiting(store, options.record_files(), known), names)
     if as_json:
         show_json([item.as_json() for item in items])
         return

@@ -3,10 +3,9 @@ import os
 
 import click
 
-from scarc.cli.calls import call_of
+from scarc.cli.calls import call_argument, call_of, tool_option
 from scarc.cli.options import context_option
 from scarc.cli.output import say, show
-from scarc.errors import InputError
 from scarc.integrations.hooks.cache import rules_for
 from scarc.integrations.hooks.event import Event
 from scarc.integrations.hooks.gate import gate_for
@@ -20,17 +19,16 @@ _SHOWN_FIELDS = ("program", "flags", "operands", "reads", "writes", "via")
 
 
 @click.command()
-@click.argument("call", metavar="COMMAND")
-@click.option("--tool", help="COMMAND is then this tool's arguments, as a JSON object.")
+@call_argument
+@tool_option
 @context_option
-def command(call: str, tool: str | None, context: dict[str, str]) -> None:
+def command(text: str, tool: str | None, context: dict[str, str]) -> None:
     """Show what this project's hook would say to a call, as the first of its session.
 
     COMMAND is a shell command, in quotes. It is only read, never run. Exits 1 if it is stopped.
     """
-    if not call.strip():
-        raise InputError("COMMAND is empty")
-    tool, args = ("Bash", {"command": call}) if tool is None else call_of(tool, call)[:2]
+    call = call_of(text, tool)
+    tool, args = ("Bash", {"command": call}) if isinstance(call, str) else call[:2]
     options = options_here()
     event = Event(json.dumps({"tool_name": tool, "tool_input": args, "cwd": os.getcwd()}).encode())
     request = event.request(options.context | context, options.bundles[0])

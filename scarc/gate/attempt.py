@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Attempt:
-    """As a context manager around the tool, it finishes as "ok" or with what was raised."""
+    """A call that has its verdict. A `with` block finishes it as "ok", or with what was raised."""
 
     __slots__ = ("_call", "_open", "_record", "verdict")
 

@@ -20,7 +20,7 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Download:
-    """`name` is the URL without its query, which may hold a token."""
+    """A bundle's URL and its copy. `name` is the URL without its query, which may hold a token."""
 
     def __init__(self, url: str, *, is_kept: bool) -> None:
         """With `is_kept` the file has a lasting place, by which a gate's memory knows it."""

@@ -22,7 +22,7 @@ SECONDS_FOR_A_FILE, SECONDS_FOR_A_URL = 1.0, 30.0
 
 
 class BundleSource:
-    """A URL is downloaded to a file of its own, which is then verified as any other."""
+    """A gate's bundle. One at a URL is downloaded to a file, and verified as any other."""
 
     def __init__(self, bundle: FilePath, trust: FilePath | None, *, remember: bool | None) -> None:
         """`remember` is as for `Gate.load`."""

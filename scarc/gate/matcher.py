@@ -47,7 +47,7 @@ _REMEMBERED_TOOLS = 10_000
 
 
 class Matcher:
-    """Safe across threads. A tool's index is built when a call first names that tool."""
+    """Rules and their index, which is built for a tool at its first call. Safe across threads."""
 
     def __init__(
         self, rules: Iterable[Rule], generation: int | None = None, digest: str = ""

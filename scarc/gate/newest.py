@@ -18,7 +18,7 @@ from scarc.trust.stored import digest_of, read_bytes, remembered_digest
 
 
 class Newest:
-    """`name` is the bundle's absolute path or its URL, and `file` is where its bytes are."""
+    """The copy kept for one bundle. `name` is its path or URL, and `file` has its bytes."""
 
     def __init__(self, name: str, file: str, trust: str) -> None:
         self._name, self._file, self._trust = name, file, trust

@@ -8,7 +8,7 @@ from scarc.rules.values import Advice
 
 
 class Verdict(NamedTuple):
-    """With `ask`, the call is blocked unless the host can ask a person and they agree."""
+    """Whether a call may run, and why. With `ask`, it is blocked unless a person agrees."""
 
     blocked: bool = False
     ask: bool = False

@@ -18,7 +18,7 @@ log = logging.getLogger("scarc")
 
 
 class Watcher:
-    """It ends with its gate, and starts again in a forked child, as a server's workers are."""
+    """A thread that ends with its gate, and starts again in a forked child, such as a worker."""
 
     def __init__(
         self, gate: Gate, seconds: float, on_fault: Callable[[ScarcError], object] | None

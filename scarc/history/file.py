@@ -23,7 +23,7 @@ _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
 
 class FileDatabase:
-    """Each transaction opens the file anew, so it may be deleted or replaced at any time."""
+    """An SQLite file. Each transaction opens it anew, so it may be replaced at any time."""
 
     is_parallel = False  # the file has one lock
 
@@ -38,7 +38,7 @@ class FileDatabase:
 
 
 class _Transaction:
-    """It holds the file's write lock from start to end, so nobody overtakes it."""
+    """A transaction that holds the file's write lock from start to end."""
 
     def __init__(self, database: FileDatabase, key: str) -> None:
         self._path, self._title, self._key = database.path, database.title, key

@@ -71,7 +71,7 @@ class RedisDatabase:
 
 
 class _Transaction:
-    """It takes no lock, which a killed process could keep. Each command checks the version."""
+    """A transaction that checks a version. A lock could be left behind by a killed process."""
 
     def __init__(self, database: RedisDatabase, key: str) -> None:
         self._send, self._key = database.send, key

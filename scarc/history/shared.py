@@ -104,7 +104,7 @@ class _Replica:
 
 
 class _Backlog:
-    """What this process still owes to a run."""
+    """The changes to a run that this process has not yet stored."""
 
     def __init__(self) -> None:
         self.changes: list[Change] = []
@@ -113,7 +113,7 @@ class _Backlog:
         # steps that it opened for a call whose caller was then told that nothing was added.
         self.unanswered: dict[bytes, tuple[int, list[int]]] = {}
 
-    def pay(self, run: Run, head: _Head) -> None:
+    def apply_to(self, run: Run, head: _Head) -> None:
         done = 0
         for token, (held, steps) in self.unanswered.items():
             if token in head.tokens:
@@ -126,7 +126,7 @@ class _Backlog:
 
 
 class SharedStore:
-    """A step reads a run's head and the fields that its rules ask for, and commits them as one."""
+    """Runs in a database. A step reads a head and the fields that rules need, and commits once."""
 
     is_shared = True
 
@@ -180,7 +180,7 @@ class SharedStore:
                 self._forget_backlog(name)
 
     def _lock_for(self, name: str) -> RLock:
-        if self._process != os.getpid():  # the parent pays its own backlogs
+        if self._process != os.getpid():  # the parent stores its own backlogs
             self._backlogs, self._waiting, self._is_retrying = {}, 0, False
             self._process = os.getpid()
         return _locks[hash(name) % len(_locks) if self._database.is_parallel else 0]
@@ -254,7 +254,7 @@ class SharedStore:
         run = StoredRun(fields, head.summary)
         before = run.steps, len(run.open)
         if backlog:
-            backlog.pay(run, head)
+            backlog.apply_to(run, head)
         steps = run.steps
         answer, events = decide(run)
         for event in events:

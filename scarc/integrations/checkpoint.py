@@ -21,7 +21,7 @@ _WARNING = "Warning from scarc, rule "
 
 
 class Checkpoint:
-    """A callable context is asked for each call. If it needs an argument, it gets `host`."""
+    """A gate and its context. A function is asked for each call, and may take `host`."""
 
     def __init__(self, gate: Gate, context: ContextOption = None) -> None:
         if not isinstance(gate, Gate):

@@ -88,25 +88,23 @@ class ScarcMiddleware(AgentMiddleware[Any, Any]):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Result]
     ) -> Result:
         def run(request: ToolCallRequest) -> Result:
-            return handler(passage.admit(request))
+            return handler(gated.admit(request))
 
-        with _Passage(self, request) as passage:
-            watched, review = passage.request, passage.review
-            passage.result = review.wrap_tool_call(watched, run) if review else run(watched)
-        return passage.result
+        with _GatedCall(self, request) as gated:
+            watched, review = gated.request, gated.review
+            gated.result = review.wrap_tool_call(watched, run) if review else run(watched)
+        return gated.result
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Result]]
     ) -> Result:
         def run(request: ToolCallRequest) -> Awaitable[Result]:
-            return handler(passage.admit(request))
+            return handler(gated.admit(request))
 
-        with _Passage(self, request) as passage:
-            watched, review = passage.request, passage.review
-            passage.result = await (
-                review.awrap_tool_call(watched, run) if review else run(watched)
-            )
-        return passage.result
+        with _GatedCall(self, request) as gated:
+            watched, review = gated.request, gated.review
+            gated.result = await (review.awrap_tool_call(watched, run) if review else run(watched))
+        return gated.result
 
 
 class _NodeMiddleware(ScarcMiddleware):
@@ -149,8 +147,8 @@ class _WatchedRequest(ToolCallRequest):
         return edited
 
 
-class _Passage:
-    """One call's way through the gate. Leaving it records the call, and answers a block."""
+class _GatedCall:
+    """One call, from its check to its result. Leaving it records the call, and answers a block."""
 
     result: Result
 
@@ -213,7 +211,7 @@ class _Passage:
             interrupt_mode="per_call",
         )
 
-    def __enter__(self) -> _Passage:
+    def __enter__(self) -> _GatedCall:
         self._place.__enter__()
         return self
 

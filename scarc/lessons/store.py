@@ -47,7 +47,7 @@ class Lessons:
 
 
 class Store:
-    """In a project's state folder."""
+    """The file of lessons, in a project's state folder."""
 
     def __init__(self, project_folder: str) -> None:
         self.folder = os.path.join(project_folder, "lessons")

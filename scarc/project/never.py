@@ -80,8 +80,11 @@ def _other_scripts(
 ) -> Iterator[Call]:
     """Every host's scripts as one tool's, but for those that run the forbidden command itself."""
     forbidden = _commands_in(command)
+    programs = [words[0].lower() for words in forbidden if words[0].isalnum()]
 
     def runs_it(script: Json) -> bool:
+        if not all(map(str(script).lower().__contains__, programs)):  # most need no parsing
+            return False
         ran = _commands_in(script)
         return all(any(_is_run_of(one, words, also_longer) for one in ran) for words in forbidden)
 
@@ -108,7 +111,7 @@ def _commands_in(script: Json) -> list[list[str]]:
 
 def _words(program: Json, args: Json) -> list[str]:
     """Any of them may be undecided, and so may the list."""
-    return [repr(word) for word in (program, *(args if isinstance(args, list) else [args]))]
+    return [str(word) for word in (program, *(args if isinstance(args, list) else [args]))]
 
 
 def _reworded(group: Group, why: str, instead: str, shell_tools: Rule | None) -> Group:

@@ -9,8 +9,8 @@ from itertools import islice
 from scarc.gate.literals import folded_literals
 from scarc.rules.model import Rule, constants_of, tests_in
 
-_MOST_CLUES = 300
-_MOST_HITS = 200  # of each clue
+_MOST_TERMS = 300
+_MOST_HITS = 200  # of each term
 
 
 def clipped(text: str, width: int) -> str:
@@ -23,13 +23,13 @@ def excerpt(text: str, width: int, rule: Rule | None) -> str:
         return clipped(text, width)
     lowered = text.lower()  # a pattern that ignores case is many times slower
     found = [
-        [hit.start() for hit in islice(clue.finditer(lowered), _MOST_HITS)] for clue in _clues(rule)
+        [hit.start() for hit in islice(term.finditer(lowered), _MOST_HITS)] for term in _terms(rule)
     ]
-    hits = sorted((place, clue) for clue, places in enumerate(found) for place in places)
+    hits = sorted((place, term) for term, places in enumerate(found) for place in places)
     inside: Counter[int] = Counter()
     start = last = 0
     best = score = 0
-    for place, clue in hits:
+    for place, term in hits:
         while last < len(hits) and hits[last][0] <= place + width // 2:
             entering = hits[last][1]
             score += 0 if inside[entering] else _MOST_HITS // len(found[entering])
@@ -37,15 +37,15 @@ def excerpt(text: str, width: int, rule: Rule | None) -> str:
             last += 1
         if score > best:
             best, start = score, max(min(place - width // 4, len(text) - width + 1), 0)
-        inside[clue] -= 1
-        score -= 0 if inside[clue] else _MOST_HITS // len(found[clue])
+        inside[term] -= 1
+        score -= 0 if inside[term] else _MOST_HITS // len(found[term])
     return clipped(("…" if start else "") + text[start : start + width + 1], width)
 
 
 @lru_cache(maxsize=64)
-def _clues(rule: Rule) -> list[re.Pattern[str]]:
+def _terms(rule: Rule) -> list[re.Pattern[str]]:
     words = dict.fromkeys(word.lower() for word in _words(rule) if len(word) > 1)
-    return [re.compile(re.escape(word)) for word in islice(words, _MOST_CLUES)]
+    return [re.compile(re.escape(word)) for word in islice(words, _MOST_TERMS)]
 
 
 def _words(rule: Rule) -> Iterator[str]:

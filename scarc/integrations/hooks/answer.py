@@ -32,7 +32,7 @@ _ALLOW_HINT = "For the user: `scarc allow`, in your own terminal, lets this call
 
 
 class Hook:
-    """Each way out ends the process at once: a tool is waiting, and nothing needs tidying up."""
+    """The process that answers one event. It exits as soon as it has, since a tool is waiting."""
 
     def __init__(self, host: Host) -> None:
         self._installed_for = self._host = host

@@ -36,7 +36,7 @@ class ToolRules:
 
 
 def rules_for(host: str, tool: str, options: Options) -> ToolRules:
-    """The files are read and hashed every time, so a change to any takes effect at once."""
+    """The tool's rules. Their files are hashed every time, so a change takes effect at once."""
     names = host == "codex", tool, options.bundles[1:], options.found_bundle
     # A reinstall from a git URL changes the code and may keep the version.
     code = __version__, sys.hexversion, os.stat(__file__).st_mtime_ns, os.stat(_MATCHER).st_mtime_ns
@@ -123,7 +123,7 @@ def _verified(host: str, tool: str, options: Options) -> tuple[list[str | None],
 
 
 def _seal(origin: str, stored: bytes) -> bytes:
-    """It fits neither a damaged file, nor one that was made from anything else."""
+    """A digest that fits neither a damaged file, nor one that was made from anything else."""
     return digest_of(origin.encode() + stored).encode()
 
 

@@ -28,7 +28,7 @@ from scarc.trust.locations import state_folder
 
 
 class Finding(NamedTuple):
-    """It is a fault if it has a `repair`."""
+    """The result of one check, which is a fault if it has a `repair`."""
 
     text: str
     repair: str = ""

@@ -91,7 +91,7 @@ class _Claude(Host):
 
 
 class _Codex(Host):
-    """It takes "ask" for a faulty answer, and runs the call."""
+    """Codex, which takes "ask" for a faulty answer, and runs the call."""
 
     name, title = "codex", "Codex"
     settings = ".codex/hooks.json"
@@ -133,7 +133,7 @@ class _Copilot(Host):
 
 
 class _Cursor(Host):
-    """It may run a call without putting a hook's "ask" to anyone."""
+    """Cursor, which may run a call without putting a hook's "ask" to anyone."""
 
     name, title = "cursor", "Cursor"
     settings = ".cursor/hooks.json"
@@ -164,7 +164,7 @@ class _Cursor(Host):
 
 
 class _Gemini(Host):
-    """Its "ask" is undocumented, and overrides a denial in the user's own policies."""
+    """Gemini CLI, whose "ask" is undocumented, and overrides a denial in the user's policies."""
 
     name, title = "gemini", "Gemini CLI"
     settings = ".gemini/settings.json"

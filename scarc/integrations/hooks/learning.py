@@ -30,8 +30,11 @@ def start_learning(options: Options) -> None:
         Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
 
 
-def learn_now(options: Options) -> None:
-    """After any learning that is under way. What stops it is kept for `learning_fault`."""
+def learn_now(options: Options) -> list[Rule]:
+    """Learns after any learning that is under way, and gives the `known_rules` that it went by.
+
+    What stops it is kept for `learning_fault`.
+    """
     from pathlib import Path
 
     store = Store(options.state.folder)
@@ -41,12 +44,13 @@ def learn_now(options: Options) -> None:
         try:
             from scarc.lessons.learning import refresh
 
-            refresh(store, options.record_files(), known_rules(options))
+            refresh(store, options.record_files(), known := known_rules(options))
         except Exception as error:
             why = str(error) if isinstance(error, ScarcError | OSError) else repr(error)
             fault.write_text(why, errors="replace")
             raise
         fault.unlink()
+    return known
 
 
 def learning_fault(store: Store) -> str:

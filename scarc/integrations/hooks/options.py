@@ -25,7 +25,7 @@ RECORD_ON, RECORD_OFF = "on", "off"  # what `--record` takes besides a file
 
 
 class Options:
-    """Read without click, whose import takes longer than all the rest of a hook."""
+    """A hook's command line, read without click, which takes longer to load than a hook to run."""
 
     state: ProjectState  # this and the next two are known after `locate`
     bundles: list[str]  # the project's comes first

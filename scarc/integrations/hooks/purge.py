@@ -19,7 +19,7 @@ def purge_state(bundle: Path, eraser: Eraser) -> list[str]:
         calls = [*folder.glob("record/*"), folder / "blocked", folder / "allowed.jsonl"]
         changed += purge_project(store, map(str, [*calls, fault_path(store)]), eraser)
     stem = Path(history_stem(str(bundle)))
-    for file in stem.parent.glob(f"{stem.name}.*"):
+    for file in [*stem.parent.glob(f"{stem.name}.*"), *stem.parent.glob(f"{stem.name}.unsent/*")]:
         # A changed value would change what rules find, so the runs go whole.
         if file.is_file() and eraser.finds(file.read_bytes().decode(errors="replace")):
             file.unlink()

@@ -31,7 +31,7 @@ _MADE_UP = "scarc:"  # begins the id of a call to which the host gave none
 
 
 class Session:
-    """Only a hook whose tool some rule on the run names loads this."""
+    """A session's run. Only a hook whose tool some rule on the run names loads this."""
 
     def __init__(self, host: str, options: Options) -> None:
         self._host, self._options = host, options

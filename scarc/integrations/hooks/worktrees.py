@@ -17,7 +17,7 @@ _HEADING = "#!/bin/sh\n# Written by scarc: gives each new worktree the main chec
 
 
 def exclude(state: ProjectState, file: Path) -> None:
-    """Committed, it would block every call on another machine, and vanish on an older branch."""
+    """Keeps a file out of git. Committed, it would block every call on another machine."""
     if not state.git_folder:
         return
     name = _git("ls-files", "--others", "--exclude-standard", "--full-name", "-z", "--", str(file))
@@ -69,7 +69,7 @@ def protect_future(state: ProjectState) -> Path | None:
 
 
 def post_checkout_line() -> str:
-    """A new worktree's previous HEAD is all zeros. A failure must not fail the checkout."""
+    """The line for git's hook. It acts in a new worktree, whose previous HEAD is all zeros."""
     folder = shlex.quote(f"./{_git('rev-parse', '--show-prefix')}")
     command = shlex.join([*program(), "hook", "worktrees"])
     return f'case "$1" in *[!0]*) ;; *) (cd {folder} && {command}) || true ;; esac'

@@ -28,7 +28,7 @@ _UNKNOWN: tuple[Params, float] = ({}, -math.inf)
 
 
 class Catalogue:
-    """Filled from the lists that pass by. A client need not ask for one, so this can ask too."""
+    """A server's tools, from the lists that pass by. A client need not ask, so this can too."""
 
     def __init__(self) -> None:
         self._tools: dict[str, tuple[Params, float]] = {}  # each with the time that it goes stale

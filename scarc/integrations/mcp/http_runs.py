@@ -18,7 +18,7 @@ _RUN_HEADER = "scarc-run"
 
 
 class HttpRuns:
-    """Never the connection, nor the request: a client that has several would slip past each cap."""
+    """Names runs. Never by connection or request, since a client could then slip past each cap."""
 
     def __init__(self, gate: Gate) -> None:
         self._gate = gate

@@ -9,7 +9,7 @@ _MAX_OPEN = 10_000
 
 
 class Tasks:
-    """Such a call is on record as unknown. Its run gets the outcome when that passes by."""
+    """The open tasks. Each is on record as unknown, and its run gets the outcome later."""
 
     def __init__(self, gate: Gate) -> None:
         self._gate = gate

@@ -36,7 +36,7 @@ def gated_computer(tool: ComputerTool[Any], gate: ToolGate) -> ComputerTool[Any]
 
 @AsyncComputer.register
 class _Driver:
-    """A blocked action raises Blocked and ends the run: the model can get only a screenshot."""
+    """A gated driver. A block raises and ends the run, as the model can get only a screenshot."""
 
     def __init__(self, driver: object, gate: ToolGate, ctx: RunContextWrapper[Any]) -> None:
         self._driver, self._gate, self._ctx = driver, gate, ctx

@@ -60,8 +60,8 @@ def gated_function(tool: FunctionTool, gate: ToolGate) -> FunctionTool:
 
 
 @dataclass(slots=True)
-class _Passage:
-    """One call on its way from the guardrail to the tool."""
+class _CallState:
+    """What a call's guardrail leaves for its invocation."""
 
     args: Json
     place: Place
@@ -93,14 +93,14 @@ class _Calls:
     def arguments(self, text: str) -> Json:
         return from_text(text, self._tool.params_json_schema, self._model)
 
-    def _passage(self, ctx: ToolContext[Any], text: str) -> _Passage:
+    def _state(self, ctx: ToolContext[Any], text: str) -> _CallState:
         """One for the guardrail and the invocation, which get the same context."""
-        passages: dict[object, _Passage] = vars(ctx).setdefault("_scarc_passages", {})
-        if (key := (self, text)) not in passages:
-            passages[key] = _Passage(
+        states: dict[object, _CallState] = vars(ctx).setdefault("_scarc_states", {})
+        if (key := (self, text)) not in states:
+            states[key] = _CallState(
                 self.arguments(text), self._gate.place_of(ctx, ctx.tool_call_id)
             )
-        return passages[key]
+        return states[key]
 
     async def own_policy(self, ctx: RunContextWrapper[Any], params: Json, call_id: str) -> bool:
         found = await evaluate_function_tool_approval(self._tool, ctx, json.dumps(params), call_id)
@@ -109,26 +109,26 @@ class _Calls:
     def guard(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
         """A call that passes may yet be rejected unseen, so it joins a run only when invoked."""
         ctx, gate = data.context, self._gate
-        passage = self._passage(ctx, ctx.tool_arguments)
-        if gate.reads_runs and not _is_banned(gate.preview(ctx, passage.args, passage.place)):
+        state = self._state(ctx, ctx.tool_arguments)
+        if gate.reads_runs and not _is_banned(gate.preview(ctx, state.args, state.place)):
             return ToolGuardrailFunctionOutput.allow()
-        attempt = passage.attempt = gate.begin(ctx, passage.args, passage.place)
+        attempt = state.attempt = gate.begin(ctx, state.args, state.place)
         if _is_banned(attempt):
             return ToolGuardrailFunctionOutput.reject_content(turn_away(attempt), attempt.verdict)
         return ToolGuardrailFunctionOutput.allow()
 
     def watch(self, invoke: Invoke) -> Invoke:
         async def watched(ctx: ToolContext[Any], text: str) -> Any:
-            passage = self._passage(ctx, text)
-            attempt = passage.attempt or self._gate.begin(ctx, passage.args, passage.place)
-            passage.attempt = None
+            state = self._state(ctx, text)
+            attempt = state.attempt or self._gate.begin(ctx, state.args, state.place)
+            state.attempt = None
             if self._gate.stops(attempt, ctx, ctx.tool_call_id):
                 return turn_away(attempt)
             shown = functools.partial(current_invocation(ctx).as_shown, ctx.tool_call_id)
             try:
                 if self._origin is ToolOriginType.MCP:
                     return shown(await _call_mcp(invoke, ctx, text, attempt))
-                with passage.place:
+                with state.place:
                     result = await invoke(ctx, text)
             except BaseException as error:
                 attempt.fail(error)

@@ -30,7 +30,7 @@ _FRAMES_TO_THE_RUNNER = 12
 
 
 class Invocation:
-    """With no state, as where a program invokes a tool itself, there is no run."""
+    """A conversation. With no state, as where a program invokes a tool itself, it has no run."""
 
     def __init__(self, state: RunState[Any] | None = None, session: object = None) -> None:
         self.input: Sequence[Any] = ()
@@ -109,7 +109,7 @@ class Invocation:
 
 
 class _RealtimeSession(Invocation):
-    """It is one run. It keeps no items, so a warning goes with the result itself."""
+    """A session, which is one run. It keeps no items, so a warning goes with the result itself."""
 
     def __init__(self) -> None:
         super().__init__()

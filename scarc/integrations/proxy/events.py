@@ -8,7 +8,7 @@ import httpx2
 
 
 class Event(NamedTuple):
-    """`lines` are those of a server-sent event that hold no data, and None for a plain body."""
+    """A server-sent event with its other `lines`, or a plain body, for which they are None."""
 
     data: bytes | None
     lines: list[bytes] | None = None

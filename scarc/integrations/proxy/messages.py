@@ -33,7 +33,7 @@ class Delivery(Enum):
 
 
 class Message(NamedTuple):
-    """`data` is one line. Unless `whole`, `fields` lacks a part that could not be read."""
+    """A message's line and its `fields`, which lack an unreadable part unless `whole`."""
 
     data: bytes
     fields: Params

@@ -34,7 +34,7 @@ class Server(NamedTuple):
 
 
 class Relay:
-    """All calls are in `run`, if one is given."""
+    """The link between a client and a server. All calls are in `run`, if one is given."""
 
     def __init__(
         self, screen: Screen, catalogue: Catalogue, to_client: Send, server: Server, run: str

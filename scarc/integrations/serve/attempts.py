@@ -18,7 +18,7 @@ class _Open(NamedTuple):
 
 
 class Attempts:
-    """Each has a name that no other server gives. Past a limit, the oldest end as "unknown"."""
+    """Open calls, by names that no other server gives. Past a limit, the oldest end as unknown."""
 
     def __init__(self) -> None:
         self.server = secrets.token_hex(8)

@@ -18,7 +18,7 @@ _STATUSES: dict[str, Status] = {status: status for status in get_args(Status)}
 
 
 class Methods:
-    """For one thread. `context` outweighs a caller's own."""
+    """The methods of one gate, for one thread. `context` outweighs a caller's own."""
 
     def __init__(self, gate: Gate, context: Context | None = None) -> None:
         self._gate, self._context = gate, context

@@ -19,6 +19,7 @@ from scarc.integrations.hooks.installed import options_here
 from scarc.integrations.hooks.old_logs import old_logs, take
 from scarc.integrations.hooks.session_start import note_and_notice
 from scarc.integrations.hooks.state import ProjectState, history_stem
+from scarc.integrations.hooks.unsent import Unsent
 from scarc.lessons import record
 from scarc.lessons.store import Store
 from scarc.rules.call import Call
@@ -202,6 +203,7 @@ def test_purge_cleans_lessons_and_the_record(learned, scarc):
     rule = "Constraint c { block (t, earlier(t)[.args.x == arg(x)] exists) }"
     gate = Gate.from_source(rule, history=history_stem("scars.bundle") + ".db")
     gate.begin("t", {"x": "no-stat"}, run="r").finish("ok")
+    Unsent(history_stem("scars.bundle") + ".unsent").keep(b'{"tool_input": {"x": "no-stat"}}')
     scarc("purge", "no-stat", "--why", "Leaked.", "--key", key_path("admin"))
     listed(scarc)
     files = [one for one in Path(state_folder()).rglob("*") if one.is_file()]
