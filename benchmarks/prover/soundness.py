@@ -4,10 +4,11 @@ import random
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from unittest.mock import patch
 
 from benchmarks.report import sizes, table
-from scarc.prover.implication import implication
+from scarc.prover.budget import SECONDS
+from scarc.prover.implication import Prover
+from scarc.rules import evaluator
 from scarc.rules.call import Request
 from scarc.rules.model import Rule
 from tests import random_history
@@ -37,8 +38,12 @@ def blocked_calls(rng: random.Random, rule: Rule, others: list[Rule]) -> list[Re
 
 
 def blocked_in_runs(rng: random.Random, rule: Rule, others: list[Rule]) -> list[Request]:
-    calls = (random_history.random_call(rng) for _ in range(RUNS_PER_PROOF))
-    return [call for call in calls if blocks(rule, call)]
+    """The plain model is slow on runs, so the evaluator picks a few, and any against the proof."""
+    runs = (random_history.random_call(rng) for _ in range(RUNS_PER_PROOF))
+    calls = [call for call in runs if evaluator.blocks(rule, call)]
+    first, rest = calls[:CALLS_PER_PROOF], calls[CALLS_PER_PROOF:]
+    against = [call for call in rest if not any(evaluator.blocks(one, call) for one in others)]
+    return [call for call in (*first, *against) if blocks(rule, call)]
 
 
 def trial(seed: int) -> Counter[str]:
@@ -55,23 +60,25 @@ def trial_with_a_past(seed: int) -> Counter[str]:
     rng = random.Random(seed)
     rule = random_history.random_rule(rng)
     others = [edited(rng, rule.condition) for _ in range(rng.choice([1, 1, 1, 2]))]
-    with patch("scarc.prover.implication.SECONDS", SECONDS_WITH_A_PAST):
-        return judged(rng, rule, [rule._replace(condition=one) for one in others], blocked_in_runs)
+    edits = [rule._replace(condition=one) for one in others]
+    return judged(rng, rule, edits, blocked_in_runs, SECONDS_WITH_A_PAST)
 
 
-def judged(rng: random.Random, rule: Rule, others: list[Rule], find: Finder) -> Counter[str]:
+def judged(
+    rng: random.Random, rule: Rule, others: list[Rule], find: Finder, seconds: float = SECONDS
+) -> Counter[str]:
     if rng.random() < 0.5:
         rule, others[0] = others[0], rule
-    answer = implication(rule, others)
+    answer = Prover(others).implication(rule, seconds=seconds)
     found = Counter[str]([answer.status])
     if call := answer.call:
         found["wrong"] += not blocks(rule, call) or any(blocks(other, call) for other in others)
     if answer.proved:
-        calls = find(rng, rule, others)
+        calls = find(rng, rule, list(answer.by))
         if calls:
             found["tried"] += 1
         else:
-            alone = implication(rule, [])
+            alone = Prover(()).implication(rule, seconds=seconds)
             calls = [alone.call] if alone.call and blocks(rule, alone.call) else []
             found["witness only" if calls else "never blocks" if alone.proved else "untried"] += 1
         found["blocked"] = len(calls)

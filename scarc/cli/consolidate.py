@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import click
@@ -54,6 +55,7 @@ def command(
     RULES is .scar files or folders, by default scars/. Comments, lets, reasons and examples are
     kept.
     """
+    gc.set_threshold(50_000)  # at the usual 700, a fifth of the time goes on looking for cycles
     is_printed = output == Path("-")
     evidence = None
     if traces:

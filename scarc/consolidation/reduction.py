@@ -106,7 +106,7 @@ def _drop_if_covered(entry: Member, prover: Prover, entry_of: Callable[[Rule], M
     if entry.witness and prover.first_blocker(entry.witness, counts) is None:
         return
     answer = prover.implication(rule, counts)
-    if set_aside_if_contradictory(entry, answer.call):
+    if set_aside_if_contradictory(entry, answer.call or prover.latest_call):
         return
     entry.witness = answer.call
     note = "the prover could not tell whether others cover it" * (answer.status == "unknown")

@@ -91,7 +91,7 @@ def _finding(declared: DeclaredRule, prover: Prover, left_out: set[int]) -> Diag
         )
 
     answer = prover.implication(rule, counts)
-    if never_blocks(rule, answer.call):
+    if never_blocks(rule, answer.call or prover.latest_call):
         is_dead = implication(rule, ()).proved
         what = "can never block a call" if is_dead else "blocks only calls that it cannot read"
         advice = "its tests contradict each other; to ask for two elements of a list, use `[*]`"

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from scarc.checker.library import load_library
 from scarc.library.sources import is_bundle, rules_in
+from scarc.prover.budget import SECONDS, Budget
 from scarc.prover.examples import call_json, tidied
 from scarc.prover.implication import Answer, Prover
 from scarc.rules.call import Request
@@ -18,6 +19,9 @@ from scarc.rules.values import Json
 
 Relation: TypeAlias = Literal["equivalent", "wider", "narrower", "incomparable", "unknown"]
 Examples: TypeAlias = Mapping[Rule, Sequence[Request]]
+
+_SECONDS_FOR_ONE_MORE = 1.0  # example, once one has shown that the libraries differ in that way
+_SHARE_FOR_A_BETTER_EXAMPLE = 0.2
 
 
 class Change(NamedTuple):
@@ -92,8 +96,11 @@ def compare(
     """Asking is weaker than blocking. A rule's own `examples` are shown where they will do."""
     old, new = list(old), list(new)
     before, after = ([rule for rule in rules if rule.enforced] for rules in (old, new))
-    gained, unsettled_new = _beyond(after, before, examples or {})
-    lost, unsettled_old = _beyond(before, after, examples or {})
+    added, removed = _changed(after, before), _changed(before, after)
+    budget = Budget(len(added) + len(removed))
+    # What may no longer be blocked matters most, and so has the first call on the time.
+    lost, unsettled_old = _beyond(removed, after, examples or {}, budget)
+    gained, unsettled_new = _beyond(added, before, examples or {}, budget)
     shadows = _only_in("shadow", new, old), _only_in("shadow", old, new)
     warnings = _only_in("warn", new, old), _only_in("warn", old, new)
     return Comparison(gained, lost, unsettled_new, unsettled_old, *shadows, *warnings)
@@ -104,35 +111,40 @@ def _only_in(mode: Mode, rules: list[Rule], others: list[Rule]) -> list[Rule]:
     return [rule for rule in rules if rule.mode == mode and rule_id(rule) not in same]
 
 
-def uncovered(
-    rules: Iterable[Rule], prover: Prover, examples: Examples | None = None
-) -> Iterator[tuple[Rule, Answer]]:
+def uncovered(rules: Iterable[Rule], prover: Prover) -> Iterator[tuple[Rule, Answer]]:
     """The rules not proved to be covered by the prover's, in as strong a mode."""
-    unchanged = set(prover.rules)
+    for rule in _changed(rules, prover.rules):
+        if not (answer := _answer(rule, prover, (), SECONDS)).proved:
+            yield rule, answer
+
+
+def _changed(rules: Iterable[Rule], others: Sequence[Rule]) -> list[Rule]:
+    """Those that are not among the others, in as strong a mode."""
+    unchanged = set(others)
     changed = [rule for rule in rules if rule not in unchanged]
     # A bundle holds a rule's tests in another order than its source does.
-    same = {(rule_id(other), other.mode) for other in prover.rules} if changed else set()
-    for rule in changed:
-        if same.isdisjoint(product([rule_id(rule)], (rule.mode, "block"))):
-            answer = _answer(rule, prover, examples.get(rule, ()) if examples else ())
-            if not answer.proved:
-                yield rule, answer
+    same = {(rule_id(other), other.mode) for other in others} if changed else set()
+    return [r for r in changed if same.isdisjoint(product([rule_id(r)], (r.mode, "block")))]
 
 
 def _beyond(
-    rules: list[Rule], others: list[Rule], examples: Examples
+    rules: list[Rule], others: list[Rule], examples: Examples, budget: Budget
 ) -> tuple[list[Change], list[Rule]]:
-    prover = Prover(others)
-    changes, unsettled = [], []
-    for rule, answer in uncovered(rules, prover, examples):
-        if answer.call is None:
-            unsettled.append(rule)
-        else:
+    prover = Prover(others if rules else ())
+    changes: list[Change] = []
+    unsettled = []
+    for rule in rules:
+        seconds = budget.next_question()
+        seconds = min(seconds, _SECONDS_FOR_ONE_MORE) if changes else seconds
+        answer = _answer(rule, prover, examples.get(rule, ()), seconds)
+        if answer.call is not None:
             changes.append(Change(rule, answer.call, any(prover.blockers(answer.call))))
+        elif not answer.proved:
+            unsettled.append(rule)
     return changes, unsettled
 
 
-def _answer(rule: Rule, prover: Prover, examples: Sequence[Request]) -> Answer:
+def _answer(rule: Rule, prover: Prover, examples: Sequence[Request], seconds: float) -> Answer:
     def counts(other: Rule) -> bool:
         return is_as_strong(other.mode, rule.mode)
 
@@ -141,10 +153,13 @@ def _answer(rule: Rule, prover: Prover, examples: Sequence[Request]) -> Answer:
 
     if own := next(filter(differs, examples), None):
         return Answer("refuted", call=own)
-    answer = prover.implication(rule, counts)
+    if prover.is_plainly_covered(rule, counts):
+        return Answer("proved")
+    answer = prover.implication(rule, counts, seconds=seconds)
     if (call := answer.call) is None:
         return answer
     if not blocks(rule, call, decided=True):
-        call = prover.implication(rule, counts, decided=True).call or call
+        seconds *= _SHARE_FOR_A_BETTER_EXAMPLE
+        call = prover.implication(rule, counts, decided=True, seconds=seconds).call or call
     is_decided = blocks(rule, call, decided=True)
     return Answer("refuted", call=tidied(call, lambda one: differs(one, is_decided)))

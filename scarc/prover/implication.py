@@ -11,11 +11,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 from random import Random
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, cast
 
 from scarc.gate.matcher import Matcher
+from scarc.prover.budget import SECONDS
 from scarc.prover.lattice import options, slices
 from scarc.prover.proof.cells import Fact, TooHard
 from scarc.prover.proof.differences import beyond
@@ -24,6 +25,7 @@ from scarc.prover.proof.lists import Search
 from scarc.prover.proof.picks import narrowings
 from scarc.prover.proof.search import Case
 from scarc.prover.proof.subjects import is_plain_test
+from scarc.prover.proof.tool_lists import without_idle_tools
 from scarc.prover.witness.construction import call_in
 from scarc.prover.witness.grounding import Ground, Grounder
 from scarc.prover.witness.samples import samples
@@ -48,16 +50,18 @@ from scarc.rules.runs.view import ExampleRun
 
 Among: TypeAlias = Callable[[Rule], bool]
 
-SECONDS = 3.0  # of processor time, for one question
+_SECONDS_PER_PIECE = 0.01  # is added, where a long list is proved value by value
 
 _CASES = 12  # that are tried for a counterexample
 _GROUNDS = 40  # runs, and shapes of filtered lists
 _DOUBTS = 6
 _CALLS_PER_CASE = 24  # for the first, and fewer for each later one
 _RULES_BEFORE_SPLITTING = 8
+_JOINING = 4  # rules that join a question with a past at once
 _LOOKALIKES = 12
 _REMEMBERED = 3
 _FEW_TESTS = 4
+_MANY_TESTS = 40
 _FORMS = 16  # of each piece of an edited rule, that are tried before any proof
 _FIRST_GUESSES = 5  # for each form
 _DODGES = 16  # calls that are tried before a long rule joins the question
@@ -82,6 +86,21 @@ class Answer(NamedTuple):
 UNKNOWN = Answer("unknown")
 
 
+class _Terms(NamedTuple):
+    """What all the pieces of a question share. `deadline` is in the thread's processor time."""
+
+    among: Among
+    decided: bool
+    rng: Random | None
+    deadline: float
+    is_split: bool = False
+
+    def with_share(self, share: float) -> _Terms:
+        """With only this part of the time that is left."""
+        now = time.thread_time()
+        return self._replace(deadline=now + (self.deadline - now) * share)
+
+
 def implication(rule: Rule, others: Iterable[Rule]) -> Answer:
     """Modes and risks are not looked at: pass the rules that count."""
     return Prover(others).implication(rule)
@@ -92,20 +111,32 @@ def empty_listing(condition: Predicate) -> Subject | None:
     if all(map(is_simple, tests_in(condition))):
         return None
     with suppress(TooHard):
-        return next(_search_for(condition).empty_listings(condition), None)
+        return next(
+            _search_for(condition, time.thread_time() + SECONDS).empty_listings(condition), None
+        )
     return None
 
 
-def _search_for(condition: Predicate) -> Search:
-    return Search(run_lists_in(condition), samples, time.thread_time() + SECONDS)
+def _search_for(condition: Predicate, deadline: float) -> Search:
+    return Search(run_lists_in(condition), samples, deadline)
 
 
-def _is_long(rule: Rule) -> bool:
+def _is_long(rule: Rule, most_tests: int = _FEW_TESTS) -> bool:
     """Each `a | b` multiplies a rule's tests, and a pattern holds alternatives of its own."""
-    tests = [*islice(tests_in(rule.condition), _FEW_TESTS + 1)]
-    return max(len(tests), len(rule.tool_patterns)) > _FEW_TESTS or any(
-        first_either(test) or (test.op == "matches" and "|" in str(test.operand)) for test in tests
+    tests = [*islice(tests_in(rule.condition), most_tests + 1)]
+    return (
+        len(tests) > most_tests
+        or len(rule.tool_patterns) > _FEW_TESTS
+        or any(
+            first_either(test) or (test.op == "matches" and "|" in str(test.operand))
+            for test in tests
+        )
     )
+
+
+def _is_worth_guessing(rule: Rule) -> bool:
+    """Whether many calls cost less than one question that has this rule. A run is slow to build."""
+    return _is_long(rule, _MANY_TESTS) and not run_lists_in(rule.condition)
 
 
 class Prover:
@@ -124,6 +155,7 @@ class Prover:
         self._matcher = Matcher(indexed)
         # A wide rule often covers a long run of others, all of which block the same calls.
         self._recent: deque[Rule] = deque(maxlen=_REMEMBERED)
+        self.latest_call: Request | None = None  # that was built, and that its rule blocks
 
     def blockers(self, call: Request) -> Iterator[Rule]:
         for rule, _ in self._matcher.matching(
@@ -139,17 +171,23 @@ class Prover:
         *,
         decided: bool = False,
         rng: Random | None = None,
+        seconds: float | None = None,
     ) -> Answer:
         """`among` says which rules count. With `decided`, calls that are only undecided do not.
 
-        With `rng`, a refutation is a different call each time.
+        With `rng`, a refutation is a different call each time. `seconds` replaces `SECONDS`.
         """
         among = among or (lambda _: True)
+        deadline = time.thread_time() + (SECONDS if seconds is None else seconds)
+        terms = _Terms(among, decided, rng, deadline)
         earlier = self._named.get(rule.name)
         if earlier is None or earlier is rule or not among(earlier) or not _is_long(rule):
-            return self._answer(rule, among, decided, rng)
+            return self._answer(without_idle_tools(rule), terms)
+        rule = without_idle_tools(rule)
         try:
-            pieces = beyond(rule, earlier, _search_for(rule.condition))
+            pieces = beyond(
+                rule, without_idle_tools(earlier), _search_for(rule.condition, deadline)
+            )
         except TooHard:
             return UNKNOWN
 
@@ -157,46 +195,59 @@ class Prover:
             is_new = blocks(rule, call, decided=decided) and not blocks(earlier, call)
             return is_new and self.first_blocker(call, among) is None
 
-        if call := next(filter(shows, self._first_guesses(pieces, among, rng)), None):
+        guesses = self._first_guesses(pieces, terms) if _is_worth_guessing(rule) else ()
+        if call := next(filter(shows, guesses), None):
             return Answer("refuted", call=call)
-        answer = self._in_pieces(pieces, among, decided, rng, earlier)
+        answer = self._in_pieces(pieces, terms, earlier)
         return UNKNOWN if answer.call and not shows(answer.call, decided) else answer
 
-    def _first_guesses(
-        self, pieces: list[Rule], among: Among, rng: Random | None
-    ) -> Iterator[Request]:
+    def _first_guesses(self, pieces: list[Rule], terms: _Terms) -> Iterator[Request]:
         """A few calls for each of many forms, since one form's cases tend to fail alike."""
-        deadline = time.thread_time() + SECONDS
+        terms, rng = terms.with_share(1 / 3)._replace(decided=True), terms.rng
         for _ in range(_FORMS):
-            for piece in pieces:
+            for piece in takewhile(lambda _: time.thread_time() < terms.deadline, pieces):
                 form = plainest(varied(piece, rng) if rng else piece, rng)
-                yield from _Question(self, form, among, True, rng).first_guesses(deadline)
+                yield from _Question(self, form, terms._replace(rng=rng)).first_guesses()
             rng = rng or Random(0)
 
-    def _answer(self, rule: Rule, among: Among, decided: bool, rng: Random | None) -> Answer:
-        question = _Question(self, rule, among, decided, rng)
+    def _answer(self, rule: Rule, terms: _Terms) -> Answer:
         try:
-            answer = question.answer()
+            answer = _Question(self, rule, terms).answer()
         except TooHard:
             return UNKNOWN
         if isinstance(answer, list):
-            return self._in_pieces(answer, among, decided, rng)
+            more = 0 if terms.is_split else _SECONDS_PER_PIECE * len(answer)
+            return self._in_pieces(
+                answer, terms._replace(deadline=terms.deadline + more, is_split=True)
+            )
         self._recent.extendleft([one for one in answer.by[:_REMEMBERED] if one not in self._recent])
         return answer
 
-    def _in_pieces(
-        self, pieces: list[Rule], among: Among, decided: bool, rng: Random | None, *known: Rule
-    ) -> Answer:
-        """`known` cover what the pieces leave out."""
+    def _in_pieces(self, pieces: list[Rule], terms: _Terms, *known: Rule) -> Answer:
+        """`known` cover what the pieces leave out. A hard piece leaves time for those after it."""
         by = {id(one): one for one in known}
         is_proved = True
         for piece in pieces:
-            answer = self._answer(piece, among, decided, rng)
+            if time.thread_time() > terms.deadline:
+                return UNKNOWN
+            answer = self._answer(piece, terms if piece is pieces[-1] else terms.with_share(2 / 3))
             if answer.refuted:
                 return answer
             is_proved = is_proved and answer.proved
             by.update((id(one), one) for one in answer.by)
         return Answer("proved", tuple(by.values())) if is_proved else UNKNOWN
+
+    def is_plainly_covered(self, rule: Rule, among: Among) -> bool:
+        """A quick proof from the tests as they are written, which most merged rules have."""
+
+        def has_cover(piece: Rule) -> bool:
+            near = islice(self.lookalikes(piece), _LOOKALIKES)
+            return any(among(other) and _plainly_covers(other, piece) for other in near)
+
+        if has_cover(rule):
+            return True
+        pieces = _pieces(rule)
+        return bool(pieces) and all(map(has_cover, pieces))
 
     def first_blocker(self, call: Request, among: Among) -> Rule | None:
         recent = (one for one in self._recent if among(one) and blocks(one, call))
@@ -204,7 +255,7 @@ class Prover:
 
     def lookalikes(self, rule: Rule) -> Iterator[Rule]:
         """Rules that share a test with this one, by its rarest tests first."""
-        groups = [self._by_test.get(test, []) for test in (*tests_in(rule.condition), None)]
+        groups = [self._by_test.get(test, []) for test in (*_single_tests(rule), None)]
         return (other for group in sorted(groups, key=len) for other in group)
 
     def sliced(self, rule: Rule) -> list[Rule]:
@@ -222,20 +273,19 @@ class Prover:
         """Under None are all the rules, the shortest first."""
         index: dict[Test | None, list[Rule]] = {}
         for rule in sorted(self.rules, key=lambda rule: sum(1 for _ in tests_in(rule.condition))):
-            for test in {*tests_in(rule.condition), None}:
+            for test in {*_single_tests(rule), None}:
                 index.setdefault(test, []).append(rule)
         return index
 
 
 class _Question:
-    def __init__(
-        self, prover: Prover, rule: Rule, among: Among, decided: bool, rng: Random | None
-    ) -> None:
-        self._prover, self._rule, self._among = prover, rule, among
-        self._decided, self._rng = decided, rng
+    def __init__(self, prover: Prover, rule: Rule, terms: _Terms) -> None:
+        self._prover, self._rule, self._among = prover, rule, terms.among
+        self._decided, self._rng = terms.decided, terms.rng
         self._is_possible = False  # whether the latest attempt met a case
-        self._goal = Wish(blocked_calls(rule), decided)
-        self._search = _search_for(rule.condition)
+        self._has_past = bool(run_lists_in(rule.condition))
+        self._goal = Wish(blocked_calls(rule), terms.decided)
+        self._search = _search_for(rule.condition, terms.deadline)
         self._avoided: list[tuple[Rule, list[Wish]]] = []
 
     def answer(self) -> Answer | list[Rule]:
@@ -243,12 +293,13 @@ class _Question:
         has_tried_lookalikes = False
         while True:
             found = self._attempt()
-            if isinstance(found, Rule):
-                if _plainly_covers(found, self._rule):
-                    return Answer("proved", (found,))
-                if pieces := self._pieces(found):
-                    return pieces
-                self._avoid(found)
+            if isinstance(found, list):
+                for other in found:
+                    if _plainly_covers(other, self._rule):
+                        return Answer("proved", (other,))
+                    if pieces := self._pieces(other):
+                        return pieces
+                    self._avoid(other)
             elif found is not UNKNOWN or has_tried_lookalikes:
                 return found
             else:
@@ -261,9 +312,8 @@ class _Question:
                 if len(self._avoided) == known:
                     return UNKNOWN
 
-    def first_guesses(self, deadline: float) -> Iterator[Request]:
+    def first_guesses(self) -> Iterator[Request]:
         """A few calls that the rule may block, with no thought for the others."""
-        self._search.deadline = deadline
         with suppress(TooHard):
             yield from islice(self._guesses([]), _FIRST_GUESSES)
 
@@ -285,9 +335,10 @@ class _Question:
 
     def _avoid(self, other: Rule) -> None:
         is_on_same_tools = _has_all_tools(other, self._rule)
+        plain = without_idle_tools(other)
         wishes = [
             Wish(form.condition if is_on_same_tools else blocked_calls(form), holds=False)
-            for form in (other, *narrowings(other, self._rule))
+            for form in (plain, *narrowings(plain, self._rule))
         ]
         self._avoided.append((other, wishes))
 
@@ -309,23 +360,27 @@ class _Question:
         for doubt in islice(doubts, _DOUBTS * count // _CASES):
             yield from islice(self._search.cases([*formulas, doubt]), 1)
 
-    def _attempt(self) -> Answer | Rule:
-        """An answer, or one more rule to avoid."""
+    def _attempt(self) -> Answer | list[Rule]:
+        """An answer, or more rules to avoid."""
         self._is_possible = False
         blockers: list[Rule] = []
         for call in self._guesses(blockers):
             if not blocks(self._rule, call, decided=self._decided):
                 continue
+            self._prover.latest_call = call
             if any(blocks(other, call) for other, _ in self._avoided):
                 continue
             if (blocker := self._prover.first_blocker(call, self._among)) is None:
                 return Answer("refuted", call=call)
+            if self._has_past:  # each attempt builds a run anew, so few attempts are best
+                others = (one for one in self._prover.blockers(call) if one is not blocker)
+                return [blocker, *islice(filter(self._among, others), _JOINING - 1)]
             blockers.append(blocker)
-            # Another guess is much cheaper than a question that a long rule has joined.
-            if len(blockers) == _DODGES or not _is_long(blockers[0]):
+            is_final = len(blockers) == _DODGES or _plainly_covers(blockers[0], self._rule)
+            if is_final or not _is_worth_guessing(blockers[0]):
                 break
         if blockers:
-            return blockers[0]
+            return blockers[:1]
         return UNKNOWN if self._is_possible else Answer("proved", self._needed())
 
     def _guesses(self, blockers: list[Rule]) -> Iterator[Request]:
@@ -361,6 +416,11 @@ class _Question:
                 if self._is_proved_by(fewer):
                     kept = fewer
         return tuple(other for other, _ in kept)
+
+
+def _single_tests(rule: Rule) -> Iterator[Test]:
+    """Its tests, with one for each value of a list."""
+    return (one for test in tests_in(rule.condition) for one in cast("list[Test]", options(test)))
 
 
 def _has_all_tools(other: Rule, rule: Rule) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
+from scarc.prover.budget import Budget
 from scarc.rules.call import Request
 from scarc.rules.model import Rule, is_as_strong
 from scarc.trust.entry import Entry, Held
@@ -67,20 +68,26 @@ class Succession:
 
     def departures(self, missing: Iterable[Entry]) -> Iterator[Departure]:
         """Judged against the rules as they are at the first proof: keep none until the last."""
-        return map(self._departure, missing)
+        missing = list(missing)
+        budget = Budget(len(missing))
+        return (self._departure(old, budget.next_question()) for old in missing)
 
-    def _departure(self, old: Entry) -> Departure:
+    def _departure(self, old: Entry, seconds: float) -> Departure:
         rule = old.rule
         new = self.entries.get(old.id)
         if new and is_as_strong(new.rule.mode, rule.mode):
             return Departure(old, "lowered")
-        answer = self._prover.implication(rule, lambda other: is_as_strong(other.mode, rule.mode))
+        answer = self._prover.implication(
+            rule, lambda other: is_as_strong(other.mode, rule.mode), seconds=seconds
+        )
         if not answer.proved:
             return Departure(old, "unblocked" if answer.refuted else "unproved", call=answer.call)
         # Covered by a rule that an operator could revoke, it would be as good as gone.
         if is_protected(rule) and any(other.risk < rule.risk for other in answer.by):
             owed = standing_of(rule)
-            answer = self._prover.implication(rule, lambda other: standing_of(other).meets(owed))
+            answer = self._prover.implication(
+                rule, lambda other: standing_of(other).meets(owed), seconds=seconds
+            )
         if not answer.proved:
             return Departure(old, "lowered")
         return Departure(old, "covered", tuple(self._enforced[other] for other in answer.by))

@@ -9,6 +9,8 @@ from benchmarks.prover.soundness import trial_with_a_past
 from scarc.checker.library import load_library
 from scarc.prover import implication as module
 from scarc.prover.examples import allowed_example, blocked_examples, call_text
+from scarc.prover.witness import grounding
+from scarc.rules.evaluator import evaluate
 from tests.plain_model import blocks
 from tests.prover.test_implication import answer_to, rules
 
@@ -82,6 +84,35 @@ def test_a_rule_tries_open_calls_apart_for_each_of_its_tools():
     assert not answer_to("earlier(a) exists and not (earlier(a | b) exists)").proved
 
 
+def test_a_tool_that_a_pattern_stands_for_changes_nothing():
+    short, long = (f"seen({tools})[-1].n > 1" for tools in ("a*", "a* | ab | a*c"))
+    assert answer_to(short, long).proved
+    assert answer_to(long, short).proved
+
+
+def test_two_spellings_of_the_same_tools_still_try_open_calls_apart():
+    assert not answer_to("earlier(a*) exists and not (earlier(a* | ab) exists)").proved
+
+
+def test_a_filter_inside_a_missing_result_needs_no_search(monkeypatch):
+    """It is undecided whatever its elements, so no plan for them is tried."""
+    tried = []
+    real = grounding.fitting_plans
+    monkeypatch.setattr(
+        grounding, "fitting_plans", lambda found, *rest: tried.extend(found) or real(found, *rest)
+    )
+    kept = "not (seen({})[-1].items[.id == arg(id)] exists)"
+    assert answer_to(kept.format("get | put"), kept.format("get")).refuted
+    assert tried
+    assert all(listing.base.root != grounding.UNSUPPLIED.root for listing in tried)
+
+
+def test_a_result_of_an_earlier_call_does_not_displace_the_latest_that_is_seen():
+    condition = "earlier(find)[.result.id == arg(id)] exists and seen(f*)[.id == arg(id)][-1].n > 5"
+    (rule,) = rules(f"t, {condition}")
+    assert evaluate(rule, blocked_examples(rule)[0]) is True
+
+
 def test_a_pick_reaches_into_a_filter():
     """`x` is picked once for the second rule, so `x[*]` in the first does not stand for it."""
     searched = 'x[*] == "a" and y[. == arg(x)] exists'
@@ -115,4 +146,4 @@ def test_the_plain_model_contradicts_no_answer_on_random_rules():
     total = sum(map(trial_with_a_past, range(40)), Counter())
     assert not total["wrong"]
     assert min(total["proved"], total["refuted"]) > 5
-    assert total["blocked"] > 300
+    assert total["blocked"] > 50

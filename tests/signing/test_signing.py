@@ -80,7 +80,9 @@ def test_where_the_prover_cannot_tell_the_rule_is_kept_and_not_asked_about_again
 ):
     world.sign(rule("a", risk="L0"))
     asked = []
-    monkeypatch.setattr(Prover, "implication", lambda *given: asked.append(1) or Answer("unknown"))
+    monkeypatch.setattr(
+        Prover, "implication", lambda *_, **__: asked.append(1) or Answer("unknown")
+    )
     assert "cannot tell" in world.sign(rule("b")).notes[0]
     world.sign(rule("b"), rule("c"), key=world.admin)
     assert held(world) == {"b": "", "c": "", "a": "unproved"}

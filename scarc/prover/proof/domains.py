@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from scarc.rules import context
@@ -33,6 +34,7 @@ TRUTH = Domain("truth", may_be_absent=False)
 _OF_A_CALL = {"time": NUMBER, "step": NUMBER, "same": TRUTH}
 
 
+@lru_cache(maxsize=4096)
 def domain_of(subject: Subject) -> Domain:
     """The subject has no `|`, and does not end in `lower`."""
     steps = [s for s in subject.steps if s is not Move.EACH and not isinstance(s, int | Filter)]

@@ -70,8 +70,7 @@ class Wish(NamedTuple):
 
     @property
     def formula(self) -> Formula:
-        formula = holding(self.condition, self.decided)
-        return formula if self.holds else negated(formula)
+        return (holding if self.holds else _failing)(self.condition, self.decided)
 
 
 class Claim(NamedTuple):
@@ -147,6 +146,11 @@ def named_in(owner: Rule | Past, tool: Subject) -> Predicate:
 def holding(condition: Predicate, decided: bool) -> Formula:
     """Raises TooHard."""
     return disjunction(_translated(case, True, not decided) for case in cases(ordered(condition)))
+
+
+@lru_cache(maxsize=16384)
+def _failing(condition: Predicate, decided: bool) -> Formula:
+    return negated(holding(condition, decided))
 
 
 @lru_cache(maxsize=16384)

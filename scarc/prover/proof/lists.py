@@ -92,17 +92,15 @@ class Search:
     def _lemmas(self, formulas: Sequence[Formula]) -> Iterator[Formula]:
         uses: dict[Listing, set[int]] = {}
         checks: dict[Cell, dict[Check, None]] = {}
+        mentioned: dict[Fact | Cell, None] = {}
         for leaf in (leaf for formula in formulas for leaf in leaves(formula)):
             if isinstance(leaf, Fact):
-                subjects = [leaf.subject]
-            elif leaf.cell.is_plain or leaf.cell.is_set:
-                continue
-            else:
+                mentioned[leaf] = None
+            elif not (leaf.cell.is_plain or leaf.cell.is_set):
                 checks.setdefault(leaf.cell, {})[leaf.demand.check] = None
-                subjects = [*_terms(leaf.cell)]
-            for listing, rest in (found for one in subjects for found in listings(one)):
-                if not names_an_element(rest) and not is_set(listing.base):
-                    uses.setdefault(listing, set()).update(n for n in rest[:1] if type(n) is int)
+                mentioned[leaf.cell] = None
+        for listing, index in (use for one in mentioned for use in _listings_used(one)):
+            uses.setdefault(listing, set()).update(index)
         for total in dict.fromkeys(term for cell in checks for term in _terms(cell)):
             yield from _about_a_sum(total)
         for listing, indexes in uses.items():
@@ -142,6 +140,17 @@ class Search:
             doubts = Fact("undecided", inner.subject, False), Fact("undecided", outer.subject)
             may_be_sure = self.is_possible((inner, UNDECIDED), (outer, TRUE))
             yield AnyOf((*doubts, *[has_at_least(outer.subject, 1)] * may_be_sure))
+
+
+@lru_cache(maxsize=16384)
+def _listings_used(user: Fact | Cell) -> list[tuple[Listing, list[int]]]:
+    """Each with the index, if any, that follows it."""
+    return [
+        (listing, [step for step in rest[:1] if type(step) is int])
+        for subject in ([user.subject] if isinstance(user, Fact) else _terms(user))
+        for listing, rest in listings(subject)
+        if not names_an_element(rest) and not is_set(listing.base)
+    ]
 
 
 @lru_cache(maxsize=4096)

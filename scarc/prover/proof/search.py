@@ -62,8 +62,10 @@ class Case:
         return any(is_plainly_impossible(cell.domain, demands | {one}) for one in wanted)
 
     def simplified(self, formula: Formula) -> Formula | bool:
-        if isinstance(formula, Fact | Claim):
-            if formula in (self.facts if isinstance(formula, Fact) else self.claims):
+        if isinstance(formula, Fact):
+            return formula in self.facts or (not self.rules_out(formula) and formula)
+        if isinstance(formula, Claim):
+            if formula in self.claims:
                 return True
             if self.rules_out(formula):
                 return False

@@ -107,7 +107,9 @@ class _Builder:
         context = {k: v for k, v in self._context.items() if k not in usual or usual[k] != v}
         request = Request(tool, args, context=_as_json(context) or None)
         calls = {one: self._earlier(one, request, now) for one in dict.fromkeys(ground.run)}
-        after = [calls[element] for element in ground.run]
+        # Any result is also seen, and must not displace the one that is meant to be the latest.
+        run = ground.run if calls and self._coin(False) else sorted(ground.run, key=_is_seen)
+        after = [calls[element] for element in run]
         if not ground.needs_results:
             after = [call._replace(result=NO_RESULT) for call in after]
         if after and self._rng and self._rng.random() < 0.1:
@@ -121,7 +123,7 @@ class _Builder:
         assert isinstance(past, Past)
         needs = [one.stepped() for one in self._needs(past) if one.starts_with(element.steps[0])]
         call = Call(past.tools[0], {}, "failure" if past.name == "failed" else "ok")
-        if past.name == "seen":
+        if _is_seen(element):
             is_unsupplied = element in self._undecided
             needs = [need for need in needs if not need.starts_with(Move.LEN)]
             return call if is_unsupplied else call._replace(result=_as_json(self._object(needs)))
@@ -380,6 +382,10 @@ class _Builder:
         if view is Move.SHELL:  # a list of words is one command to the view, and texts to the rest
             return [*text.split(" "), self._scalar(here)]
         return text
+
+
+def _is_seen(element: Subject) -> bool:
+    return isinstance(element.root, Past) and element.root.name == "seen"
 
 
 def _need_of(cell: Cell, value: Json) -> _Need:

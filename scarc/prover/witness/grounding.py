@@ -1,33 +1,41 @@
 """Rewrites a question about listings as one about a few elements, whose values can be built.
 
-A plan says which elements one source has, and how each stands to each listing of it. Counts then
-become numbers, sums become amounts, and `[N]` becomes one of the elements.
+Under a plan, counts become numbers, sums become amounts, and `[N]` becomes one of the elements.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice, product
 from random import Random
 from typing import NamedTuple, cast
 
-from scarc.prover.proof.cells import Fact, cell_for
 from scarc.prover.proof.checks import FALSE, TRUE, UNDECIDED
 from scarc.prover.proof.domains import domain_of
 from scarc.prover.proof.elements import standing_wishes
 from scarc.prover.proof.formula import Wish, ordered
 from scarc.prover.proof.lists import Search
-from scarc.prover.proof.scalars import landmarks
 from scarc.prover.proof.search import Case
 from scarc.prover.proof.subjects import SOME_ELEMENT, Listing, listings, names_an_element
+from scarc.prover.witness.plans import (
+    Kind,
+    Plan,
+    fitting_plans,
+    is_doubtful,
+    members_of,
+    sure_count,
+)
 from scarc.rules.evaluator import applies
 from scarc.rules.model import (
     ALWAYS,
     NEVER,
+    And,
     AnyPart,
     Arithmetic,
     Either,
     Move,
+    Not,
     Past,
     Predicate,
     Step,
@@ -36,6 +44,8 @@ from scarc.rules.model import (
     Term,
     Test,
     Variable,
+    all_of,
+    any_of,
     map_children,
     map_tests,
     subjects_in,
@@ -55,8 +65,8 @@ _UNDECIDED = Test(UNSUPPLIED, "==", 0)
 _WIDTHS = (1, 3, 12, 60)  # plans that are tried for each source, in each round
 _CASES = 6
 _KINDS = 14
-_SEQUENCES = 3000
-_LONGEST = 2000  # elements
+_STANDINGS = 3000
+_FAILURES = 12  # plans that fail take the place of one that does not
 
 
 class Ground(NamedTuple):
@@ -67,22 +77,11 @@ class Ground(NamedTuple):
     needs_results: bool = False
 
 
-class _Kind(NamedTuple):
-    """An element's tool, and its standing in each listing. A split one has a list in a field."""
-
-    tool: str
-    standings: tuple[int, ...]
-    is_split: bool = False
-
-
-_Plan = tuple[tuple[_Kind, int], ...] | None  # how many of each in turn; None for no list at all
-
-
 class Grounder:
     def __init__(self, search: Search, rng: Random | None) -> None:
         self._search, self._rng = search, rng
-        self._sources: dict[tuple[Listing, ...], list[_Kind]] = {}
-        self._plans: dict[Ground, tuple[list[Ground], Iterator[Ground]]] = {}
+        self._plans: dict[Ground, tuple[list[Ground | None], Iterator[Ground | None]]] = {}
+        self._cases: dict[Ground, Iterator[Case]] = {}
 
     def grounds(self, wishes: Sequence[Wish]) -> Iterator[Ground]:
         """The plainest first. Raises TooHard."""
@@ -109,43 +108,39 @@ class Grounder:
             known += islice(more, at + 1 - len(known)) if at >= len(known) else ()
             if at >= len(known):
                 return
-            yield from self._below(known[at], max(width // (at + 1), 1))
+            if planned := known[at]:
+                yield from self._below(planned, max(width // (at + 1), 1))
 
-    def _planned(self, ground: Ground, found: tuple[Listing, ...]) -> Iterator[Ground]:
-        formulas = [wish.formula for wish in (*ground.wishes, *_GIVEN)]
-        cases = [*islice(self._search.cases(formulas), _CASES)]
-        plans = self._fitting(found, cases) if cases else iter(())
+    def _planned(self, ground: Ground, found: tuple[Listing, ...]) -> Iterator[Ground | None]:
+        """None stands for many plans that failed, since the fault may be an earlier source's."""
+        begun = self._cases.pop(ground, None)
+        if not (cases := [*islice(begun or self._cases_of(ground), _CASES)]):
+            return
+        conditions = [wish.condition for wish in ground.wishes]
+        plans = fitting_plans(found, conditions, cases, lambda: self._kinds_of(found))
         if self._rng:
             first = [*islice(plans, 6)]
             plans = chain(self._rng.sample(first, len(first)), plans)
+        failures = 0
         for plan in plans:
-            planned = _Rewriter(found, plan, len(ground.run)).applied(ground)
-            formulas = [wish.formula for wish in (*planned.wishes, *_GIVEN)]
-            if next(self._search.cases(formulas), None):
-                yield planned
-
-    def _fitting(self, found: tuple[Listing, ...], cases: list[Case]) -> Iterator[_Plan]:
-        """Plans that agree with what some case says of the listings."""
-
-        def fits(plan: _Plan) -> bool:
-            return any(
-                all(_agrees(case, one, _members(plan, at)) for at, one in enumerate(found))
-                for case in cases
+            planned = _without_stand_in_listings(
+                _Rewriter(found, plan, len(ground.run)).applied(ground)
             )
-
-        if fits(()):
-            yield ()
-        if found not in self._sources:
-            self._sources[found] = [*islice(self._kinds(found), _KINDS)]
-        sizes = _sizes(found, cases)
-        groups = [(kind, size) for kind in self._sources[found] for size in sizes]
-        for length in (1, 2, 3):
-            plans = sorted(islice(product(groups, repeat=length), _SEQUENCES), key=_oddness)
-            yield from filter(fits, plans)
-            if length == 1 and found[0].past is None and fits(None):
+            if case := next(later := self._cases_of(planned), None):
+                self._cases[planned] = chain([case], later)
+                yield planned
+            elif (failures := failures + 1) % _FAILURES == 0:
                 yield None
 
-    def _kinds(self, found: tuple[Listing, ...]) -> Iterator[_Kind]:
+    def _cases_of(self, ground: Ground) -> Iterator[Case]:
+        return self._search.cases([wish.formula for wish in (*ground.wishes, *_GIVEN)])
+
+    def _kinds_of(self, found: tuple[Listing, ...]) -> list[Kind]:
+        if not (kinds := _known_kinds(found)):
+            kinds[:] = [*islice(self._kinds(found), _KINDS)]
+        return kinds
+
+    def _kinds(self, found: tuple[Listing, ...]) -> Iterator[Kind]:
         pasts = [one.past for one in found if one.past]
         names = chain(*((*past.tools, *map(_instance, past.tool_patterns)) for past in pasts))
         by_use = {tuple(applies(past, name) for past in pasts): name for name in [*names][::-1]}
@@ -153,16 +148,30 @@ class Grounder:
         for outcomes in ((TRUE, FALSE), (TRUE, FALSE, UNDECIDED)):
             for tool in tools:
                 each = (outcomes if _holds(one, tool) else (FALSE,) for one in found)
-                for standings in islice(product(*each), _SEQUENCES):
+                for standings in islice(product(*each), _STANDINGS):
                     if outcomes[-1] == UNDECIDED and UNDECIDED not in standings:
                         continue
-                    kinds = (_Kind(tool, standings, is_split) for is_split in (False, True))
+                    kinds = (Kind(tool, standings, is_split) for is_split in (False, True))
                     if set(standings) != {FALSE}:
                         yield from islice((one for one in kinds if self._can_be(found, one)), 1)
 
-    def _can_be(self, found: tuple[Listing, ...], kind: _Kind) -> bool:
+    def _can_be(self, found: tuple[Listing, ...], kind: Kind) -> bool:
         wishes = _Rewriter(found, ((kind, 1),), 0).element_wishes()
         return next(self._search.cases([wish.formula for wish in wishes]), None) is not None
+
+
+@lru_cache(maxsize=1024)
+def _known_kinds(found: tuple[Listing, ...]) -> list[Kind]:
+    """A place for the kinds of these listings, which many questions meet."""
+    return []
+
+
+def _without_stand_in_listings(ground: Ground) -> Ground:
+    """A filter on a value that is unsupplied or absent has only one plan."""
+    for stand_in, plan in ((UNSUPPLIED, None), (ABSENT, ())):
+        while found := _next_listings(ground, stand_in):
+            ground = _Rewriter(found, plan, len(ground.run)).applied(ground)
+    return ground
 
 
 def by_one_choice(part: AnyPart, choice: Subject | None = None) -> AnyPart:
@@ -188,74 +197,28 @@ def _holds(listing: Listing, tool: str) -> bool:
     return listing.past is None or applies(listing.past, tool)
 
 
-def _next_listings(ground: Ground) -> tuple[Listing, ...]:
+def _next_listings(ground: Ground, inside: Subject | None = None) -> tuple[Listing, ...]:
     """All the listings of one source, whose base needs no plan any more."""
-    found: dict[Listing, None] = {}
-    for subject in (one for wish in ground.wishes for one in subjects_in(wish.condition)):
-        own = (listing for listing, rest in listings(subject) if not _is_element(listing, rest))
-        if not uses_element(subject):
-            found.update(dict.fromkeys(islice(own, 1)))
+    each = dict.fromkeys(one for wish in ground.wishes for one in _unplanned(wish.condition))
+    found = [one for one in each if inside is None or one.base.root == inside.root]
     # Those of the run come first, since their elements may hold the others.
-    first = min(found, key=lambda one: one.past is None, default=None)
+    # Calls come before `seen`, since a plan with few calls has few results that are seen unasked.
+    first = min(found, key=lambda one: (one.past is None, not one.is_of_calls), default=None)
     return tuple(one for one in found if first and one.source == first.source)
+
+
+@lru_cache(maxsize=4096)
+def _unplanned(condition: Predicate) -> list[Listing]:
+    """The first listing on each subject's way."""
+    found: list[Listing] = []
+    for subject in dict.fromkeys(subjects_in(condition)):
+        own = (listing for listing, rest in listings(subject) if not _is_element(listing, rest))
+        found += () if uses_element(subject) else islice(own, 1)
+    return found
 
 
 def _is_element(listing: Listing, rest: tuple[Step, ...]) -> bool:
     return not listing.filters and names_an_element(rest)
-
-
-def _sizes(found: tuple[Listing, ...], cases: list[Case]) -> list[int]:
-    """The counts at which tests turn."""
-    counts = {one.subject.then(Move.LEN) for one in found}
-    demands = [
-        demand
-        for case in cases
-        for cell, demand, _ in case.claims
-        if not counts.isdisjoint(dict(cell.total or ()) or [cell.subject])
-    ]
-    near = {int(point) for point in landmarks(demands, counts=True)}
-    return sorted({1, *(size for size in near if 1 < size <= _LONGEST)})[:6]
-
-
-def _oddness(plan: Sequence[tuple[_Kind, int]]) -> tuple[int, int, int]:
-    kinds = [kind for kind, _ in plan]
-    doubtful = sum(1 for kind in kinds if UNDECIDED in kind.standings)
-    return sum(1 for kind in kinds if kind.is_split), doubtful, sum(size for _, size in plan)
-
-
-class _Member(NamedTuple):
-    """Like elements in a listing, which begin at `start` among all of its source's."""
-
-    start: int
-    size: int
-    is_sure: bool
-
-
-def _members(plan: _Plan, at: int) -> list[_Member] | None:
-    if plan is None:
-        return None
-    members, start = [], 0
-    for kind, size in plan:
-        if kind.standings[at] != FALSE:
-            members.append(_Member(start, size, kind.standings[at] == TRUE))
-        start += size
-    return members
-
-
-def _count(members: list[_Member] | None) -> int:
-    return sum(one.size for one in members or () if one.is_sure)
-
-
-def _is_doubtful(members: list[_Member] | None) -> bool:
-    return members is None or not all(one.is_sure for one in members)
-
-
-def _agrees(case: Case, listing: Listing, members: list[_Member] | None) -> bool:
-    if isinstance(listing.base.root, Either):
-        return True
-    demands = case.common.get(cell_for(listing.subject.then(Move.LEN)), ())
-    is_denied = Fact("undecided", listing.subject, not _is_doubtful(members)) in case.facts
-    return not is_denied and all(demand.is_met(_count(members)) for demand in demands)
 
 
 def _number(value: int) -> Subject:
@@ -265,9 +228,9 @@ def _number(value: int) -> Subject:
 class _Rewriter:
     """Puts one plan into wishes."""
 
-    def __init__(self, found: tuple[Listing, ...], plan: _Plan, calls_before: int) -> None:
+    def __init__(self, found: tuple[Listing, ...], plan: Plan, calls_before: int) -> None:
         self._found, self._plan = found, plan
-        self._members = {one: _members(plan, at) for at, one in enumerate(found)}
+        self._members = {one: members_of(plan, at) for at, one in enumerate(found)}
         self._elements: dict[int, Subject] = {}
         self._run: list[Subject] = []
         first, start = found[0], 0
@@ -282,8 +245,14 @@ class _Rewriter:
 
     def applied(self, ground: Ground) -> Ground:
         wishes = (*ground.wishes, *self.element_wishes())
-        rewritten = (one._replace(condition=self._rewritten(one.condition)) for one in wishes)
+        rewritten = (one._replace(condition=self._condition(one.condition)) for one in wishes)
         return ground._replace(wishes=tuple(rewritten), run=(*ground.run, *self._run))
+
+    def _condition(self, condition: Predicate) -> Predicate:
+        is_touched = any(one in self._members for one in _unplanned(condition))
+        if is_touched or self._found[0].past is None:
+            return _folded(self._rewritten(condition))
+        return condition
 
     def element_wishes(self) -> Iterator[Wish]:
         first = self._found[0]
@@ -294,7 +263,7 @@ class _Rewriter:
         for at, element in self._elements.items():
             yield from self._about(element, kinds[at])
 
-    def _about(self, element: Subject, kind: _Kind) -> Iterator[Wish]:
+    def _about(self, element: Subject, kind: Kind) -> Iterator[Wish]:
         first = self._found[0]
 
         def place(steps: tuple[Step, ...], pick: int) -> Subject:
@@ -331,7 +300,7 @@ class _Rewriter:
             return None
         members, rest = self._members[use[0]], use[1]
         if not rest:
-            return ALWAYS if _count(members) else _UNDECIDED if _is_doubtful(members) else NEVER
+            return ALWAYS if sure_count(members) else _UNDECIDED if is_doubtful(members) else NEVER
         element = self._chosen(*use)
         if element is None:
             return _UNDECIDED
@@ -343,7 +312,7 @@ class _Rewriter:
         members = self._members[listing]
         index = rest[0] if rest and isinstance(rest[0], int) else None
         if members is None or (
-            _is_doubtful(members) and not (index in (0, -1) and members[index].is_sure)
+            is_doubtful(members) and not (index in (0, -1) and members[index].is_sure)
         ):
             return None
         places = [
@@ -358,7 +327,7 @@ class _Rewriter:
             return self._picked(subject)
         members, rest = self._members[use[0]], use[1]
         if rest[:1] == (Move.LEN,):
-            return UNSUPPLIED if _is_doubtful(members) else _number(_count(members))
+            return UNSUPPLIED if is_doubtful(members) else _number(sure_count(members))
         element = self._chosen(*use) or UNSUPPLIED
         return element.then(*(rest[1:] if rest and isinstance(rest[0], int) else rest))
 
@@ -373,12 +342,12 @@ class _Rewriter:
         return None
 
     def _sum(self, part: Subject) -> Subject | None:
-        if (use := self._use(part)) is None:
-            return None
+        use = self._use(part)
+        if use is None or (use[1] and not isinstance(use[1][0], str)):
+            inner = self._rewritten(part)
+            return UNSUPPLIED if inner.root == UNSUPPLIED.root else Subject((), Sum(inner))
         members, rest = self._members[use[0]], use[1]
-        if rest and not isinstance(rest[0], str):
-            return None
-        if members is None or _is_doubtful(members):
+        if members is None or is_doubtful(members):
             return UNSUPPLIED
         terms: list[Term] = [0]
         for start, size, _ in members:
@@ -386,6 +355,18 @@ class _Rewriter:
                 one = Subject((), Sum(self._elements[at].then(*rest)))
                 terms.append(Subject((), Arithmetic((one, size if use[0].past else 1), "*")))
         return Subject((), Arithmetic((*terms, 0), "+" * len(terms)))
+
+
+def _folded(condition: Predicate) -> Predicate:
+    """Without the tests that a settled one makes idle, whose listings then need no plan."""
+    if isinstance(condition, Not):
+        part = _folded(condition.part)
+        return NEVER if part == ALWAYS else ALWAYS if part == NEVER else Not(part)
+    if isinstance(condition, Test):
+        return condition
+    join, decisive = (all_of, NEVER) if isinstance(condition, And) else (any_of, ALWAYS)
+    parts = [*map(_folded, condition.parts)]
+    return decisive if decisive in parts else join(*parts)
 
 
 def _single(condition: Predicate) -> Predicate:

@@ -1,4 +1,5 @@
 import itertools
+import math
 import random
 import re
 
@@ -17,7 +18,7 @@ from tests.random_rules import aimed_call, mutated, random_call, random_rule
 
 
 def count_differences(rule, other, calls):
-    pieces = beyond(rule, other, _search_for(rule.condition))
+    pieces = beyond(rule, other, _search_for(rule.condition, math.inf))
     differing = [call for call in calls if blocks(rule, call) and not blocks(other, call)]
     for call in differing:
         assert any(blocks(piece, call) for piece in pieces), (rule, other, call)
