@@ -157,7 +157,7 @@ def measure(rules: int, case: Case, edits: int) -> list[float]:
 def main() -> None:
     rows = []
     for case in CASES:
-        edits = sizes(8, 2) if case.is_in_a_let else sizes(100, 14, full=400)
+        edits = sizes(4, 2, full=16) if case.is_in_a_let else sizes(100, 14, full=400)
         row = [case.title]
         for rules in RULES:
             times = measure(rules, case, edits)
