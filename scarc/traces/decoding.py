@@ -13,6 +13,7 @@ from scarc.rules.limits import MAX_DEPTH, LimitExceeded
 from scarc.rules.values import Json
 
 _LONGEST_REPR = 1 << 20
+_NUMBER = re.compile(r"[0-9]{1,29}(?:\.[0-9]{1,20})?")
 _TEXT_CONTENT = re.compile(
     r"""TextContent\(type='text', text=('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 )
@@ -102,9 +103,9 @@ def _check_depth(value: Json) -> None:
 def time_of(value: Json) -> str:
     """ISO 8601 text, from that or from seconds, milli-, micro- or nanoseconds since 1970."""
     if isinstance(value, str):
-        if not (value.isascii() and value.isdigit() and len(value) < 30):
+        if ":" in value or not _NUMBER.fullmatch(value):
             return value
-        value = int(value)
+        value = float(value) if "." in value else int(value)
     if type(value) not in (int, float) or not 0 < value < 1e20:
         return ""
     while value > 1e11:

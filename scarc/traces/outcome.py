@@ -112,6 +112,14 @@ def outcome_of(result: Json, failed: bool | None = None) -> Ending:
     return "refused" if _REFUSED.match(error) else "failure", error
 
 
+def exit_code(value: Json) -> int | None:
+    """Exporters and data frames turn 1 into "1" or 1.0."""
+    if type(value) is int:
+        return value
+    spelled = type(value) in (str, float) and re.fullmatch(r"(-?[0-9]{1,10})(?:\.0)?", str(value))
+    return int(spelled[1]) if spelled else None
+
+
 def exit_outcome(code: int, output: str) -> Ending:
     """A command that exits with 0 worked, whatever it prints."""
     return outcome_of(f"Exit code {code}\n{output}", failed=True) if code else ("ok", "")
@@ -206,8 +214,8 @@ def _verdict_in(result: dict[str, Json]) -> bool | None:
     for holder in (result, result.get("metadata"), result.get("outcome")):
         if isinstance(holder, dict):
             for key in ("exit_code", "exitCode", "returncode", "return_code"):
-                if type(holder.get(key)) is int:
-                    return bool(holder[key])
+                if key in holder and (code := exit_code(holder[key])) is not None:
+                    return bool(code)
     if result.get("isError") is True or result.get("is_error") is True:
         return True
     for key in ("success", "ok"):

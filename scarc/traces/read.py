@@ -9,7 +9,7 @@ from typing import BinaryIO, TypeAlias
 from scarc.errors import InputError
 from scarc.rules.call import Call
 from scarc.rules.values import Json
-from scarc.traces.decoding import BadRecord
+from scarc.traces.decoding import BadRecord, moment_of
 from scarc.traces.formats import HOSTS, READERS, claude_code, cursor, flat, mcp, openai_chat
 from scarc.traces.log import Log
 from scarc.traces.order import in_order_begun
@@ -125,6 +125,8 @@ class _Reading:
                 statuses[call.status] += 1
                 if type(call.args) is str:
                     report.unreadable_arguments += 1
+                if call.time and not (call.time[4:5] == "-" or moment_of(call.time)):
+                    report.unreadable_times += 1
                 yield call
         except TooLarge as limit:
             raise InputError(f"cannot read {self._part.name}: {limit}") from None
@@ -206,7 +208,7 @@ class _Reading:
             raise self._unknown_shape() if self._unknown_call else self._no_trace()
 
     def _losses(self) -> list[tuple[int, int, str]]:
-        """Other formats log much besides calls, and MCP logs have banners between messages."""
+        """As they were met. Other formats log much besides calls, and MCP logs have banners."""
         formats = self._log.formats
         harmless = {_UNKNOWN} if formats - {flat.FLAT, flat.PUBLISHED} else set()
         harmless |= {NOT_JSON} if mcp.NAME in formats else set()
@@ -215,7 +217,7 @@ class _Reading:
             cut = [loss for loss in losses if loss[2].startswith("cut off")]
             losses = [loss for loss in losses if loss not in cut]
             losses.append((self._records.line, 1, self._damage))
-        return sorted(losses)
+        return losses
 
     def _no_trace(self) -> _NoTrace:
         name, losses = self._part.name, self._losses()

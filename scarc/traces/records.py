@@ -19,6 +19,7 @@ _WINDOW = 1 << 12
 _LONGEST_LINE_AT_ONCE = 1 << 22
 _SEPARATORS = re.compile(r"[\s,\ufeff\x1e\x00]*+")
 _ARRAY_START = re.compile(r"\[\s*+(?:[\[\]{]|\Z)")
+_INDENTED = re.compile(r"[^\n]*+\n[ \t]")
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
 _decode_line = msgspec.json.Decoder().decode
 # Slower, but it finds a value's end, and takes NaN, lone surrogates and raw newlines in strings.
@@ -104,7 +105,12 @@ class Records:
                 unfinished = error.msg.startswith("Unterminated") or error.pos > len(text) - 16
                 if len(text) < size or not unfinished:
                     is_cut = unfinished and not text.rstrip().endswith(("}", "]"))
-                    return self._drop_line("cut off" if is_cut else "broken JSON")
+                    if is_cut:
+                        return self._drop_line("cut off")
+                    # After a line that is cut short, it is the next one that seems at fault.
+                    return self._drop_line(
+                        "broken JSON", error.lineno - 1 if _INDENTED.match(text) else 0
+                    )
             except RecursionError:
                 return self._drop_line("nested too deeply")
             except ValueError:
@@ -131,8 +137,11 @@ class Records:
             yield value
         self._advance(len(line))
 
-    def _drop_line(self, why: str) -> None:
+    def _drop_line(self, why: str, lines_down: int = 0) -> None:
+        """`lines_down` leads from it to the line that is reported."""
+        self.line += lines_down
         self._skip(why)
+        self.line -= lines_down
         self._advance(len(self._rest_of_line()))
         if not self._ahead(2).strip():
             self._open_arrays *= bool(self._ahead(_WINDOW).strip())  # one cut is reported once

@@ -21,6 +21,7 @@ class ReadReport:
     first_unknown: str = ""  # FILE:LINE
     without_arguments: int = 0
     unreadable_arguments: int = 0
+    unreadable_times: int = 0
     strays: list[str] = field(default_factory=list)  # why each was passed over
     unnamed: list[Path] = field(default_factory=list)  # earlier files of a record that was named
     folders: dict[Path, bool] = field(default_factory=dict)  # whether each held a trace
@@ -44,6 +45,7 @@ class ReadReport:
         self.first_unknown = self.first_unknown or other.first_unknown
         self.without_arguments += other.without_arguments
         self.unreadable_arguments += other.unreadable_arguments
+        self.unreadable_times += other.unreadable_times
         self.strays += other.strays
         for folder, held in other.folders.items():
             self.folders[folder] = held or self.folders.get(folder, False)
@@ -81,6 +83,11 @@ class ReadReport:
             lines.append(
                 f"The arguments of {counted(self.unreadable_arguments, 'call')} are not a JSON "
                 "object, so every test on them is undecided."
+            )
+        if self.unreadable_times:
+            lines.append(
+                f"The time of {counted(self.unreadable_times, 'call')} is neither ISO 8601 nor a "
+                "number, so tests of it are undecided; write it like 2026-01-31T10:00:00Z."
             )
         if self.strays:
             which = "" if len(self.strays) == 1 else "for one, "

@@ -174,3 +174,27 @@ def test_any_member_of_any_format_may_be_of_the_wrong_type():
             for holder[key] in rng.sample(wrong, 6):
                 target(lines(*log).encode())
             holder[key] = right
+
+
+@pytest.mark.parametrize(("code", "status"), [("1", "failure"), (2.0, "failure"), ("0", "ok")])
+def test_an_exit_code_counts_however_an_export_spells_it(code, status):
+    state = {"status": "completed", "input": {}, "metadata": {"exit": code}}
+    item = {"id": "2", "type": "command_execution", "command": "a", "exit_code": code}
+    for record in [
+        {"tool": "a", "args": {}, "result": {"exit_code": code}},
+        {"type": "tool", "tool": "a", "callID": "1", "state": state},
+        {"type": "item.completed", "item": item},
+    ]:
+        assert [call.status for call in read(record)] == [status]
+
+
+def test_a_time_is_read_from_a_number_in_quotes_and_reported_if_it_cannot_be():
+    calls, report = read_text(lines(flat("a", time="1769853600.5"), flat("b", time="31/01/2026")))
+    assert calls[0].time == "2026-01-31T10:00:00.500Z"
+    assert "The time of 1 call is neither ISO 8601" in report.warnings()[0]
+
+
+def test_a_mistake_in_an_indented_file_is_reported_at_its_own_line():
+    text = json.dumps({"messages": [1, 2], "model": "a"}, indent=2).replace("2\n", "2 3\n")
+    with pytest.raises(InputError, match="line 4: broken JSON"):
+        read_text(text)

@@ -12,7 +12,7 @@ from scarc.traces.formats.codex_scripts import lone_call
 from scarc.traces.formats.openai_responses import read_item
 from scarc.traces.ledger import Ledger
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import Ending, outcome_of, text_of_result
+from scarc.traces.outcome import Ending, exit_code, outcome_of, text_of_result
 from scarc.traces.unfinished import CANCELLED
 
 NAME = "Codex"
@@ -94,8 +94,8 @@ def _read_report(item: Json, log: Log) -> None:
         return
     call_id = text_at(item, "call_id", "id")
     if ledger.awaits(call_id):
-        code = item.get("exit_code")
-        ran_to_its_end = type(code) is int and code >= 0
+        code = exit_code(item.get("exit_code"))
+        ran_to_its_end = code is not None and code >= 0
         if kind == COMMAND and not ran_to_its_end and item.get("status") != "declined":
             return  # the output item says why
     elif log.scripts or call_id.startswith(_FROM_A_SCRIPT):

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 from scarc.rules.values import Json
 from scarc.traces.decoding import first, objects_at, text_at
 from scarc.traces.log import Record
-from scarc.traces.outcome import Ending, exit_outcome, outcome_of, refusal
+from scarc.traces.outcome import Ending, exit_code, exit_outcome, outcome_of, refusal
 
 COMMAND, PATCH, MCP = "command", "patch", "mcp"
 KINDS = {
@@ -41,13 +41,13 @@ def folder_of(item: Record) -> str:
 
 def ending_of(item: Record) -> tuple[Ending, Json]:
     """How the call ended, and its result."""
-    status, code, reply = item.get("status"), item.get("exit_code"), item.get("result")
+    status, code, reply = item.get("status"), exit_code(item.get("exit_code")), item.get("result")
     output = text_at(item, "aggregated_output") or text_at(item, "stdout") + text_at(item, "stderr")
     if status == "in_progress":
         return ("unknown", ""), output
     if status == "declined":
         return refusal(outcome_of(output or "The call was declined.", failed=True)), output
-    if type(code) is int:
+    if code is not None:
         return exit_outcome(code, output), output
     error = first(item.get("error"), "message") or first(reply, "Err")
     result = error or first(reply, "Ok") or reply or output

@@ -7,7 +7,7 @@ from scarc.rules.values import Json
 from scarc.traces.decoding import first, objects_at, text_at, time_of
 from scarc.traces.ledger import Ledger
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import Ending, exit_outcome, outcome_of, refusal
+from scarc.traces.outcome import Ending, exit_code, exit_outcome, outcome_of, refusal
 
 NAME = "Copilot CLI"
 KEYS = ("data",)
@@ -58,9 +58,9 @@ def _outcome(data: Record) -> Ending:
         return refusal(outcome) if first(error, "code") in ("denied", "rejected") else outcome
     tail = max(0, len(text) - 500)
     line = _EXIT_LINE.search(text, tail)
-    code = first(data.get("shellExecution"), "exitCode")
-    if type(code) is not int and line:
+    code = exit_code(first(data.get("shellExecution"), "exitCode"))
+    if code is None and line:
         code = int(line[1])
-    if type(code) is int:
+    if code is not None:
         return exit_outcome(code, text[: line.start()] if line else text)
     return ("unknown", "") if _STILL_RUNNING.search(text, tail) else outcome_of(text, failed=False)

@@ -3,7 +3,7 @@
 from scarc.rules.values import Json
 from scarc.traces.decoding import first, objects_at, text_at, time_of
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import Ending, exit_outcome, outcome_of, refusal
+from scarc.traces.outcome import Ending, exit_code, exit_outcome, outcome_of, refusal
 from scarc.traces.unfinished import CANCELLED
 
 NAME = "Cursor"
@@ -58,7 +58,7 @@ def _outcome(word: str, body: Record) -> Ending:
     if body.get("aborted") is True:
         return "failure", CANCELLED
     output = text_at(body, "interleavedOutput") or text_at(body, "stdout") + text_at(body, "stderr")
-    if type(code := body.get("exitCode")) is int and (code or word == "success"):
+    if (code := exit_code(body.get("exitCode"))) is not None and (code or word == "success"):
         return exit_outcome(code, output)
     if word in ("success", ""):
         return outcome_of(body, None if "isError" in body or not word else False)

@@ -78,7 +78,7 @@ def call_of(record: Record, default_run: str = "") -> Call:
         error,
         (run if type(run) is str else text_at(record, "run")) or default_run,
         arguments_of(context) if context and type(context) is dict else None,
-        time if type(time) is str else time_of(time),
+        time if type(time) is str and "-" in time else time_of(time),
         tuple(map(str, rules)) if type(rules) is list else (),
         generation if type(generation) is int else None,
         text_at(record, "id") or None if "id" in record else None,

@@ -29,6 +29,7 @@ def read(record: Record, log: Log) -> bool:
     if kind == "ai":
         calls = objects_at(message, "tool_calls") + objects_at(message, "invalid_tool_calls")
         named = [call for call in calls if first(call, "name", "function")]
+        log.unknown_calls += len(calls) - len(named)
         ask_all({"tool_calls": named} if calls else message.get("additional_kwargs"), ledger)
     elif kind == "tool" and ledger.awaits(call_id := text_at(message, "tool_call_id")):
         ledger.answer(call_id, *result_of(message)[1:])

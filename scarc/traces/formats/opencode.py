@@ -3,7 +3,7 @@
 from scarc.rules.call import NO_RESULT
 from scarc.traces.decoding import first, objects_at, text_at, time_of
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import Ending, exit_outcome, outcome_of
+from scarc.traces.outcome import Ending, exit_code, exit_outcome, outcome_of
 from scarc.traces.unfinished import CANCELLED
 
 NAME = "OpenCode"
@@ -44,8 +44,8 @@ def _outcome(part: Record, state: Record) -> Ending:
         return "unknown", ""
     if not isinstance(metadata, dict) or "exit" not in metadata:
         return outcome_of(output, part.get("tool") == "invalid")  # its stand-in for a bad call
-    if type(metadata["exit"]) is int:
-        return exit_outcome(metadata["exit"], output)
+    if (code := exit_code(metadata["exit"])) is not None:
+        return exit_outcome(code, output)
     if "User aborted the command" in output[-200:]:
         return "failure", CANCELLED
     return outcome_of(output, failed=True)  # it timed out, or a signal ended it

@@ -4,7 +4,14 @@ from scarc.rules.values import Json
 from scarc.traces.decoding import first, objects_at, text_at, time_of
 from scarc.traces.ledger import Ledger
 from scarc.traces.log import Log, Record
-from scarc.traces.outcome import Ending, exit_outcome, outcome_of, refusal, text_of_result
+from scarc.traces.outcome import (
+    Ending,
+    exit_code,
+    exit_outcome,
+    outcome_of,
+    refusal,
+    text_of_result,
+)
 
 NAME = "OpenHands"
 KEYS = ("source",)
@@ -74,8 +81,8 @@ def _sent(metadata: Json) -> Json:
 
 def _observe(call_id: str, text: str, details: Json, failed: bool, ledger: Ledger) -> None:
     metadata = first(details, "metadata")
-    codes = [first(holder, "exit_code") for holder in (details, metadata)]
-    code = next((code for code in codes if type(code) is int), None)
+    codes = [exit_code(first(holder, "exit_code")) for holder in (details, metadata)]
+    code = next((code for code in codes if code is not None), None)
     outcome: Ending
     if code is None or (failed and code == _STILL_RUNNING):
         outcome = outcome_of(text, failed)
