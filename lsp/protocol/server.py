@@ -24,7 +24,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 DEFAULT_TRACES = ("traces", "traces.json", "traces.jsonl")
 
-_RECORDS = ("bundle", "json", "jsonl", "gz")
+_RECORDS = ("bundle", "json", "jsonl", "gz", "zst")
 _WATCHED = f"**/*.{{scar,{','.join(_RECORDS)}}}"
 _handlers: list[tuple[str, Any, Callable[..., Any]]] = []
 

@@ -71,7 +71,7 @@ def _size(part: Part) -> int:
     if part.is_stdin:
         return 0
     size = (part.path.stat().st_size if part.end is None else part.end) - part.start
-    return size * 8 if part.path.suffix == ".gz" else size
+    return size * 8 if part.path.suffix in (".gz", ".zst") else size
 
 
 def _read(

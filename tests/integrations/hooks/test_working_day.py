@@ -185,7 +185,7 @@ def test_the_default_record_drops_its_oldest_calls(project, monkeypatch):
     assert numbers[0] > 0 and numbers == list(range(numbers[0], 100))
 
 
-def test_a_person_s_no_is_recorded_once(ready):
+def end_with_a_refusal():
     use = {"type": "tool_use", "id": "t9", "name": "Bash", "input": {"command": "make clean"}}
     no = "The user doesn't want to proceed with this tool use."
     result = {"type": "tool_result", "tool_use_id": "t9", "is_error": True, "content": no}
@@ -194,8 +194,20 @@ def test_a_person_s_no_is_recorded_once(ready):
         for role, part in (("assistant", use), ("user", result))
     ]
     Path("log.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    send({"hook_event_name": "SessionEnd", "session_id": "s1", "transcript_path": "log.jsonl"})
+
+
+def test_a_person_s_no_is_recorded_once(ready):
     for _ in range(2):
-        send({"hook_event_name": "SessionEnd", "session_id": "s1", "transcript_path": "log.jsonl"})
+        end_with_a_refusal()
+    assert [(call.status, call.by) for call in recorded()] == [("refused", "person")]
+
+
+def test_a_torn_line_in_the_record_costs_no_refusal(ready):
+    record = Path(ProjectState().record)
+    record.parent.mkdir(parents=True, exist_ok=True)
+    record.write_text('{"tool": "Bash", "by": "person", "ar\n')
+    end_with_a_refusal()
     assert [(call.status, call.by) for call in recorded()] == [("refused", "person")]
 
 
