@@ -137,7 +137,7 @@ def test_ci_starts_a_lineage_only_when_told_to(world, scarc, monkeypatch):
 def test_an_edit_that_is_not_in_force_is_a_finding(world, monkeypatch, edit):
     world.sign(rule("a", "x > 1"))
     world.source.write_text(edit)
-    monkeypatch.setattr(Prover, "implication", lambda *given: Answer("unknown"))
+    monkeypatch.setattr(Prover, "implication", lambda *_, **__: Answer("unknown"))
     for _ in range(2):
         result = CliRunner().invoke(program, ["sign", "--key", "admin"])
         assert result.exit_code == 1 and "scarc sign --revoke" in result.output
