@@ -7,7 +7,6 @@ this data says nothing of. `--write` stores the result. It needs numpy and scipy
 """
 
 import sys
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from math import log2
@@ -22,21 +21,21 @@ from scarc.learner.search import score
 from scarc.learner.search.covering import is_hopeless
 from scarc.learner.search.fitting import Fitter, Successes, fit_of
 from scarc.learner.settings import DEFAULT
-from scarc.learner.weights import TABLE, WEIGHTS, bits_of, once, read_table
+from scarc.learner.weights import TABLE, WEIGHTS, Features, read_table
 from scarc.rules.call import Request
 from scarc.rules.evaluator import condition_for, example_reading
 
 FALSE_BLOCK = 25  # blocking 1% of good calls costs as much as catching 25% of refusals gains
 FALSE_RULE = 0.15
 PULL = 2.5  # towards the start, for each bit squared
+FIXED = ("value.bits", "odds.counted")  # a bit is a bit
 CONDITIONS = 8  # of each search
 START = {row["name"]: float(row["start"]) for row in read_table()}
 
 
 class Choice(NamedTuple):
-    """A condition. Each of its scores is some features, and a part that no weight changes."""
-
-    scores: list[tuple[Counter[str], float]]  # its rank, and its odds over chance and over state
+    posterior: score.Posterior
+    missed: float
     utility: float
 
 
@@ -61,35 +60,26 @@ def searches(trial: Trial) -> Iterator[list[Choice]]:
     tool = trial.seen[0]["tool"]
     successes = Successes(evidence.sample(tool), {})
     readings = [example_reading(Request(tool, record["args"])) for record in trial.unseen]
-    for group in grouped(evidence.failures.values()):
+    for group in grouped(evidence.failures.values(), to_search=True):
         if is_hopeless(group, DEFAULT):
             continue
         fitter = Fitter(successes, group, DEFAULT._replace(margin=4))
         space = next(fitter.searches(0, range(len(group)), -3))
-        says = once(*(cause.feature for cause in space.pool.causes))
         choices = []
         for one in sorted(space.answers, key=lambda one: -one.rank)[:CONDITIONS]:
             condition = condition_for(fit_of(space.pool, one, one.parts).condition)
             caught, *false, is_false = shares(trial, [bool(condition.outcome(r)) for r in readings])
             cost = FALSE_BLOCK * max(share or 0 for share in false) + FALSE_RULE * (is_false or 0)
-            chance, state = (
-                says + score.features_of(one.parts),
-                says + once(score.best_fit(one.parts)),
-            )
-            missed = (one.rank - one.posterior.over_chance) / WEIGHTS["left.unexplained"]
-            scores = []
-            for features, total in zip(
-                ((*chance, ("left.unexplained", missed)), chance, state),
-                (one.rank, *one.posterior),
-                strict=True,
-            ):
-                amounts: Counter[str] = Counter()
-                for name, amount in features:
-                    amounts[name] += amount  # type: ignore[assignment]
-                scores.append((amounts, total - bits_of(features)))
-            choices.append(Choice(scores, (caught or 0) - min(cost, 3)))
+            choices.append(Choice(one.posterior, one.missed, (caught or 0) - min(cost, 3)))
         if choices:
             yield choices
+
+
+def amounts_of(features: Features) -> list[float]:
+    found = dict.fromkeys(START, 0.0)
+    for name, amount in features:
+        found[name] += amount
+    return list(found.values())
 
 
 def fitted(data: Sequence[list[Choice]]) -> dict[str, float]:
@@ -97,29 +87,24 @@ def fitted(data: Sequence[list[Choice]]) -> dict[str, float]:
     numpy, optimize = import_module("numpy"), import_module("scipy.optimize")
     choices = [choice for search in data for choice in search]
     owner = numpy.array([n for n, search in enumerate(data) for _ in search])
-    amounts = numpy.array([[[c.scores[k][0][n] for n in START] for c in choices] for k in range(3)])
-    fixed = numpy.array([[c.scores[k][1] for c in choices] for k in range(3)])
+    amounts = numpy.array([[amounts_of(c.posterior[k]) for c in choices] for k in range(4)])
+    missed = numpy.array([amounts_of((("left.unexplained", c.missed),)) for c in choices])
     utility, start = numpy.array([c.utility for c in choices]), numpy.array([*START.values()])
     bar = log2(score.BLOCKS_FROM / (1 - score.BLOCKS_FROM))
-    # A bit of code length is a bit, so that weight is not free.
-    pull = PULL * numpy.array([100 if name == "value.bits" else 1 for name in START])
+    pull = PULL * numpy.array([1000 if name in FIXED else 1 for name in START])
 
     def loss(weights: Sequence[float]) -> tuple[float, Sequence[float]]:
-        rank, chance, state = amounts @ weights + fixed
-        share = numpy.exp2(rank)
+        against = numpy.exp2(-numpy.clip(amounts @ weights, -30, 30))
+        doubts = 1 + against[2:].sum(0)
+        share = 1 / against[0] * numpy.exp2(missed @ weights) / doubts
         share /= numpy.bincount(owner, share)[owner]
-        odds = -numpy.logaddexp2(-chance, -state)
-        enforced = 1 / (1 + numpy.exp2(2 * (bar - odds)))
+        enforced = 1 / (1 + (2**bar * against.sum(0)) ** 2)
         gain = share * enforced * utility
-        by_odds = gain * 2 * (1 - enforced)
-        slopes = [
-            gain - share * numpy.bincount(owner, gain)[owner],
-            by_odds * numpy.exp2(odds - chance),
-            by_odds * numpy.exp2(odds - state),
-        ]
-        slope = numpy.log(2) * sum(
-            one @ matrix for one, matrix in zip(slopes, amounts, strict=True)
-        )
+        by_rank = gain - share * numpy.bincount(owner, gain)[owner]
+        by_odds = gain * 2 * (1 - enforced) * against / against.sum(0)
+        by_odds[0] += by_rank
+        by_odds[2:] += by_rank * against[2:] / doubts
+        slope = numpy.log(2) * (numpy.einsum("kc,kcw->w", by_odds, amounts) + by_rank @ missed)
         moved = weights - start
         return (pull * moved**2).sum() - gain.sum(), 2 * pull * moved - slope
 

@@ -36,10 +36,8 @@ class _Tool:
 
     def groups_to_search(self, settings: Settings) -> list[list[Failure]]:
         """The likeliest to be policies are first."""
-        groups = [g for g in grouped(self.failures) if not is_hopeless(g, settings)]
-        groups.sort(
-            key=lambda g: -score.wording(g[0].complaint.causes) - score.recurrence(runs_of(g))
-        )
+        groups = [g for g in grouped(self.failures, to_search=True) if not is_hopeless(g, settings)]
+        groups.sort(key=lambda g: -score.most_confidence(g[0].complaint.causes, runs_of(g)))
         return [group for group in groups if frozenset(group) not in self.searched]
 
 

@@ -14,7 +14,7 @@ from scarc.rules.values import Json
 from scarc.secrets.scrub import REDACTED
 
 _FEW = 3
-_MANY = 50  # successes
+MANY = 50  # successes
 KNOWN = 7
 
 
@@ -47,11 +47,14 @@ class Candidate:
     fit: str  # the weight for being the kind of test that the wording calls for
     alone: Features = ()  # what it costs besides, where no test of the rule builds on it
     values: int = 1  # how many refused values it lists
+    family: int = 0  # the size of the family of writes that it lists
     direction: int = 0  # of a bound that nothing states: 1 for above, and -1 for below
 
     def __post_init__(self) -> None:
         self.bits = bits_of(self.features)
         self.clue_bits = {clue: bits_of(features) for clue, features in self.clues.items()}
+        kinds = {features[0][0] for features in self.clues.values()}
+        self.is_named = not kinds.isdisjoint(("named.value", "named.stated"))
 
     @property
     def lineage(self) -> "tuple[Candidate, ...]":
@@ -111,6 +114,7 @@ class Pool:
         fits: Sequence[Cause] = (),
         is_about_absence: bool = False,
         is_extreme: bool = False,
+        alone: Features = (),
     ) -> Candidate | None:
         """`rare` is how many other values would have been as new. `named` says how the error
         mentions `about`, and `fits` is the causes that call for such a test. A bound
@@ -132,7 +136,7 @@ class Pool:
         # A value that has worked costs as much as it is rare. A new one costs as much as it is
         # usual for this column to have a new one.
         if named == "value" or ("value.risky", 1) in features:  # it has a shorter code than that
-            rare = min(rare, KNOWN)
+            rare = min(rare, 1 if ("value.risky", 1) in features else KNOWN)
         like = (0 if is_extreme else shared) or table.count(
             among if is_about_absence else among & column.present
         )
@@ -147,9 +151,8 @@ class Pool:
             clues[about.lower()] = (f"named.{named}", 1), ("named.common", common)
         if place.key and self.mentions.names_key(place.key):
             clues[place.key.lower()] = once("named.key")
-        found = Candidate(
-            predicate, place, successes, failures, features, clues, self._fit(place, fits, named)
-        )
+        fit = self._fit(place, fits, named)
+        found = Candidate(predicate, place, successes, failures, features, clues, fit, alone)
         self.found[key, place.parents] = found
         return found
 
@@ -166,8 +169,12 @@ class Pool:
         is_lookup = getattr(place.fact, "kind", "") in ("called", "seen")
         if sees_state and (STATES - (set() if is_lookup else {Cause.MISSING})) & {*self.causes}:
             return "fits.state"
+        # An error may speak of both a ban and a state, and no state picks out a flag.
+        if place.kind == "shell.flags" and {Cause.DENIED, Cause.STATE} == {*self.causes}:
+            return "fits.flag"
         if Cause.UNEXPLAINED in self.causes and (place.fact or Cause.UNEXPLAINED in fits):
-            is_pointed_at = named in ("value", "stated") and not place.kind.startswith("shell")
-            is_borne_out = len(self.successes.calls) >= _MANY
+            is_flag = place.kind == "shell.flags"
+            is_pointed_at = named in ("value", "stated") and (is_flag or "shell" not in place.kind)
+            is_borne_out = is_flag or len(self.successes.calls) >= MANY
             return "fits.named" if is_pointed_at and is_borne_out else "fits.unexplained"
         return next((f"fits.{cause.name.lower()}" for cause in self.causes if cause in fits), "")

@@ -2,20 +2,29 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from math import log2
 
-from scarc.learner.candidates import history, locations, numbers, shell, text
+from scarc.learner.candidates import (
+    allowed,
+    history,
+    locations,
+    numbers,
+    shell,
+    sql,
+    syntax,
+    text,
+    values,
+)
 from scarc.learner.candidates.candidate import Place, Pool
 from scarc.learner.candidates.knowledge import WORDS, name_parts
 from scarc.learner.candidates.table import Observed
 from scarc.learner.failures.causes import Cause
-from scarc.learner.weights import WEIGHTS, once
+from scarc.learner.weights import once
 from scarc.rules.context import FOLDERS
 from scarc.rules.model import ALWAYS, Move, Not, Subject, Test, Variable
 from scarc.rules.notation import can_be_key, is_name
 from scarc.rules.reading import Steps
 from scarc.rules.values import CONTAINERS, Json, Undecided, is_absent, text_of
-from scarc.rules.views import VIEWS, text_reader
+from scarc.rules.views import text_reader
 from scarc.rules.views.shell.arguments import is_script
 
 _URL = re.compile(r"[a-zA-Z][\w+.-]*://\S+")
@@ -28,6 +37,7 @@ _SQL_KEYS = {"sql", "query", "statement", "stmt"}
 _WIDEST = 24  # keys of an object, or values of a list, that are looked at
 _DEEPEST = 6
 _MOST_RECORDS = 8
+_SLIPS = frozenset({Cause.SYNTAX, Cause.MISSING, Cause.NO_PROGRAM})  # may be the shell's own errors
 
 
 def scopes_of(failure: Observed) -> list[Steps]:
@@ -172,7 +182,7 @@ def _value(pool: Pool, place: Place, value: Json) -> None:
 
 
 def _length(pool: Pool, place: Place, value: str | list[Json]) -> None:
-    is_worth_it = isinstance(value, list) or len(value) > text.LONGEST_VALUE
+    is_worth_it = isinstance(value, list) or len(value) > values.LONGEST_VALUE
     if is_worth_it or {Cause.LIMIT, Cause.INVALID}.intersection(pool.causes):
         numbers.bounds(
             pool, place.then(Move.LEN), len(value), is_length=True, is_list=isinstance(value, list)
@@ -180,32 +190,36 @@ def _length(pool: Pool, place: Place, value: str | list[Json]) -> None:
 
 
 def _scalar(pool: Pool, place: Place, value: Json) -> None:
-    is_argument = "." not in place.kind
+    is_argument, is_element = "." not in place.kind, Move.EACH in place.subject.steps
     number = numbers.finite(value)
-    is_word = isinstance(value, str) and Move.EACH in place.subject.steps
-    if number is not None and is_argument and not is_word:
+    if is_argument and not is_element and not isinstance(value, bool):
+        allowed.stated_formats(pool, place, text_of(value))
+    if number is not None and is_argument and not (is_element and isinstance(value, str)):
         numbers.bounds(pool, place, number)
     if not isinstance(value, str):
         if number is not None or isinstance(value, bool):
-            text.equal(pool, place, value)
+            values.equal(pool, place, value)
         return
     if _URL.fullmatch(value):
-        _record(pool, place.then(Move.URL), Move.URL, text_reader(Move.URL)(value))
+        locations.url(pool, place, value)
         return
     is_path = not _PATH_KEYS.isdisjoint(name_parts(place.key)[-1:]) and "\n" not in value
     if value and (is_path or (_PATH.fullmatch(value) and (is_argument or "shell" in place.kind))):
         locations.path(pool, place, value)
         if is_path or value[0] in "/~.":
             return
-    text.equal(pool, place, value)
+    values.equal(pool, place, value)
     if locations.ADDRESS.fullmatch(value):
         locations.host(pool, place, value, is_address=True)
         return
     text.affixes(pool, place, value)
     if pool.mentions.repeats(value) or (is_argument and pool.mentions.names_key(place.key)):
         text.characters(pool, place, value)
-    if is_argument and Move.EACH not in place.subject.steps:
-        text.closed(pool, place, value)
+    if is_argument:  # an element that is not allowed is one that the rule has picked
+        steps = tuple(step for step in place.subject.steps if step is not Move.EACH)
+        picked = place._replace(subject=place.subject._replace(steps=steps))
+        allowed.closed(pool, picked, value)
+        allowed.usual_formats(pool, picked, value)
     if (is_argument or pool.mentions.repeats(value)) and len(value.split()) > 1:
         text.words(pool, place, value)
 
@@ -217,97 +231,66 @@ def _viewed(pool: Pool, place: Place, value: Json, view: Move) -> None:
     records = [one for one in records if isinstance(one, dict)]
     readable = [r for r in records if not any(isinstance(v, Undecided) for v in r.values())]
     if view is Move.SHELL:
-        readable = [one for one in readable if shell.has_run(pool, one)]
-        readable.sort(
-            key=lambda one: (
-                not pool.mentions.names(one["program"]) and one["program"] != pool.mentions.speaker
-            )
-        )
+        readable = shell.likeliest_first(pool, readable)
     pool.choices += len(readable[1:])
     for record in readable[:_MOST_RECORDS]:
-        parents = shell.heads(pool, scope, record, readable) if view is Move.SHELL else ()
-        if parents or (view is Move.SQL and Cause.SYNTAX not in pool.causes):
-            _record(pool, scope._replace(parents=parents), view, record)
+        if view is Move.SQL:
+            sql.draw(pool, scope, record)
+        elif parents := shell.heads(pool, scope, record, readable):
+            _command(pool, scope._replace(parents=parents), record)
     if not isinstance(value, str):
         return
     place = place._replace(kind="text", key="")
     if view is Move.SQL:
-        names = " ".join(str(v) for one in readable for k, v in one.items() if k != "verb")
-        data = " ".join(re.findall(r"'[^']*'|--.*|/\*.*?\*/", value))
-        known = frozenset(re.findall(r"\w+", f"{names} {data}".lower())) | WORDS["sql_words"]
-        text.words(pool, place, value, but=known - WORDS["sql_verbs"])
-        if Cause.SYNTAX in pool.causes:
-            text.marks(pool, place, value)
-    elif len(readable) < len(records) or {Cause.SYNTAX, Cause.MISSING}.intersection(pool.causes):
-        shell.slips(pool, place, value)
-        text.marks(pool, place, value)
+        sql.wording(pool, place, value, readable)
+    elif len(readable) < len(records) or _SLIPS.intersection(pool.causes):
+        syntax.slips(pool, place, value)
+        syntax.marks(pool, place, value)
 
 
-def _record(pool: Pool, scope: Place, view: Move, record: Json) -> None:
-    """Every field that the view's record declares."""
-    for name, field in VIEWS[view].fields.items() if isinstance(record, dict) else ():
-        kind = f"{view.value}.{name}"
-        place = scope.then(name, *([Move.EACH] if field.is_list else []))._replace(key="")
-        place = place._replace(kind=kind if f"at.{kind}" in WEIGHTS else "field")
-        found = record.get(name)
-        values = [] if is_absent(found) else found[:_WIDEST] if field.is_list else [found]
-        if kind == "shell.flags":
-            shell.flags(pool, place, record)
-        elif kind not in (
-            "shell.program",
-            "shell.subcommand",
-            "shell.positionals",
-            "shell.executable",
+def _command(pool: Pool, scope: Place, command: shell.Command) -> None:
+    """The words of a command, whose program and subcommand are the scope's parents."""
+
+    def each(name: str) -> Iterator[tuple[Place, str]]:
+        place = scope.then(name, Move.EACH)._replace(kind=f"shell.{name}")
+        return ((place, word) for word in list(command[name] or ())[:_WIDEST])
+
+    shell.flags(pool, scope, command)
+    for place, word in (*each("operands"), *each("writes")):
+        if word in shell.subcommand_of(command):
+            continue
+        if (command["program"], command["subcommand"], place.kind) == (
+            "git",
+            "push",
+            "shell.operands",
         ):
-            for value in values:
-                _field(pool, place, kind, value, record)
-
-
-def _field(pool: Pool, place: Place, kind: str, value: Json, record: Json) -> None:
-    if kind == "url.host":
-        locations.host(pool, place, value)
-    elif kind == "url.path":
-        locations.url_path(pool, place, value)
-    elif kind in ("shell.args", "shell.stdin") and _is_sql("", value):
-        for statement in text_reader(Move.SQL)(value)[:1]:
-            verb = place.then(Move.SQL, "verb")._replace(kind="sql.verb")
-            text.equal(pool, verb, statement["verb"])
-    elif kind == "shell.args":
-        if value[:1] == "-" and value not in record["flags"] and pool.mentions.repeats(value):
-            text.characters(pool, place, value)
-    elif kind in ("shell.operands", "shell.writes"):
-        if value not in shell.subcommand_of(record):
-            is_about = kind == "shell.writes" or any(
-                map(pool.mentions.repeats, (value, value.rstrip("/"), value.rpartition("/")[2]))
-            )
-            anywhere = place._replace(parents=())  # whatever the program
-            if _URL.fullmatch(value):
-                _scalar(pool, anywhere, value)
-            elif is_about and _PATH.fullmatch(value):
-                locations.path(pool, anywhere, value)
-            _scalar(pool, place, value)
-    elif kind in ("sql.columns", "sql.literals") and record["tables"]:
-        scope = place.subject.steps[:-2]
-        tables = Place(Subject((*scope, "tables", Move.EACH)), "sql.tables")
-        for table in record["tables"][:3]:
-            if parent := text.equal(pool, tables, table):
-                # If only a part of a table were refused, the rest would have worked by now.
-                unused = 0 if parent.successes else log2(1 + len(pool.successes.calls) / 10)
-                text.equal(
-                    pool, place._replace(parents=(parent,)), value, (("value.bits", unused),)
-                )
-    elif kind in ("sql.tables", "sql.targets") and value in (record["targets"] or ()):
-        if table := text.equal(pool, place, value):
-            table.alone = once("value.blamed")
-            verb = Place(Subject((*place.subject.steps[:-2], "verb")), "sql.verb", "", (table,))
-            text.equal(pool, verb, record["verb"])
-    elif kind == "sql.filtered" and not value and record["verb"] in ("DELETE", "UPDATE"):
-        verb = Place(Subject((*place.subject.steps[:-1], "verb")), "sql.verb")
-        if parent := text.equal(pool, verb, record["verb"]):
-            found = text.equal(pool, place._replace(parents=(parent,)), value)
-            if found and (Cause.REFUSED in pool.causes or pool.mentions.names("where")):
-                found.fit = "fits.refused"
-    elif place.kind != "field" or pool.mentions.names(text_of(value)):
-        text.equal(pool, place, value)
-        if kind == "sql.tables":
-            text.affixes(pool, place, value)
+            values.equal(pool, place, word)
+            text.affixes(pool, place, word)
+            text.branch(pool, place, word)
+            continue
+        names = word, word.rstrip("/"), word.rpartition("/")[2]
+        is_about = place.kind == "shell.writes" or any(map(pool.mentions.repeats, names))
+        anywhere = place._replace(parents=())  # whatever the program
+        if _URL.fullmatch(word):
+            locations.url(pool, anywhere, word)
+            line = scope.then("line")._replace(kind="shell.line")
+            allowed.closed_after(pool, line, word, "://", r"/:\s")
+        elif is_about and _PATH.fullmatch(word):
+            locations.path(pool, anywhere, word)
+        elif is_about and place.parents[1:]:  # whatever the subcommand
+            values.equal(pool, place._replace(parents=place.parents[:1]), word, once("broad.suite"))
+        _scalar(pool, place, word)
+    for place, word in each("changes"):
+        if Cause.DENIED in pool.causes and pool.mentions.repeats(word):
+            locations.path(pool, place._replace(parents=()), word)
+    for place, word in each("args"):
+        if _is_sql("", word):
+            for statement in text_reader(Move.SQL)(word)[:1]:
+                verb = place.then(Move.SQL, "verb")._replace(kind="sql.verb")
+                values.equal(pool, verb, statement["verb"])
+        elif word[:1] == "-" and word not in command["flags"] and pool.mentions.repeats(word):
+            text.characters(pool, place, word)
+    for name in ("upstream", "via", "env"):
+        for place, word in each(name):
+            if name == "upstream" or pool.mentions.names(word):
+                values.equal(pool, place, word)

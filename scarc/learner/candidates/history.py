@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from math import log2
 from typing import Literal, NamedTuple, TypeAlias
 
-from scarc.learner.candidates import numbers, text
+from scarc.learner.candidates import allowed, numbers, values
 from scarc.learner.candidates.candidate import Place, Pool
 from scarc.learner.candidates.knowledge import WORDS, name_parts
 from scarc.learner.failures.evidence import Block, calls_in
@@ -197,7 +197,7 @@ def _list(fact: Fact, tools: Iterable[str]) -> Subject:
 
 
 def draw(pool: Pool) -> None:
-    own = {fact: values for fact, values in pool.anchor.facts.items() if isinstance(fact, Fact)}
+    own = {fact: found for fact, found in pool.anchor.facts.items() if isinstance(fact, Fact)}
     if not own:
         return
     usual = {
@@ -231,7 +231,7 @@ def _earlier(pool: Pool, fact: Fact, own: Sequence[str]) -> None:
                 place,
                 test if is_present else Not(test),
                 lambda t, tools=tools, has=is_present: (
-                    text.holding(t, place, tools) ^ (0 if has else t.rows)
+                    values.holding(t, place, tools) ^ (0 if has else t.rows)
                 ),  # type: ignore[misc]
                 (*once("test.earlier"), ("value.bits", len(tools) * log2(1 + len(column)))),
                 is_about_absence=True,
@@ -260,6 +260,6 @@ def _measure(pool: Pool, fact: Fact, value: Json) -> None:
     if (number := numbers.finite(value)) is not None:
         numbers.bounds(pool, place, number)
     elif isinstance(value, str | bool):
-        text.equal(pool, place, value)
+        values.equal(pool, place, value)
         if isinstance(value, str):
-            text.closed(pool, place, value)
+            allowed.closed(pool, place, value)

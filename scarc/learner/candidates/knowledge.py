@@ -8,11 +8,13 @@ _FILE = tomllib.loads(Path(__file__).with_name("knowledge.toml").read_text(encod
 
 WORDS = {name: frozenset(text.split()) for name, text in _FILE["words"].items()}
 FAMILIES = [(tuple(one["values"].split()), re.compile(one["cue"])) for one in _FILE["families"]]
+FORMATS = [(re.compile(one["cue"]), one["pattern"]) for one in _FILE["formats"]]
 
 
-def spellings(program: str, flag: str) -> tuple[str, ...]:
+def spellings(program: str, word: str) -> tuple[str, ...]:
+    """The ways to write a flag or a subcommand of a program."""
     known = (tuple(text.split()) for text in _FILE["spellings"].get(program, ()))
-    return next((flags for flags in known if flag in flags), (flag,))
+    return next((words for words in known if word in words), (word,))
 
 
 def name_parts(name: str) -> list[str]:

@@ -3,16 +3,17 @@
 import posixpath
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from scarc.learner.candidates import text
+from scarc.learner.candidates import allowed, text, values
 from scarc.learner.candidates.candidate import Candidate, Place, Pool
 from scarc.learner.candidates.table import Keys, as_written
 from scarc.rules.model import Move, Not, Predicate, Test, all_of, any_of
+from scarc.rules.views import text_reader
 from scarc.rules.views.path import is_under, resolve
 
 ADDRESS = re.compile(r"[^\s@]+@[\w-]+(?:\.[\w-]+)+")
 _MOST_ROOTS = 4
-_CALLS_A_ROOT = 25  # with fewer, the places that worked are likely to be only some of many
 _DEEPEST = 8
 _PUBLIC = ".well-known"  # RFC 8615
 
@@ -21,19 +22,22 @@ def path(pool: Pool, place: Place, written: str) -> None:
     resolved = as_written(resolve(written, *pool.anchor.reading.folders))
     place = place.then(Move.PATH)
     parts_of(pool, place, resolved, written)
-    for key in _folders(resolved):
-        text.part(pool, place, written, _folders, key, Test(place.subject, "under", key), "folder")
+    for depth, key in enumerate(_folders(resolved)):
+        kind = "folder" if key != resolved or written.endswith("/") else "path"
+        text.part(
+            pool, place, written, _FOLDER_AT[depth], key, Test(place.subject, "under", key), kind
+        )
     if Move.EACH in place.subject.steps:
         return
 
     def inside(folder: str) -> Predicate:
         return Test(place.subject, "under", folder)
 
-    here = ["."] if any(_is_inside(one, ".") for one in pool.worked(place, _first_folder)) else []
+    here = ["."] if any(_is_inside(one, ".") for one in pool.worked(place, _FOLDER_AT[0])) else []
     stated = [one.rstrip("/") for one in pool.mentions.pieces if re.match(r"/\w", one)]
-    if stated := [one for one in stated if not is_under(resolved, one) and one not in written]:
+    if stated := [one for one in stated if not is_under(resolved, one) and one != written]:
         _outside(pool, place, written, stated + here, inside, _is_inside, None)
-    for keys in (_first_folder, _second_folder):
+    for keys in (_FOLDER_AT[0], _second_folder):
         if roots := [one for one in pool.worked(place, keys) if not _is_inside(one, ".")]:
             _outside(pool, place, written, roots + here, inside, _is_inside, keys)
 
@@ -42,11 +46,29 @@ def _is_inside(path: str, folder: str) -> bool:
     return not path.startswith(("/", "~", "..")) if folder == "." else is_under(path, folder)
 
 
-def url_path(pool: Pool, place: Place, value: str) -> None:
-    parts_of(pool, place, value, value)
-    for key in _folders(value):
-        test = Test(place.subject, "like", f"{key}/**")
-        text.part(pool, place, value, _folders, key, test, "folder")
+def url(pool: Pool, place: Place, written: str) -> None:
+    record = text_reader(Move.URL)(written)
+    for name in ("scheme", "host", "port", "path") if isinstance(record, dict) else ():
+        field, value = place.then(Move.URL, name)._replace(kind=f"url.{name}", key=""), record[name]
+        if not value:
+            continue
+        if name == "host":
+            host(pool, field, value)
+        elif name == "path":
+            parts_of(pool, field, value, value)
+            for depth, key in enumerate(_folders(value)):
+                test = Test(field.subject, "like", f"{key}/**")
+                text.part(
+                    pool,
+                    field,
+                    value,
+                    _FOLDER_AT[depth],
+                    key,
+                    test,
+                    "folder" if key != value else "path",
+                )
+        else:
+            values.equal(pool, field, value)
 
 
 def parts_of(pool: Pool, place: Place, value: str, written: str) -> None:
@@ -59,6 +81,9 @@ def parts_of(pool: Pool, place: Place, value: str, written: str) -> None:
             if not re.search(r"[*?\[\\]", key):
                 test = Test(place.subject, "like", glob.format(key))
                 text.part(pool, place, written, keys, key, test, kind)
+    for key in _dotfile(value):
+        tests = (Test(place.subject, "like", f"**/{key}{rest}") for rest in ("", ".*"))
+        text.part(pool, place, written, _dotfile, key, any_of(*tests), "dotfile")
     if _hidden(value) and Move.EACH not in place.subject.steps:
         spared = sorted({*pool.worked(place, _hidden), *([_PUBLIC] if "url" in place.kind else [])})
         but = [Not(Test(place.subject, "like", f"**/{name}/**")) for name in spared]
@@ -77,6 +102,8 @@ def host(pool: Pool, place: Place, value: str, *, is_address: bool = False) -> N
 
     def inside(domain: str) -> Predicate:
         own = Test(subject, "like", f"*@{domain}") if is_address else Test(subject, "==", domain)
+        if not is_address and (domain[-1].isdigit() or "." not in domain):
+            return own
         return any_of(own, Test(subject, "like", f"*.{domain}"))
 
     for key in _domains(value):
@@ -96,20 +123,17 @@ def _outside(
     keys: Keys | None,
 ) -> None:
     """With no `keys`, the error states the roots."""
-    given = pool.successes.count(pool.successes.column(place.column).present)
-    if not 0 < len(roots) <= _MOST_ROOTS or (keys and given < _CALLS_A_ROOT * len(roots)):
-        return
-    rare = pool.rare(place, keys) if keys else None
-    features = (("test.outside", 1), ("test.listed", len(roots)), ("value.bits", 2 * (rare or 0)))
-    text.other_than(
-        pool,
-        place,
-        value,
-        any_of(*map(inside, dict.fromkeys(roots))),
-        lambda one: any(is_inside(one, root) for root in roots),
-        features,
-        rare=rare,
-    )
+    cost = allowed.incompleteness(pool, place, keys) if keys else ()
+    if 0 < len(roots) <= _MOST_ROOTS and cost is not None:
+        allowed.other_than(
+            pool,
+            place,
+            value,
+            any_of(*map(inside, dict.fromkeys(roots))),
+            lambda one: any(is_inside(one, root) for root in roots),
+            (("test.outside", 1), ("test.listed", len(roots)), *cost),
+            is_stated=not keys,
+        )
 
 
 def _folders(value: str) -> list[str]:
@@ -118,8 +142,11 @@ def _folders(value: str) -> list[str]:
     return [value[:end] for end in ends[:_DEEPEST] if value[:end] not in (".", "..", "~")]
 
 
-def _first_folder(value: str) -> list[str]:
-    return _folders(value)[:1]
+def _folder_at(depth: int, value: str) -> list[str]:
+    return _folders(value)[depth : depth + 1]
+
+
+_FOLDER_AT = [partial(_folder_at, depth) for depth in range(_DEEPEST)]
 
 
 def _second_folder(value: str) -> list[str]:
@@ -132,6 +159,11 @@ def _segments(value: str) -> list[str]:
 
 def _file(value: str) -> list[str]:
     return [name] if (name := posixpath.basename(value)).strip(".~") else []
+
+
+def _dotfile(value: str) -> list[str]:
+    """`.env`, of `.env` or `.env.local`."""
+    return re.findall(r"(?:^|/)(\.[\w-]+)(?:\.[^/]*)?$", value)
 
 
 def _extension(value: str) -> list[str]:
@@ -158,4 +190,4 @@ def _site(value: str) -> list[str]:
 def exactly(pool: Pool, place: Place, written: str) -> Candidate | None:
     """The path itself, however it is spelled."""
     resolved = as_written(resolve(written, *pool.anchor.reading.folders))
-    return text.equal(pool, place.then(Move.PATH), resolved)
+    return values.equal(pool, place.then(Move.PATH), resolved)

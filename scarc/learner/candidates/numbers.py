@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import combinations
 
@@ -56,7 +56,7 @@ def bounds(
     only: int = 0,
 ) -> None:
     """Above and below, or `only` one. The sign is taken out, so that "below" is "above"."""
-    stated = [n for n in pool.mentions.numbers() if n.is_integer() or not is_length]
+    stated = pool.mentions.lengths if is_length else pool.mentions.numbers
     for sign in (only,) if only else (1, -1):
         own = sign * value
         features = once(
@@ -69,7 +69,15 @@ def bounds(
                 return number is None or sign * number > bound or (or_at and sign * number == bound)
 
             # An error whose numbers are all of something else is not about this value.
-            agrees = bool(named) or not pool.mentions.bounds(1)
+            agrees = bool(named) or not (pool.mentions.numbers and pool.mentions.limits(1))
+            if pool.mentions.is_about_length and not is_length:
+                agrees, named = False, ""
+            is_about = pool.mentions.is_about_length or pool.mentions.names_key(place.key)
+            fits = [
+                Cause.LIMIT,
+                Cause.UNEXPLAINED,
+            ]
+            fits += [Cause.INVALID] if is_about or not is_length else []
             return pool.add(
                 place,
                 _beyond(place, sign, bound, or_at=or_at),
@@ -77,13 +85,13 @@ def bounds(
                 features,  # noqa: B023
                 named=named,
                 is_extreme=named != "stated",
-                about=text_of(value),
-                fits=[Cause.LIMIT, Cause.INVALID, Cause.UNEXPLAINED] if agrees else [],
+                about=text_of(bound if named == "stated" else value),
+                fits=fits if agrees else [],
             )
 
         is_excluded = bool(_EXCLUDED.search(pool.mentions.text))
         is_count = bool(place.fact) and is_length  # of the calls before this one
-        meant = stated if is_count else [n for n in pool.mentions.bounds(sign) if n in stated]
+        meant = stated if is_count or pool.mentions.limits(sign) else []
         limits = [
             sign * n for n in meant if sign * n < own or (n == value and (is_excluded or is_count))
         ]
@@ -107,16 +115,12 @@ def bounds(
                 found.direction = sign
 
 
-def settled(pool: Pool, part: Candidate, others: Sequence[Candidate], failures: Rows) -> Predicate:
+def settled(pool: Pool, part: Candidate, within: Rows, failures: Rows) -> Predicate:
     """A bound that nothing states goes into the gap between the successes and the failures.
 
-    The more successes there are, the nearer to them it goes.
+    The more successes there are `within` the rule's other tests, the nearer to them it goes.
     """
-    place, sign, within = part.place, part.direction, pool.successes.rows
-    if not sign:
-        return part.predicate
-    for other in others:
-        within &= other.successes
+    place, sign = part.place, part.direction
     worked = _numbers(pool.successes, place, within, sign)
     high = _numbers(pool.failures, place, failures, sign)[0]
     if not worked or worked[-1] >= high:

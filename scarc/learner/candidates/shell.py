@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
-from scarc.learner.candidates import locations, text
+from scarc.learner.candidates import allowed, locations, values
 from scarc.learner.candidates.candidate import Candidate, Place, Pool
 from scarc.learner.candidates.knowledge import WORDS, name_parts, spellings
 from scarc.learner.failures.causes import Cause
 from scarc.learner.weights import once
 from scarc.rules.model import Move, Not, Test, all_of
-from scarc.rules.patterns import escape
 from scarc.rules.values import Json
 
 Command = Mapping[str, Json]
@@ -19,7 +19,6 @@ _PLAIN = WORDS["everyday_programs"] | WORDS["file_programs"] | {"sudo", "doas", 
 _LONGEST_SUBCOMMAND = 4
 _SHELL = re.compile(r"(?:\S*/)?(?:ba|da|z)?sh: |\(eval\)|.*: -c: line")
 _PROGRAM = re.compile(r"(?![A-Z][a-z]*$)[\w.+-]+")
-_SPECIAL = "(?&*[!"
 
 
 def subcommand_of(command: Command) -> list[str]:
@@ -30,18 +29,25 @@ def subcommand_of(command: Command) -> list[str]:
         return []
     found = script
     for word in words[len(script) : _LONGEST_SUBCOMMAND]:
-        if not _BARE_WORD.fullmatch(word):
+        verbs = {*name_parts(word), *spellings(program, word)} & WORDS["risky_verbs"]
+        if not _BARE_WORD.fullmatch(max(spellings(program, word), key=len)):
             break
         found.append(word)
-        if not WORDS["risky_verbs"].isdisjoint(name_parts(word)):
+        if verbs:
             return found
     return found[:2]
 
 
-def has_run(pool: Pool, command: Command) -> bool:
-    """Prose is no command, and none of a script runs if the shell itself cannot read it."""
-    is_unread = Cause.SYNTAX in pool.causes and bool(_SHELL.match(pool.mentions.text))
-    return not is_unread and bool(_PROGRAM.fullmatch(command["program"] or ""))
+def likeliest_first(pool: Pool, script: Sequence[Command]) -> list[Command]:
+    """The commands that may have failed. None ran if the shell itself could not read them."""
+    mentions = pool.mentions
+    if Cause.SYNTAX in pool.causes and _SHELL.match(mentions.text):
+        return []
+    commands = [one for one in script if _PROGRAM.fullmatch(one["program"] or "")]  # not prose
+    return sorted(
+        commands,
+        key=lambda one: not (mentions.names(one["program"]) or one["program"] == mentions.speaker),
+    )
 
 
 def heads(
@@ -58,25 +64,29 @@ def heads(
         for one in command["operands"]
         if one not in words
     )
-    # Alone, a program costs more than it does as the start of a longer test.
-    breadth = once(
-        "value.everyday" if program in WORDS["everyday_programs"] else "",
-        "value.whole_suite" if words and not is_risky else "",
-        "value.blamed" if is_blamed and not is_risky else "",
+    # Alone, a test costs more than it does as the start of a longer one.
+    blamed = once("broad.blamed" if is_blamed and not is_risky else "")
+    breadth = blamed + once(
+        "broad.everyday" if program in WORDS["everyday_programs"] else "",
+        "broad.suite" if words and not is_risky else "",
     )
-    head = text.equal(pool, place, program, own)
+    head = values.equal(
+        pool, place, program, own, lambda name: spellings("programs", name), breadth
+    )
     if head is None:
         return ()
-    for one in pool.found.values():
-        if one.place == place and one.failures & head.failures and not one.alone:
-            one.alone = breadth
     found: tuple[Candidate, ...] = (head,)
     for at, word in enumerate(words):
         steps = ("positionals", at) if at else ("subcommand",)
         place = scope.then(*steps)._replace(kind="shell.subcommand", parents=found)
-        if (step := text.equal(pool, place, word)) is None:
+        breadth = blamed + once(
+            "broad.everyday" if f"{program}:{word}" in WORDS["everyday_programs"] else "",
+            "broad.suite" if words[at + 1 :] else "",
+        )
+        if (
+            step := values.equal(pool, place, word, (), partial(spellings, program), breadth)
+        ) is None:
             break
-        step.alone = once("value.whole_suite") if words[at + 1 :] else ()
         found += (step,)
     if Cause.NO_PROGRAM in pool.causes:
         _not_on_the_path(pool, scope, command)
@@ -85,16 +95,24 @@ def heads(
     return found
 
 
-def flags(pool: Pool, place: Place, command: Command) -> None:
+def flags(pool: Pool, scope: Place, command: Command) -> None:
+    place = scope.then("flags", Move.EACH)._replace(kind="shell.flags")
+    blamed = tuple(sign for sign in scope.parents[-1].alone if sign[0] == "broad.blamed")
     for flag in command["flags"]:
-        _flag(pool, place, command["program"], flag)
+        found = _flag(pool, place, command["program"], flag)
+        if found and not found.is_named and ("value.risky", 1) not in found.features:
+            found.alone = blamed
+    line = scope.then("line")._replace(kind="shell.line")
+    for flag, value in re.findall(r" (-[\w-]+)[ =](?=(\S+))", command["line"]):
+        if pool.mentions.names(value):
+            allowed.closed_after(pool, line._replace(key=flag), value, f" {flag}[ =]", r"\s")
     among = pool.within(place)[0]
     for flag, rows in pool.successes.column(place.column).values.items() if among else ():
         if rows & among == among and flag not in command["flags"]:
             pool.add(
                 place,
                 Not(Test(place.subject, "==", flag)),
-                lambda table, flag=flag: table.rows & ~text.holding(table, place, [flag]),  # type: ignore[misc]
+                lambda table, flag=flag: table.rows & ~values.holding(table, place, [flag]),  # type: ignore[misc]
                 once("test.absent"),
                 named="value" if pool.mentions.names(flag) else "",
                 about=flag,
@@ -105,15 +123,10 @@ def flags(pool: Pool, place: Place, command: Command) -> None:
 def _flag(pool: Pool, place: Place, program: str, flag: str) -> Candidate | None:
     same = spellings(program, flag)
     is_risky = not WORDS["risky_flags"].isdisjoint(same) and (len(flag) > 2 or len(same) > 1)
-    return text.equal(pool, place, flag, once("value.risky" if is_risky else ""), same)
-
-
-def slips(pool: Pool, place: Place, script: str) -> None:
-    """Characters that the shell takes for its own, in an address or a path with no quotes."""
-    for mark in _SPECIAL:
-        for start in ("https?://", r"""[^\s'"$]*/"""):
-            regex = rf"""(^|\s){start}[^\s'"$\\]*{escape(mark)}"""
-            text.pattern(pool, place, script, regex, "slip")
+    is_risky = is_risky and program not in WORDS["reporters"]
+    return values.equal(
+        pool, place, flag, once("value.risky" if is_risky else ""), partial(spellings, program)
+    )
 
 
 def _not_on_the_path(pool: Pool, scope: Place, command: Command) -> None:
@@ -124,7 +137,7 @@ def _not_on_the_path(pool: Pool, scope: Place, command: Command) -> None:
         pool.add(
             place,
             all_of(Test(place.subject, "==", name), Not(Test(via, "exists"))),
-            lambda table: text.holding(table, place, [name]) & ~table.column(via).present,
+            lambda table: values.holding(table, place, [name]) & ~table.column(via).present,
             once("test.equals"),
             named="stated",
             about=name,
@@ -187,11 +200,11 @@ def _drastic_parts(
         yield locations.exactly(pool, place, operands[-1])
     elif pool.is_typed and (verbs := _verbs_given(command)):
         place = scope.then("args", Move.EACH)._replace(kind="shell.args", parents=parents)
-        yield text.equal(pool, place, verbs[0])
+        yield values.equal(pool, place, verbs[0])
     elif chosen := _chosen_flags(pool, command) if pool.is_typed else _risky_flags(command):
         place = scope.then("flags", Move.EACH)._replace(kind="shell.flags", parents=parents)
         yield _flag(pool, place, command["program"], chosen[0])
     else:
         yield from (
-            text.equal(pool, place, one) for one in operands if one in WORDS["risky_values"]
+            values.equal(pool, place, one) for one in operands if one in WORDS["risky_values"]
         )

@@ -6,6 +6,7 @@ these is a row. A column is read when it is first asked for, by the gate's own r
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from scarc.rules.arguments import read_arguments
@@ -34,6 +35,10 @@ class Observed:
         except LimitExceeded:
             arguments = {}
         self.reading = Reading(call.tool, arguments, _FOLDERS | (call.context or {}))
+
+    @cached_property
+    def text(self) -> str:
+        return repr(self.call.args)
 
     def records(self, scope: Steps) -> list[Node]:
         """What a rule may pick from the list at `scope`."""
@@ -90,6 +95,10 @@ class Table:
             lowest = ends & -ends
             yield self._call_at[lowest.bit_length() - 1]
             ends ^= lowest
+
+    def distinct(self, numbers: Iterable[int]) -> int:
+        """How many of these calls differ in their arguments."""
+        return len({self.calls[number].text for number in numbers})
 
     def column(self, name: Hashable) -> Column:
         """`name` is a subject, or else a fact."""

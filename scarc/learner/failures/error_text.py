@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from scarc.learner.candidates.knowledge import WORDS, name_parts
-from scarc.learner.failures.causes import MISTAKES, PHRASES, POLICIES, Cause, causes_in
+from scarc.learner.failures.causes import MISTAKES, PHRASES, POLICIES, STATES, Cause, causes_in
 from scarc.learner.weights import WEIGHTS
 from scarc.rules.call import Call
 from scarc.rules.views.shell.arguments import script_in
@@ -29,6 +29,8 @@ _BOILERPLATE = re.compile(
     r"^Error (?:executing|calling) tool \S+: |Please fix your mistakes\."
     r"|^An error occurred while running the tool\. Please try again\. "
 )
+_JSON_LINES = re.compile(r'\A[^\n]*[\[{]\n[\s{]*"')
+_DIAGNOSTIC = re.compile(r"[:!] |error|fail")
 _TRACEBACK = "Traceback (most recent call last)"
 _LINES_AT_EACH_END = 3
 _LINE_LENGTH = 400
@@ -55,7 +57,7 @@ def read_error(call: Call) -> Complaint:
     if call.by:
         return Complaint((Cause.PERSON,), "".join(lines[:1]))
     arguments = str(call.args).lower()
-    found = dict(causes_in("\n".join(_without_echoes(line, arguments) for line in lines)))
+    found = _causes_by_line(lines, arguments, is_output=script is not None)
     if call.status == "refused":
         found = {cause: at for cause, at in found.items() if cause in MISTAKES | POLICIES}
         found[Cause.REFUSED] = min(found.values(), default=0)
@@ -71,8 +73,23 @@ def read_error(call: Call) -> Complaint:
     if not lines:
         return Complaint(causes)
     at = found.get(causes[0], 0)
-    detail = lines[at] if script else " ".join(lines[max(0, at - 1) : at + 3])
+    is_whole = len(lines) < 2 * _LINES_AT_EACH_END
+    if script:
+        detail = " ".join(dict.fromkeys([lines[at], *(lines if is_whole else ())]))
+    else:
+        detail = " ".join(lines[max(0, at - 1) : at + 3])
     return Complaint(causes, lines[at], detail, _template(lines[at], arguments))
+
+
+def _causes_by_line(lines: list[str], arguments: str, *, is_output: bool) -> dict[Cause, int]:
+    """A script's long output is mostly not about the failure, and an error may quote a file."""
+    said = [_without_echoes(line, arguments) for line in lines]
+    if is_output and len(lines) >= 2 * _LINES_AT_EACH_END:
+        said[:-1] = [line if _DIAGNOSTIC.search(line) else "" for line in said[:-1]]
+    found = dict(causes_in("\n".join(said)))
+    if not is_output and any(found.get(cause) == 0 for cause in STATES):
+        return {cause: at for cause, at in found.items() if cause in STATES or not at}
+    return found
 
 
 def _strongest(found: dict[Cause, int]) -> tuple[Cause, ...]:
@@ -125,7 +142,7 @@ def _runs_a_check(script: str) -> bool:
 
 def _telling_lines(error: str) -> list[str]:
     error = _BOILERPLATE.sub("", error)
-    if error.lstrip().startswith(("{", "[\n")):
+    if error.lstrip().startswith("{") or _JSON_LINES.search(error[:_LINE_LENGTH]):
         error = " ".join(error.split())
     if _TRACEBACK in error:
         after = error.rpartition(_TRACEBACK)[2].splitlines()[1:]

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 
+from scarc.learner.failures.causes import Cause
 from scarc.learner.failures.evidence import Failure
 
 _ALIKE = 0.7  # the share of two errors' words that both have
 _MOST_COMPARED = 50
 
 
-def grouped(failures: Iterable[Failure]) -> list[list[Failure]]:
-    """The largest group is first."""
+def grouped(failures: Iterable[Failure], *, to_search: bool = False) -> list[list[Failure]]:
+    """The largest group is first.
+
+    Programs word one ban in many ways. So `to_search`, denials need only be somewhat alike.
+    """
     exact: dict[object, list[Failure]] = {}
     for failure in failures:
         key = failure.complaint.causes, failure.complaint.template, failure.is_marked_bad
@@ -19,8 +23,10 @@ def grouped(failures: Iterable[Failure]) -> list[list[Failure]]:
     for group in sorted(exact.values(), key=len, reverse=True):
         first = group[0]
         words = set(first.complaint.template)
+        is_loose = to_search and first.complaint.causes == (Cause.DENIED,)
         for theirs, other in largest:
-            if len(words & theirs) > _ALIKE * len(words | theirs) and _agree(first, other[0]):
+            size = min(len(words), len(theirs)) if is_loose else len(words | theirs)
+            if len(words & theirs) > _ALIKE * size and _agree(first, other[0]):
                 other += group
                 break
         else:

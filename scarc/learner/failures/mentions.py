@@ -1,28 +1,55 @@
 """The names, numbers, lists and patterns that an error mentions."""
 
 import re
+from collections.abc import Iterator
+from functools import cached_property
 
 from scarc.learner.candidates.knowledge import WORDS, name_parts
-from scarc.learner.failures.causes import STATUS
+from scarc.learner.failures.causes import STATUS, Cause, causes_in
 from scarc.learner.failures.error_text import QUOTED, pieces
+from scarc.rules.values import Json, text_of
 
 _NUMBER = re.compile(r"(?<![\w./-])(?<!\w:)-?\d+(?:,\d{3})*(?:\.\d+)?(?![\d/-]|\.\d)")
 _ITEM = r"""(?:\\?['"`][^'"`\\]{1,40}\\?['"`]|[\w./:+-]*\w)"""
-_LIST = re.compile(
+_LIST = re.compile(rf"({_ITEM}(?:(?:,? or |,? and |, ?| ?\| ?){_ITEM})+)")
+_OFFER = re.compile(
     r"(?i)(?:one of|(?:should|must) be|expected|allowed|valid|supported|available|choose from)"
-    rf"(?: \w+s)?(?: are)?\W*?({_ITEM}(?:(?:,? or |,? and |, ?| ?\| ?){_ITEM})+)"
+    r"(?: \w+s)?(?: are)?\W*$"
 )
+_SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmg])i?b\b")
+_LENGTH = re.compile(r"too long|\blength\b|\bcharacters\b")
+_OPENED = re.compile(r"""(?<!\w)['"`‘](?=(\w+|[^\w\s]))""")
 _ABOVE = re.compile(
     r"exceed|most\b|max|(?:less|more|fewer|\w+er) than|limit|above|over\b|too |\bcap|between|<"
     r"|up to|only|range|beyond|[^\x00-\x7f]"
 )
 _BELOW = re.compile(r"least|\bmin|(?:less|more|fewer|\w+er) than|below|under\b|between|>|range")
 _PATTERN = re.compile(r"\^\S+\$")
+_BRACKETED = re.compile(r"(?<=.)\{[^{}]*\}|\([^()]*\)")
 _SPEAKER = re.compile(r"(?:\S*/)?([\w.+-]+): ")
 
 
+def _without_the_call(detail: str, arguments: Json) -> str:
+    """An error that repeats several arguments between brackets points at none of them."""
+    values = [text for text in map(text_of, _fields(arguments)) if text[2:]]
+
+    def kept(found: re.Match[str]) -> str:
+        is_echo = sum(1 for value in values if value in found[0]) > max(1, len(values) // 2)
+        return "" if is_echo else found[0]
+
+    return _BRACKETED.sub(kept, detail)
+
+
+def _fields(value: Json) -> Iterator[Json]:
+    for inner in value.values() if isinstance(value, dict) else ():
+        if isinstance(inner, str | int | float):
+            yield inner
+        yield from _fields(inner)
+
+
 class Mentions:
-    def __init__(self, detail: str) -> None:
+    def __init__(self, detail: str, arguments: Json) -> None:
+        detail = _without_the_call(detail, arguments)
         self.text = detail.lower()
         speaker = _SPEAKER.match(self.text)
         self.speaker = speaker[1] if speaker else ""
@@ -42,37 +69,61 @@ class Mentions:
         value = value.lower()
         is_phrase = len(value) > 4 and not value.isalnum()
         return value in self._names or (
-            is_phrase and bool(re.search(rf"(?<![\w/.-]){re.escape(value)}(?![\w/-])", self.text))
+            is_phrase and bool(re.search(rf"(?<![\w/.@-]){re.escape(value)}(?![\w/-])", self.text))
         )
 
     def repeats(self, value: str) -> bool:
         return len(value) > 2 and (self.names(value) or (len(value) > 7 and value in self._detail))
 
-    def pointed_at(self, text: str) -> set[str]:
-        """A parser stops at a word that it quotes, or at the one after a word that it misread."""
-        marks = (rf"(\w+)\s*(?<!\w){re.escape(one)}(?!\w)" for one in self.quoted[:2] if one)
-        before = [found[1] for mark in marks if (found := re.search(mark, text[:4000]))]
-        return {word.lower() for word in before + self.quoted} if "syntax" in self.text else set()
+    @cached_property
+    def pointed_at(self) -> set[str]:
+        """The tokens at which a parser says that it stopped: the first of each quotation."""
+        is_parser = Cause.SYNTAX in causes_in(self.text)
+        found = _OPENED.findall(self.text) if is_parser else []
+        return {"0" if one.isdigit() else one for one in found}
 
-    def bounds(self, sign: int) -> list[float]:
-        """Its numbers, if it speaks of a highest value (1) or a lowest (-1)."""
-        return self.numbers() if (_ABOVE if sign > 0 else _BELOW).search(self.text) else []
+    @cached_property
+    def lone_marks(self) -> set[str]:
+        return set(re.findall(r"(?<!\S)[^\w\s:]+(?=:?(?:\s|$))", self.text))
+
+    def limits(self, sign: int) -> bool:
+        """Whether it speaks of a highest value (1) or a lowest (-1)."""
+        return bool((_ABOVE if sign > 0 else _BELOW).search(self.text))
+
+    @cached_property
+    def is_about_length(self) -> bool:
+        return bool(_LENGTH.search(self.text))
 
     def names_key(self, key: str) -> bool:
         parts = {part.removesuffix("s") for part in name_parts(key)} - WORDS["plain_words"]
         return key in self.quoted or (bool(parts) and parts <= self._parts)
 
+    @cached_property
     def numbers(self) -> list[float]:
         """All but an HTTP status."""
         status = re.search(rf"{STATUS}([45]\d\d)", self.text)
         found = [one for one in _NUMBER.findall(self.text) if not status or one != status[1]]
         return [float(one.replace(",", "")) for one in found if len(one) < 20]
 
-    def lists(self) -> list[list[str]]:
-        """Values that it offers as the right ones."""
+    @cached_property
+    def lengths(self) -> list[float]:
+        """Its numbers as lengths, with sizes such as 2 KB in bytes."""
+        sizes = {float(n): 1024 ** (1 + "kmg".index(unit)) for n, unit in _SIZE.findall(self.text)}
+        plain = [n for n in self.numbers if n.is_integer() and n not in sizes]
+        return plain + [float(int(n * scale)) for n, scale in sizes.items()]
+
+    def lists(self) -> list[tuple[list[str], bool]]:
+        """The values that it lists, and whether it offers them as the right ones."""
         return [
-            [item.strip("\\'\"`") for item in re.findall(_ITEM, found) if item not in ("or", "and")]
-            for found in _LIST.findall(self._detail)
+            (
+                [
+                    one.strip("\\'\"`")
+                    for one in re.findall(_ITEM, found[0])
+                    if one not in ("or", "and")
+                ],
+                bool(_OFFER.search(self._detail[: found.start()])),
+            )
+            for found in _LIST.finditer(self._detail)
         ]
 
     def patterns(self) -> list[str]:

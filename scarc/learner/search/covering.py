@@ -25,6 +25,7 @@ _MOST_SEARCHES = 400
 _RUNS_OF_A_HABIT = 3  # in which a person said no, or one name was missing
 _FLOOR = -1.5  # bits over chance, below which no condition is even a warning
 _LONGEST_EXACT = 400
+_LASTING = POLICIES | MISTAKES | {Cause.UNEXPLAINED}  # of which one failure may be proof
 
 
 class Lesson(NamedTuple):
@@ -48,13 +49,17 @@ def _mode(causes: Sequence[Cause], confidence: float, runs: int, settings: Setti
         return None
     if Cause.PERSON in causes:
         return "ask" if confidence >= score.BLOCKS_FROM and runs >= _RUNS_OF_A_HABIT else None
-    if confidence >= score.BLOCKS_FROM and (runs > 1 or causes[0] not in _PASSING):
+    if confidence >= score.BLOCKS_FROM and (runs > 1 or _LASTING.intersection(causes)):
         return "block"
-    is_worth_telling = runs > 1 or causes[0] in POLICIES
+    is_worth_telling = runs > 1 or causes[0] in (Cause.DENIED, Cause.REFUSED)
     return "warn" if confidence >= score.WARNS_FROM and is_worth_telling else None
 
 
-_PASSING = frozenset(Cause) - POLICIES - MISTAKES - {Cause.UNEXPLAINED}
+def _mode_of(fit: Fit, causes: Sequence[Cause], settings: Settings) -> Mode | None:
+    mode = _mode(causes, fit.posterior.confidence, fit.runs, settings)
+    # A warning may be unsure that the cause will last, but not of what it is.
+    is_sound = score.likelihood([fit.posterior.over_chance, fit.posterior.over_wider]) > 1 / 2
+    return mode if is_sound else None
 
 
 def cover(
@@ -128,13 +133,11 @@ class _Covering:
         failure, settings = failures[anchor], self._settings
         is_habit = _is_habit(failure, [failures[n] for n in left])
         fit = fitter.fit(anchor, left, -math.inf if settings.is_certain or is_habit else _FLOOR)
-        if fit and is_habit:
-            fit = fit._replace(confidence=max(fit.confidence, score.WARNS_FROM))
         if fit and fit.contradictions:
             return Lesson(fit, "off", [failures[n] for n in fit.failures])
-        mode = fit and _mode(failure.complaint.causes, fit.confidence, fit.runs, settings)
-        if fit and settings.is_certain:
-            mode = "block"
+        mode = fit and _mode_of(fit, failure.complaint.causes, settings)
+        if fit and (settings.is_certain or (is_habit and not mode)):
+            mode = "block" if settings.is_certain else "warn"
         is_refused = failure.complaint.cause is Cause.REFUSED and settings.threshold <= 1
         needs_rule = is_refused and (settings.is_certain or not failure.is_marked_bad)
         if (
@@ -165,4 +168,5 @@ def _exact(call: Call, number: int, refuted: frozenset[frozenset[object]]) -> Fi
     tests = [Test(Subject((key,)), "==", constant(value)) for key, value in args.items()]
     if frozenset(tests) in refuted:
         return None
-    return Fit(all_of(*tests), 1.0, [number], 1, [], frozenset(tests))
+    posterior = score.Posterior(score.CERTAIN, score.CERTAIN)
+    return Fit(all_of(*tests), posterior, [number], 1, [], frozenset(tests))

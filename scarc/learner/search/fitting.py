@@ -4,23 +4,26 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
-from scarc.learner.candidates import numbers
-from scarc.learner.candidates.candidate import Candidate, Pool
+from scarc.learner.candidates import numbers, values
+from scarc.learner.candidates.candidate import MANY, Candidate, Pool
 from scarc.learner.candidates.drawing import draw, scopes_of
 from scarc.learner.candidates.history import Facts
 from scarc.learner.candidates.table import Observed, Rows, Table
+from scarc.learner.failures.causes import Cause
 from scarc.learner.failures.error_text import read_error
 from scarc.learner.failures.evidence import Failure
 from scarc.learner.failures.mentions import Mentions
-from scarc.learner.search.tree_search import STRATEGIES, Scored, SearchSpace
+from scarc.learner.search.score import BLOCKS_FROM, Posterior
+from scarc.learner.search.space import Scored, SearchSpace
+from scarc.learner.search.tree_search import STRATEGIES
 from scarc.learner.settings import Settings
 from scarc.rules.call import Call
-from scarc.rules.model import Predicate, Test, all_of, conjuncts
+from scarc.rules.model import Predicate, all_of, conjuncts
 from scarc.rules.reading import Steps
 from scarc.secrets.scrub import scrub_call
 
 _MOST_TESTS = 5
-_FEWEST_SHARING = 3  # distinct calls
+_BITS_A_DRAW, _WIDEST_MARGIN = 2, 5
 # Where a policy came in partway through a log, no small rules are fitted around its first days.
 _FAR_BETTER = 20  # bits
 _FAILURES_A_CONTRADICTION = 8
@@ -28,7 +31,7 @@ _FAILURES_A_CONTRADICTION = 8
 
 class Fit(NamedTuple):
     condition: Predicate
-    confidence: float
+    posterior: Posterior
     failures: list[int]  # the numbers of those that it explains
     runs: int
     nearest: list[Call]  # successes that one test keeps out
@@ -64,7 +67,7 @@ class Fitter:
         shown = [(one, scrub_call(one.call)) for one in failures]
         self._calls = [Observed(call, successes.facts.get(one.at)) for one, call in shown]
         self._mentions = [
-            Mentions((one.complaint if call is one.call else read_error(call)).detail)
+            Mentions((one.complaint if call is one.call else read_error(call)).detail, call.args)
             for one, call in shown
         ]
         self._tables: dict[Steps, Table] = {}
@@ -104,41 +107,64 @@ class Fitter:
         if not found:
             return None
         best, space = max(found, key=lambda pair: pair[0].rank)
+        if best.is_list:
+            general = [one for one in space.answers if _stands_for(one, best, space.pool)]
+            best = max(general, key=lambda one: one.rank, default=best)
         parts = list(best.parts) if whole else _with_rivals(best, space, self._settings.margin)
         return fit_of(space.pool, best, parts)
 
 
+def _stands_for(general: Scored, listed: Scored, pool: Pool) -> bool:
+    """A list catches no new value. So it yields to a cause of most of its failures, unless the
+    errors name the listed values and that cause has nothing to do with them."""
+    named = {clue for part in listed.parts if part.values > 1 for clue in part.clues}
+    return (
+        not general.is_list
+        and general.runs > 1
+        and 2 * pool.failures.count(general.failures) > pool.failures.count(listed.failures)
+        and general.posterior.confidence >= BLOCKS_FROM
+        and (not named or any(named & part.clues.keys() for part in general.parts))
+    )
+
+
 def _with_rivals(best: Scored, space: SearchSpace, margin: float) -> list[Candidate]:
-    """Where another condition explains the same failures nearly as well, the rule needs both."""
+    """Where another condition explains the same failures nearly as well, the rule needs both.
+
+    With few successes, what several failures share is less likely an accident than unneeded.
+    """
     parts, rows, table = list(best.parts), best.failures, space.pool.failures
-    for rival in sorted(space.answers, key=lambda one: -one.rank):
+    rivals = space.answers
+    if len(space.pool.successes.calls) < MANY:
+        margin += min(_WIDEST_MARGIN, _BITS_A_DRAW * (space.draws(rows)[1] - 1))
+        rivals = rivals + [one for one in space.singles if not one.successes]
+    for rival in sorted(rivals, key=lambda one: -one.rank):
         topics = {topic for part in parts for topic in _topics(part)}
         new = [part for part in rival.parts if topics.isdisjoint(_topics(part))]
         if (
             rival.rank > best.rank - margin
+            and (best.is_list or not rival.is_list)
             and table.ends(rival.failures & rows) == table.ends(rows)
             and len(parts) + len(new) <= _MOST_TESTS
             and not any(part.place.fact for part in (*new, *parts))
         ):
             parts, rows = parts + new, rows & rival.failures
-    return parts + _shared_value(parts, rows, space.pool)
+    return parts + _only_writes(parts, rows, space.pool)
 
 
-def _shared_value(parts: Sequence[Candidate], rows: Rows, pool: Pool) -> list[Candidate]:
-    """A bound that nothing states is a guess, where the failures also share a value that is new."""
-    if not all(part.direction for part in parts):
+def _only_writes(parts: Sequence[Candidate], rows: Rows, pool: Pool) -> list[Candidate]:
+    """Where every call that was denied is a write, reading may well be allowed."""
+    is_proof = pool.failures.count(rows) > 1 or not any(part.is_named for part in parts)
+    if Cause.DENIED not in pool.causes or not is_proof:
         return []
-    table = pool.failures
-    return [
+    families = [
         one
         for one in pool.found.values()
-        if isinstance(one.predicate, Test)
-        and (one.predicate.op, one.place.kind) == ("==", "argument")
-        and not one.successes
-        and one.failures & rows == rows
-        and len({repr(table.calls[n].call.args) for n in table.numbers(one.failures)})
-        >= _FEWEST_SHARING
-    ][:1]
+        if one.family and one.failures & rows == rows and not one.place.parents
+    ]
+    widest = max(families, key=lambda one: one.family, default=None)
+    is_implied = any(part.place.kind == "sql.targets" for part in parts)
+    is_tested = widest and any(part.place.column == widest.place.column for part in parts)
+    return [widest] if widest and not is_implied and not is_tested else []
 
 
 def _topics(part: Candidate) -> set[object]:
@@ -152,16 +178,19 @@ def fit_of(pool: Pool, best: Scored, parts: Sequence[Candidate]) -> Fit:
     nearest: list[Call] = []
     for part in parts:
         others = [other for other in parts if part not in other.lineage]
-        tests += conjuncts(numbers.settled(pool, part, others, best.failures))
         rows = pool.successes.rows
         for other in others:
             rows &= other.successes
+        if part.direction:
+            tests += conjuncts(numbers.settled(pool, part, rows, best.failures))
+        else:
+            tests += conjuncts(values.widened(pool, part, rows) if others else part.predicate)
         calls = zip(range(20), pool.successes.numbers(rows), strict=False)
         found = [pool.successes.calls[number].call for _, number in calls]
         nearest += sorted(found, key=lambda call: len(repr(call.args)))[:1]
     return Fit(
         all_of(*dict.fromkeys(tests)),
-        best.posterior.confidence,
+        best.posterior,
         list(pool.failures.numbers(best.failures)),
         best.runs,
         nearest[::-1],

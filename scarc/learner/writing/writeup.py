@@ -55,7 +55,7 @@ def written(
         source=print_rule(rule, examples, f"Learned from {group.support}."),
         examples=examples,
         still_allowed=[example.args for example in examples if not example.blocked],
-        confidence=fit.confidence,
+        confidence=fit.posterior.confidence,
         successes=successes,
         failed=advice.failed,
         worked=advice.worked,
@@ -131,7 +131,7 @@ def _words(part: Predicate) -> list[str]:
     values = test.operand if is_list(test.operand) else (test.operand,)
     if key == ["flags"]:  # spellings of one flag
         values = (max(map(str, values), key=len),)
-    if len(values) > 3 and key == ["verb"]:
+    if len(values) > 3 and all(str(one).isupper() for one in values):
         return ["changes"]
     text = " ".join(map(str, values[:3]))
     if text in _SYMBOLS:

@@ -1,0 +1,139 @@
+"""Tests that a value is outside what is allowed: what the error states, or all that has worked."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from math import log2
+
+from scarc.learner.candidates.candidate import Place, Pool
+from scarc.learner.candidates.knowledge import FORMATS
+from scarc.learner.candidates.table import Keys
+from scarc.learner.candidates.text import READ_OF_A_TEXT
+from scarc.learner.candidates.values import LONGEST_VALUE, MOST_LISTED, one_of
+from scarc.learner.failures.causes import Cause
+from scarc.learner.weights import Features, once
+from scarc.rules.model import Not, Predicate, Test, all_of
+from scarc.rules.patterns import PatternError, escape, searcher
+from scarc.secrets.scrub import scrub
+
+_MOST_NEW = 0.06  # the share of good calls that may be expected to fall outside what has worked
+_TOLERATED = 0.005
+_CLASSES = {"a-z": str.islower, "A-Z": str.isupper, "0-9": str.isdigit}
+
+
+def incompleteness(pool: Pool, place: Place, keys: Keys | None, seen: int = 0) -> Features | None:
+    """The cost of taking what has worked for all that can, or nothing if too little has.
+
+    The next call is new about as often as a value has turned up just once (Good and Turing).
+    """
+    within = pool.within(place)[0]
+    given = pool.successes.where(place.column, lambda key: True, keys) & within
+    new = (pool.rare(place, keys) + 1 / 2) / ((seen or pool.successes.count(given)) + 1)
+    return (("test.incomplete", log2(1 + new / _TOLERATED)),) if new <= _MOST_NEW else None
+
+
+def other_than(
+    pool: Pool,
+    place: Place,
+    text: str,
+    allowed: Predicate,
+    is_allowed: Callable[[str], object],
+    features: Features,
+    *,
+    is_stated: bool,
+    given: Predicate | None = None,
+    keys: Keys | None = None,
+) -> None:
+    """The value is given, and is not allowed."""
+    named = "value" if pool.mentions.names(text) and Cause.INVALID in pool.causes else "echo"
+    pool.add(
+        place,
+        all_of(given or Test(place.subject, "exists"), Not(allowed)),
+        lambda table: table.where(place.column, lambda value: not is_allowed(value), keys),
+        features,
+        named="stated" if is_stated else named if pool.mentions.repeats(text) else "",
+        about=text,
+        fits=[Cause.INVALID, Cause.UNSUPPORTED, *([Cause.UNEXPLAINED] if is_stated else [])],
+    )
+
+
+def _lists(
+    pool: Pool, place: Place, text: str, keys: Keys | None
+) -> Iterator[tuple[list[str], Features, bool]]:
+    """Lists of the allowed values, each with its cost and whether the error states it."""
+    worked, mentions = pool.worked(place, keys), pool.mentions
+    for stated, is_offered in mentions.lists():
+        is_about = mentions.names_key(place.key) or text in mentions.quoted
+        if set(worked) <= set(stated) and (worked or (is_offered and is_about)):
+            yield sorted(set(stated)), once("test.closed"), True
+    is_public = worked and scrub({place.key: worked[:MOST_LISTED]}) == {place.key: worked}
+    is_plain = is_public and not any(re.search(r"\d\d|@", one) for one in worked)
+    is_short = is_plain and max(map(len, worked)) <= LONGEST_VALUE
+    if is_short and (cost := incompleteness(pool, place, keys)):
+        yield worked, (("test.closed", 1), ("test.listed", len(worked)), *cost), False
+
+
+def closed(pool: Pool, place: Place, text: str) -> None:
+    for values, cost, is_stated in _lists(pool, place, text, None):
+        if text not in values:
+            test = one_of(place.subject, values)
+            other_than(pool, place, text, test, values.__contains__, cost, is_stated=is_stated)
+
+
+def closed_after(pool: Pool, place: Place, text: str, before: str, ends: str) -> None:
+    """The value that follows the pattern `before` in a longer text, up to one of `ends`."""
+    keys = _values_after(before, ends)
+    for values, cost, is_stated in _lists(pool, place, text, keys):
+        choices = "|".join(map(escape, values))
+        test = Test(place.subject, "matches", f"{before}({choices})([{ends}]|$)")
+        given = Test(place.subject, "matches", before)
+        is_allowed, cost = values.__contains__, cost + once("test.embedded")
+        other_than(
+            pool, place, text, test, is_allowed, cost, is_stated=is_stated, given=given, keys=keys
+        )
+
+
+@lru_cache(maxsize=256)
+def _values_after(before: str, ends: str) -> Keys:
+    pattern = re.compile(f"{before}([^{ends}]*)")
+    return lambda text: pattern.findall(text[:READ_OF_A_TEXT])
+
+
+def stated_formats(pool: Pool, place: Place, text: str) -> None:
+    """A pattern that the error gives, or a well-known format that it names."""
+    mentions, worked = pool.mentions, pool.successes.column(place.column).present
+    is_about = mentions.names_key(place.key) or mentions.repeats(text)
+    known = [regex for cue, regex in FORMATS if is_about and worked and cue.search(mentions.text)]
+    for regex in (mentions.patterns() if worked or is_about else []) + known:
+        try:
+            search = searcher(regex)
+        except PatternError:
+            continue
+        test = Test(place.subject, "matches", regex)
+        other_than(pool, place, text, test, search, once("test.format"), is_stated=True)
+
+
+def usual_formats(pool: Pool, place: Place, text: str) -> None:
+    """The shape or the characters of all the values that have worked."""
+    formats: list[tuple[Keys, str]] = []
+    if len(shapes := pool.worked(place, _shape)) == 1 and " " not in shapes[0]:
+        formats.append((_shape, f"^{shapes[0]}$"))
+    if len(alphabet := pool.worked(place, _alphabet)) <= MOST_LISTED and " " not in alphabet:
+        formats.append((_alphabet, f"^[{''.join(a if a[1:] else escape(a) for a in alphabet)}]*$"))
+    distinct = len(pool.worked(place))
+    for keys, regex in formats if distinct else ():
+        if not searcher(regex)(text) and (cost := incompleteness(pool, place, keys, distinct)):
+            test, cost = Test(place.subject, "matches", regex), cost + once("test.format")
+            other_than(pool, place, text, test, searcher(regex), cost, is_stated=False)
+
+
+def _alphabet(text: str) -> set[str]:
+    return {
+        next((name for name, has in _CLASSES.items() if one.isascii() and has(one)), one)
+        for one in set(text)
+    }
+
+
+def _shape(text: str) -> Sequence[str]:
+    runs = re.findall(r"[A-Za-z0-9]+|.", text[:LONGEST_VALUE], re.DOTALL)
+    return ["".join("[A-Za-z0-9]+" if run.isalnum() else escape(run) for run in runs)]

@@ -1,0 +1,94 @@
+"""Tests on one SQL statement."""
+
+import re
+from collections.abc import Mapping, Sequence
+from math import log2
+
+from scarc.learner.candidates import allowed, syntax, text, values
+from scarc.learner.candidates.candidate import Candidate, Place, Pool
+from scarc.learner.failures.causes import Cause
+from scarc.learner.weights import once
+from scarc.rules.model import Move, Subject
+from scarc.rules.values import Json
+
+Statement = Mapping[str, Json]
+
+_ASSIGNMENT = re.compile(r"(\w+)\s*=\s*'([^']*)'")
+_NEED_A_WHERE = ("DELETE", "UPDATE")
+_MOST_NAMES = 24
+_MOST_TABLES = 3
+
+
+def draw(pool: Pool, scope: Place, statement: Statement) -> None:
+    def field(name: str, *parents: Candidate) -> Place:
+        place = scope.then(name, *([Move.EACH] if name.endswith("s") else []))
+        return place._replace(kind=f"sql.{name}", parents=parents)
+
+    def each(name: str) -> list[str]:
+        return list(statement[name] or ())[:_MOST_NAMES]
+
+    verb = statement["verb"]
+    if Cause.SYNTAX in pool.causes:  # nothing else was read as it was meant
+        if str(verb).lower() in pool.mentions.pointed_at:
+            values.equal(pool, field("verb"), verb)
+        return
+    values.equal(pool, field("verb"), verb)
+    if statement["object"]:
+        values.equal(pool, field("object"), statement["object"])
+    for name in ("actions", "schemas", "functions"):
+        for value in each(name):
+            values.equal(pool, field(name), value)
+    if verb in _NEED_A_WHERE and not statement["filtered"]:
+        _unfiltered(pool, field("verb"), field("filtered"), verb)
+    for table in each("targets"):
+        reads = pool.successes.count(values.holding(pool.successes, field("tables"), [table]))
+        alone = once("broad.blamed" if reads < values.MANY_USES else "")
+        if found := values.equal(pool, field("targets"), table, alone=alone):
+            values.equal(pool, field("verb", found), verb)
+    for table in each("tables")[:_MOST_TABLES]:
+        is_changed = table in each("targets")
+        alone = once("broad.blamed" if is_changed else "")
+        text.affixes(pool, field("tables"), table)
+        if found := values.equal(pool, field("tables"), table, alone=alone):
+            # If only a part of a table were refused, the rest would have worked by now.
+            unused = 0 if found.successes else log2(1 + len(pool.successes.calls) / 10)
+            for name in ("columns", "literals"):
+                for value in each(name):
+                    values.equal(pool, field(name, found), value, (("value.bits", unused),))
+            _assignments(pool, scope, found)
+
+
+def _unfiltered(pool: Pool, verb: Place, filtered: Place, value: str) -> None:
+    is_meant = Cause.REFUSED in pool.causes or pool.mentions.names("where")
+    both = _NEED_A_WHERE if pool.mentions.names("where") else (value,)
+    if parent := values.equal(pool, verb, value, spellings=lambda _: both):
+        found = values.equal(pool, filtered._replace(parents=(parent,)), False)
+        if found and is_meant:
+            found.fit = "fits.refused"
+
+
+def _assignments(pool: Pool, scope: Place, table: Candidate) -> None:
+    """A column that takes only some values, as an enum does."""
+    whole = Subject(scope.subject.steps[:-1])
+    for source in pool.anchor.reading.scalars(pool.anchor.reading.arguments, whole.steps):
+        for name, value in _ASSIGNMENT.findall(str(source))[:_MOST_NAMES]:
+            if pool.mentions.names(value) or pool.mentions.names_key(name):
+                place = Place(whole, "text", name, (table,))
+                allowed.closed_after(pool, place, value, rf"\b{name}\s*=\s*'", "'")
+
+
+def wording(pool: Pool, place: Place, source: str, statements: Sequence[Statement]) -> None:
+    """How the text is written."""
+    fields = (
+        "tables",
+        "schemas",
+        "functions",
+        *(("columns",) if not pool.mentions.pointed_at else ()),
+    )
+    names = {str(value).lower() for one in statements for f in fields for value in one[f] or ()}
+    names |= {str(one["verb"]).lower() for one in statements}
+    if source.lstrip()[:2].isupper():  # and so are its other keywords
+        names.update(re.findall(r"\b[a-z_]+\b", source[: text.READ_OF_A_TEXT]))
+    syntax.keywords(pool, place, source, names)
+    if Cause.SYNTAX in pool.causes:
+        syntax.marks(pool, place, source)

@@ -1,0 +1,93 @@
+"""Tests on how a script or a statement is written: its tokens, outside quotes."""
+
+import re
+from collections.abc import Container, Iterator
+from itertools import pairwise
+
+from scarc.learner.candidates import text
+from scarc.learner.candidates.candidate import Place, Pool
+from scarc.learner.candidates.knowledge import WORDS
+from scarc.learner.candidates.values import holding
+from scarc.learner.failures.causes import Cause
+from scarc.learner.weights import once
+from scarc.rules.model import Test
+from scarc.rules.patterns import escape
+
+_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|(\w+|[^\w\s'"]+)""")
+_OUTSIDE_QUOTES = r"""^([^'"]|'[^']*'|"[^"]*")*"""
+_NUMBER = "0"  # stands for any
+_KEYWORDS = WORDS["sql_verbs"] | WORDS["sql_words"]
+_COMMON_MARKS = frozenset("(),.;*=<>+-/|&$:%")
+_SPECIAL = "(?&*[!"
+
+
+def _tokens(code: str) -> list[str]:
+    found = _TOKEN.findall(code[: text.READ_OF_A_TEXT].lower())
+    return [_NUMBER if one.isdigit() else one for one in found]
+
+
+def _marks(code: str) -> Iterator[str]:
+    """Each mark, and each two that stand together."""
+    for run in _tokens(code):
+        if run and not re.match(r"\w", run):
+            yield from (*run, *map("".join, pairwise(run)))
+
+
+def _phrases(code: str) -> Iterator[str]:
+    """Each word, and each two tokens in a row."""
+    tokens = _tokens(code)
+    yield from filter(str.isalpha, tokens)
+    yield from (f"{one} {other}" for one, other in pairwise(tokens) if one and other)
+
+
+def marks(pool: Pool, place: Place, code: str) -> None:
+    pointed = pool.mentions.pointed_at
+    for key in list(dict.fromkeys(_marks(code)))[: text.MOST_WORDS]:
+        is_named = any(mark in pointed for mark in key) or key in pool.mentions.lone_marks
+        if key not in _COMMON_MARKS and (is_named or key[1:]):
+            _add(pool, place, key, _OUTSIDE_QUOTES + escape(key), is_named=is_named)
+
+
+def keywords(pool: Pool, place: Place, statement: str, names: Container[str]) -> None:
+    """Words of SQL that are not `names`. One that most statements have needs its neighbour."""
+    pointed = pool.mentions.pointed_at
+    found: dict[str, bool] = {}  # with whether the error names each
+    for key in _phrases(statement):
+        first, _, second = key.partition(" ")
+        if second == _NUMBER:
+            is_wanted = first.isalpha() and first not in names and {first, second} & pointed
+            found |= {key: True} if is_wanted else {}
+        elif second:
+            is_wanted = second in pointed & _KEYWORDS and (first in _KEYWORDS or first == ",")
+            found |= {key: True} if is_wanted else {}
+        elif key[2:] and not any(key in one for one in (names, _KEYWORDS, WORDS["plain_words"])):
+            found[key] = key in pointed or pool.mentions.names(key)
+    for key in sorted(found, key=lambda key: not found[key])[: text.MOST_WORDS]:
+        words = (r"\d+" if word == _NUMBER else word for word in key.split())
+        regex = r"\s+".join(rf"\b{word}\b" if word != "," else word for word in words)
+        regex = regex.replace(r"\b\s+\b", r"\s+")
+        _add(pool, place, key, f"(?i){_OUTSIDE_QUOTES}{regex}", is_named=bool(found[key]))
+
+
+def _add(pool: Pool, place: Place, key: str, regex: str, *, is_named: bool) -> None:
+    keys = _phrases if re.search(r"\w", key) else _marks
+    pool.add(
+        place,
+        Test(place.subject, "matches", regex),
+        lambda table: holding(table, place, [key], keys),
+        once("test.token"),
+        named="value" if is_named else "",
+        about="syntax",
+        fits=[Cause.SYNTAX, Cause.UNSUPPORTED, Cause.NO_PROGRAM, Cause.UNEXPLAINED]
+        if is_named
+        else [],
+        is_about_absence=True,
+    )
+
+
+def slips(pool: Pool, place: Place, script: str) -> None:
+    """Characters that the shell takes for its own, in an address or a path with no quotes."""
+    for mark in _SPECIAL:
+        for start in ("https?://", r"""[^\s'"$]*/"""):
+            regex = rf"""(^|\s){start}[^\s'"$\\]*{escape(mark)}"""
+            text.pattern(pool, place, script, regex, "slip")

@@ -1,0 +1,161 @@
+"""Tests that a value is the failure's own, one of its family, or one of several refused values."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from math import log2
+
+from scarc.learner.candidates.candidate import KNOWN, Candidate, Place, Pool
+from scarc.learner.candidates.knowledge import FAMILIES, WORDS
+from scarc.learner.candidates.table import Keys, Rows, Table
+from scarc.learner.failures.causes import POLICIES, Cause
+from scarc.learner.weights import Features, once
+from scarc.rules.model import Predicate, Subject, Test, constant, constants_of
+from scarc.rules.values import Json, text_of
+
+LONGEST_VALUE = 80
+MOST_LISTED = 12
+RISKY = WORDS["risky_values"] | WORDS["risky_verbs"] | WORDS["guarded_names"]
+_PARTICULAR = re.compile(r"\d\d|[\s/@]|^\d|\d\.\d")
+_BY_NAME = (Cause.UNSUPPORTED, Cause.MISSING, Cause.INVALID)
+_FEWEST_SHARING = 3  # distinct calls, whose one value is then no id of theirs
+MANY_USES = 8  # successes, past which what they never do is likely to be refused
+
+
+def one_of(subject: Subject, values: Sequence[Json]) -> Test:
+    constants = tuple(map(constant, values))
+    return Test(subject, "in", constants) if values[1:] else Test(subject, "==", constants[0])
+
+
+def holding(table: Table, place: Place, values: Sequence[str], keys: Keys | None = None) -> Rows:
+    index, rows = table.index(place.column, keys), 0
+    for value in values:
+        rows |= index.get(value, 0)
+    return rows
+
+
+def equal(
+    pool: Pool,
+    place: Place,
+    value: Json,
+    extra: Features = (),
+    spellings: Callable[[str], Sequence[str]] = lambda text: (text,),
+    alone: Features = (),
+) -> Candidate | None:
+    """The value, in any of its spellings. It draws the lists that hold the value too."""
+    text = text_of(value)
+    if len(text) > LONGEST_VALUE:
+        return None
+    is_particular = not isinstance(value, bool) and bool(_PARTICULAR.search(text))
+    named = _naming(pool, place, text, is_particular=is_particular)
+    fits = [*_BY_NAME[: 2 if is_particular else 3]] if named in ("value", "echo") else []
+    if place.kind == "shell.program":  # which an error names whatever is wrong
+        fits = []
+    if not is_particular:
+        is_key_named = bool(place.key) and pool.mentions.names_key(place.key)
+        fits += [Cause.UNEXPLAINED, *([Cause.UNSUPPORTED] if is_key_named else [])]
+    fits += [Cause.SYNTAX] if named == "value" else []
+    sharing = pool.failures.numbers(holding(pool.failures, place, [text]))
+    is_shared = place.kind == "argument" and pool.failures.distinct(sharing) >= _FEWEST_SHARING
+    features = extra + once(
+        "test.equals",
+        "value.particular" if is_particular and not is_shared else "",
+        "value.risky" if place.kind != "shell.program" and text.lower() in RISKY else "",
+    )
+    alone += once("broad.everyday" if text.lower() in WORDS["everyday_values"] else "")
+    rare = 0 if is_shared else pool.rare(place)
+
+    def add(values: Sequence[Json], features: Features, named: str) -> Candidate | None:
+        if isinstance(value, str):
+            values = list(dict.fromkeys(one for each in values for one in spellings(each)))
+        texts = list(map(text_of, values))
+        return pool.add(
+            place,
+            one_of(place.subject, values),
+            lambda table: holding(table, place, texts),
+            features,
+            rare=rare,
+            named=named,
+            about=text,
+            fits=fits,
+            alone=alone,
+        )
+
+    for family, cue in _families(text):
+        cost = ("test.equals", 1), ("test.family", log2(len(family)))
+        found = add(family, extra + cost, "stated" if cue.search(pool.mentions.text) else "")
+        if found and "shell" not in place.kind:
+            found.family = len(family)
+    for weight, others in _also_refused(pool, place, is_named=bool(named)):
+        if isinstance(value, str) and (further := others - {*spellings(text)}):
+            paid = min(len(further), MOST_LISTED)  # past these, "what the error names" is shorter
+            particular = sum(1 for one in further if _PARTICULAR.search(one))
+            bits = paid * log2(1 + min(pool.rare(place), KNOWN))
+            costs = (
+                (weight, paid),
+                ("value.bits", bits),
+                ("value.particular", min(paid, particular)),
+            )
+            if listed := add(sorted({text, *further}), features + costs, named):
+                listed.values = len(further) + 1
+    return add([value], features, named)
+
+
+def _naming(pool: Pool, place: Place, text: str, *, is_particular: bool) -> str:
+    """How the error mentions a value. A program says its own name whatever is wrong."""
+    mentions = pool.mentions
+    if place.kind == "shell.subcommand" and mentions.names(text):
+        is_meant = text in mentions.quoted or Cause.DENIED in pool.causes
+        return "value" if is_meant or Cause.UNSUPPORTED in pool.causes else "speaker"
+    if text.lower() in WORDS["everyday_values"] and POLICIES.isdisjoint(pool.causes):
+        return "speaker" if mentions.names(text) else ""
+    if mentions.names(text) or ("shell" not in place.kind and text == mentions.speaker):
+        return "echo" if is_particular else "value"
+    return "speaker" if place.kind == "shell.program" and text.lower() == mentions.speaker else ""
+
+
+def _families(text: str) -> Iterator[tuple[Sequence[str], re.Pattern[str]]]:
+    """In the case in which the value is written."""
+    for family, cue in FAMILIES:
+        spelled = [one.lower() for one in family] if text.islower() else family
+        if text in spelled:
+            yield spelled, cue
+
+
+def _also_refused(pool: Pool, place: Place, *, is_named: bool) -> Iterator[tuple[str, set[str]]]:
+    """The values of the other failures: those that their errors name, and all if they are few."""
+    if {Cause.MISSING, Cause.NO_PROGRAM}.intersection(pool.causes):
+        return  # each name that is missing needs evidence of its own
+    successes, failures = pool.within(place)
+    column = pool.failures.column(place.column).values
+    values = {v: rows & failures for v, rows in column.items() if len(v) <= LONGEST_VALUE}
+    if is_named:
+        worked = pool.successes.column(place.column).values
+        yield (
+            "test.further_named",
+            {
+                value
+                for value, rows in values.items()
+                if not worked.get(value, 0) & successes
+                and any(pool.all_mentions[n].names(value) for n in pool.failures.numbers(rows))
+            },
+        )
+    if len(few := {value for value, rows in values.items() if rows}) <= MOST_LISTED:
+        yield "test.further", few
+
+
+def widened(pool: Pool, part: Candidate, spared: Rows) -> Predicate:
+    """Where a thing is often read and one kind of write to it is denied, the others are too.
+
+    `spared` is the successes that the rule's other tests would block.
+    """
+    test = part.predicate
+    is_value = isinstance(test, Test) and test.op in ("==", "in") and not part.is_named
+    if not is_value or Cause.DENIED not in pool.causes or pool.successes.count(spared) < MANY_USES:
+        return test
+    assert isinstance(test, Test)
+    own = set(map(str, constants_of(test.operand)))
+    for family, _ in _families(min(own)):
+        unused = [one for one in family if not holding(pool.successes, part.place, [one]) & spared]
+        if own <= {*unused} and len(family) - len(unused) <= 1:
+            return one_of(test.subject, unused)
+    return test

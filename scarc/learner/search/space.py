@@ -1,0 +1,224 @@
+"""The conditions that one search may try, and their scores.
+
+The reward R = -w1·FPR - w2·FNR - w3·Len steers the search. The conditions that it meets and that
+block no success are its answers, ranked by their posterior.
+"""
+
+import math
+from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
+
+from scarc.learner.candidates.candidate import Candidate, Pool
+from scarc.learner.candidates.table import Rows
+from scarc.learner.failures.causes import Cause
+from scarc.learner.search import score
+from scarc.learner.settings import Settings
+from scarc.learner.weights import WEIGHTS, Features, bits_of, once
+
+_MOST_MOVES = 3
+_FEWEST_SPARED = 15
+
+
+class Scored(NamedTuple):
+    """A condition, with the rows that it blocks."""
+
+    parts: tuple[Candidate, ...]
+    moves: frozenset[int]
+    successes: Rows
+    failures: Rows
+    runs: int
+    posterior: score.Posterior
+    missed: float  # the share of the failures that it lets through
+    rank: float  # its odds over chance, less what it misses and the doubts about its form
+    reward: float
+    ceiling: float  # no condition that extends it has a higher rank
+
+    @property
+    def is_list(self) -> bool:
+        return any(part.values > 1 for part in self.parts)
+
+
+class SearchSpace:
+    """One search: what may be tested, the failures to explain, and the answers so far."""
+
+    def __init__(
+        self,
+        pool: Pool,
+        failures: Rows,
+        runs: Sequence[str],
+        settings: Settings,
+        refuted: Container[frozenset[object]],
+        floor: float,
+    ) -> None:
+        """`runs` has each failure's run. Conditions that rank below `floor` are of no use."""
+        self.pool, self._runs, self._refuted = pool, runs, refuted
+        self._failures, self._weights, self._margin = failures, settings.weights, settings.margin
+        self._draws: dict[Rows, tuple[int, int]] = {}
+        self._wording = score.wording(pool.causes)
+        self._floor, self._to_beat = floor, floor - self._margin
+        self.in_tree: set[frozenset[Candidate]] = set()
+        self.left = settings.budget
+        self.answers: list[Scored] = []
+        self._scored: dict[frozenset[Candidate], Scored] = {}
+        self._gains: dict[str, float] = {}
+        nothing = score.Posterior((), ())
+        self.root = Scored(
+            (), frozenset(), pool.successes.rows, failures, 0, nothing, 0, 0, 0, math.inf
+        )
+        hopes = {one: self._hope(one) for one in pool.found.values()}
+        for one, hope in hopes.items():
+            for clue in (*one.clue_bits, one.fit) if hope > 0 else ():
+                self._gains[clue] = max(hope, self._gains.get(clue, 0))
+        self._named = [
+            one
+            for one in hopes
+            if one.is_named and one.values == 1 and ("test.equals", 1) in one.features
+        ]
+        # Where the wording is against a rule, only a test that fits it can begin one.
+        most = bits_of(self._wording) + score.recurrence(pool.causes, self.draws(failures)[0])
+        is_hopeful = any(most + WEIGHTS.get(one.fit, 0) > floor for one in hopes)
+        singles = [self._score(one.lineage, frozenset()) for one in hopes if is_hopeful]
+        self._fit_needed = floor - most
+        singles = [one for one in singles if one.ceiling > self._to_beat]
+        singles.sort(key=lambda one: (bool(one.successes), -one.rank))
+        self.singles = singles
+        self.candidates = [one.parts[-1] for one in singles]
+        self._hopes = [hopes[one] for one in self.candidates]
+
+    @staticmethod
+    def _hope(one: Candidate) -> float:
+        """The most that adding a test can gain."""
+        return one.bits + sum(one.clue_bits.values()) + WEIGHTS.get(one.fit, 0)
+
+    def extended(self, condition: Scored, move: int) -> Scored:
+        moves = condition.moves | {move}
+        parts = tuple(dict.fromkeys((*condition.parts, *self.candidates[move].lineage)))
+        if (key := frozenset(parts)) not in self._scored:
+            self.left -= 1
+            found = self._scored[key] = self._score(parts, moves)
+            is_answer = found.failures and not found.successes and found.rank > self._to_beat
+            is_answer = is_answer and bits_of(found.posterior.over_state) > self._floor
+            if is_answer and frozenset(part.predicate for part in parts) not in self._refuted:
+                self.answers.append(found)
+                if not found.is_list:  # which a general cause may be preferred to
+                    self._to_beat = max(self._to_beat, found.rank - self._margin)
+        return self._scored[key]
+
+    def moves(self, condition: Scored) -> Iterator[int]:
+        """The likeliest first. Once no success is blocked, only a test that explains more helps."""
+        if len(condition.moves) >= _MOST_MOVES:
+            return
+        for move, one in enumerate(self.candidates):
+            if (not condition.parts and WEIGHTS.get(one.fit, 0) > self._fit_needed) or (
+                condition.parts
+                and condition.ceiling + min(0, self._hopes[move]) > self._to_beat
+                and (condition.successes & ~one.successes or one.clues)
+                and one.failures & condition.failures & self.pool.anchor_rows
+                and not _overlaps(one, condition.parts)
+            ):
+                yield move
+
+    def is_promising(self, condition: Scored) -> bool:
+        return condition.ceiling > self._to_beat
+
+    def draws(self, failures: Rows) -> tuple[int, int]:
+        """The runs, and the draws: one a run, and at most two for one and the same call."""
+        if failures not in self._draws:
+            numbers = list(self.pool.failures.numbers(failures))
+            runs = len({self._runs[n] for n in numbers})
+            self._draws[failures] = runs, min(runs, 2 * self.pool.failures.distinct(numbers))
+        return self._draws[failures]
+
+    def _blocked(self, parts: Sequence[Candidate]) -> tuple[Rows, Rows]:
+        successes, failures = self.root.successes, self._failures
+        for part in parts:
+            successes, failures = successes & part.successes, failures & part.failures
+        return successes, failures
+
+    def _is_idle(self, parts: Sequence[Candidate]) -> bool:
+        """Whether the tests of the run spare too few successes that the others would block."""
+        spared = self._blocked([part for part in parts if not part.place.fact])[0]
+        return self.pool.successes.count(spared) < _FEWEST_SPARED
+
+    def _score(self, parts: tuple[Candidate, ...], moves: frozenset[int]) -> Scored:
+        pool = self.pool
+        successes, failures = self._blocked(parts)
+        runs, draws = self.draws(failures)
+        # A rule that reads the run blocks every call outside one, so one failure is too little.
+        reads_run = any(part.place.fact for part in parts)
+        if not failures & pool.anchor_rows or (reads_run and (runs < 2 or self._is_idle(parts))):
+            return self.root._replace(parts=parts, failures=0, reward=-9, ceiling=-math.inf)
+        features, fit = score.features_of(parts), score.best_fit(parts)
+        total, length = len(pool.successes.calls), -bits_of(features)
+        found = score.evidence(draws, self.draws(self._failures)[1], total)
+        recurrence = score.recurrence(pool.causes, runs / max(part.values for part in parts))
+        posterior = score.Posterior(
+            (*self._wording, *features, ("odds.counted", found)),
+            (*self._wording, *once(fit), ("odds.counted", recurrence)),
+        )
+        false_positives = pool.successes.count(successes) / max(1, total)
+        missed = 1 - pool.failures.count(failures) / pool.failures.count(self._failures)
+        rank = bits_of(self._wording) - length + found + WEIGHTS["left.unexplained"] * missed
+        w1, w2, w3 = self._weights
+        reward = -w1 * false_positives - w2 * missed - w3 * length
+        claimed = {fit, *(clue for part in parts for clue in part.clues)}
+        gains = sorted(gain for clue, gain in self._gains.items() if clue not in claimed)
+        ceiling = rank + sum(gains[-2:]) - bits_of(score.breadth(parts))
+        if not successes and rank > self._to_beat:
+            doubts = self._over_wider(parts, draws), self._over_narrower(parts, failures, claimed)
+            posterior = score.Posterior(*posterior[:2], *doubts)
+            rank += math.log2(score.likelihood(doubts))
+        return Scored(
+            parts, moves, successes, failures, runs, posterior, missed, rank, reward, ceiling
+        )
+
+    def _over_wider(self, parts: Sequence[Candidate], draws: int) -> Features:
+        """A test that is there to spare successes needs evidence of its own, among those."""
+        found = [score.CERTAIN]
+        for part in score.outermost(parts) if parts[1:] else ():
+            others = [one for one in parts if one is not part]
+            successes, failures = self._blocked(others)
+            if spared := self.pool.successes.count(successes):
+                evidence = score.evidence(draws, self.draws(failures)[1], spared)
+                clues = part.clues.keys() - {clue for one in others for clue in one.clues}
+                own = (feature for clue in sorted(clues) for feature in part.clues[clue])
+                odds = ("odds.counted", evidence), *once("odds.wider", part.fit)
+                found.append((*self._wording, *part.features, *own, *odds))
+            elif part.direction:  # a guessed bound that does no work
+                found.append((("odds.counted", -60),))
+        return min(found, key=bits_of)
+
+    def _over_narrower(
+        self, parts: Sequence[Candidate], failures: Rows, claimed: Container[str]
+    ) -> Features:
+        """A broad test is borne out by many successes outside it, or by many failures in it."""
+        signs = score.breadth(parts)
+        if any(
+            one.failures & failures == failures and not any(clue in claimed for clue in one.clues)
+            for one in self._named
+        ):
+            signs += once("broad.untested")
+        is_named = any(part.is_named for part in score.outermost(parts))
+        if Cause.UNEXPLAINED in self.pool.causes and not is_named:
+            signs += once("broad.unexplained")
+        if not signs:
+            return score.CERTAIN
+        seen = math.log2((1 + len(self.pool.successes.calls)) * self.draws(failures)[1])
+        return (
+            *signs,
+            *signs,
+            *once("odds.narrower", "named.value" if is_named else ""),
+            ("odds.counted", seen),
+        )
+
+
+def _overlaps(one: Candidate, parts: Sequence[Candidate]) -> bool:
+    """Whether adding a test, with those that it builds on, would test one value twice."""
+    lists = ("shell.flags", "sql.tables", "sql.columns")
+    return one in parts or any(
+        new.place.kind == part.place.kind == "shell.program"
+        or (new.place.kind not in lists and new.place.column == part.place.column)
+        for new in one.lineage
+        if new not in parts
+        for part in parts
+    )
