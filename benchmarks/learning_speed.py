@@ -53,14 +53,14 @@ def log(calls: int, failures: int, *, is_explained: bool = True) -> Iterator[Arg
             tool, args, error = refusal(number // (calls // failures))
             error = error if is_explained else f"{word(number % 9973)} went {word(number % 7)}"
             record |= {"status": "failure", "error": error}
-        elif number % 4 == 0:
+        elif (kind := rng.randrange(4)) == 0:
             tool, args = "Bash", {"command": f"cd d{number} && {rng.choice(shell)}"}
-        elif number % 4 == 1:
+        elif kind == 1:
             tool, args = "sql", {"query": rng.choice(sql), "request": number}
-        elif number % 4 == 2:
+        elif kind == 2:
             tool, args = "write_file", {"path": f"d{number}/{rng.choice(paths)}"}
         else:
-            payee = word(5000 + rng.randrange(300))
+            payee = word(200_000 + rng.randrange(300))
             tool, args = "pay", {"amount": rng.randrange(900), "to": payee, "order": f"o{number}"}
         yield {"tool": tool, "args": args, **record}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from scarc.gate.matcher import Matcher
-from scarc.learner.candidates.history import Facts, facts_at
+from scarc.learner.candidates.facts import Facts, Pasts
 from scarc.learner.failures.causes import Cause
 from scarc.learner.failures.evidence import Evidence, Failure
 from scarc.learner.failures.groups import grouped, runs_of
@@ -97,6 +97,7 @@ class _Rounds:
     ) -> None:
         self._evidence, self._names = evidence, names
         self._settings, self._workers = settings, workers
+        self._pasts = Pasts(evidence.blocks)
         self.learned: list[Group] = []
 
     def advance(self, tools: Sequence[_Tool]) -> bool:
@@ -148,12 +149,15 @@ class _Rounds:
                 for g in groups
                 if g[0].complaint.cause is not Cause.PERSON and len({one.call.run for one in g}) > 1
             ]
-            failures = {one.at: one.call for g in recurring for one in g[:_FAILURES_WITH_A_PAST]}
+            failures = {
+                one.at: one.call
+                for g in recurring
+                for one in g[:_FAILURES_WITH_A_PAST]
+                if one.at >= 0
+            }
             has_runs = tool.sample and all(call.run for call in tool.sample.values())
             wanted.append(tool.sample | failures if failures and has_runs else {})
-        calls = {at: call for one in wanted for at, call in one.items()}
-        runs = {call.run for call in calls.values()}
-        facts = facts_at(self._evidence.blocks, calls.keys(), runs) if calls else {}
+        facts = self._pasts.of({at: call for one in wanted for at, call in one.items()})
         return [{at: facts[at] for at in one if at in facts} for one in wanted]
 
     def _successes_blocked(self, rules: Sequence[Rule]) -> dict[str, dict[int, Call]]:

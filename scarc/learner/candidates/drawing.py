@@ -16,7 +16,7 @@ from scarc.learner.candidates import (
 )
 from scarc.learner.candidates.candidate import Place, Pool
 from scarc.learner.candidates.knowledge import WORDS, name_parts
-from scarc.learner.candidates.table import Observed
+from scarc.learner.candidates.table import Observed, finite
 from scarc.learner.failures.causes import Cause
 from scarc.learner.weights import once
 from scarc.rules.context import FOLDERS
@@ -191,7 +191,7 @@ def _length(pool: Pool, place: Place, value: str | list[Json]) -> None:
 
 def _scalar(pool: Pool, place: Place, value: Json) -> None:
     is_argument, is_element = "." not in place.kind, Move.EACH in place.subject.steps
-    number = numbers.finite(value)
+    number = finite(value)
     if is_argument and not is_element and not isinstance(value, bool):
         allowed.stated_formats(pool, place, text_of(value))
     if number is not None and is_argument and not (is_element and isinstance(value, str)):

@@ -33,13 +33,13 @@ def path(pool: Pool, place: Place, written: str) -> None:
     def inside(folder: str) -> Predicate:
         return Test(place.subject, "under", folder)
 
-    here = ["."] if any(_is_inside(one, ".") for one in pool.worked(place, _FOLDER_AT[0])) else []
+    here = ["."] if "." in pool.worked(place, _first_folder) else []
     stated = [one.rstrip("/") for one in pool.mentions.pieces if re.match(r"/\w", one)]
     if stated := [one for one in stated if not is_under(resolved, one) and one != written]:
         _outside(pool, place, written, stated + here, inside, _is_inside, None)
-    for keys in (_FOLDER_AT[0], _second_folder):
-        if roots := [one for one in pool.worked(place, keys) if not _is_inside(one, ".")]:
-            _outside(pool, place, written, roots + here, inside, _is_inside, keys)
+    for keys in (_first_folder, _second_folder):
+        if {*(roots := pool.worked(place, keys))} - {"."}:
+            _outside(pool, place, written, roots, inside, _is_inside, keys)
 
 
 def _is_inside(path: str, folder: str) -> bool:
@@ -80,7 +80,16 @@ def parts_of(pool: Pool, place: Place, value: str, written: str) -> None:
         for key in keys(value):
             if not re.search(r"[*?\[\\]", key):
                 test = Test(place.subject, "like", glob.format(key))
-                text.part(pool, place, written, keys, key, test, kind)
+                text.part(
+                    pool,
+                    place,
+                    written,
+                    keys,
+                    key,
+                    test,
+                    kind,
+                    "/({})/" if keys is _segments else "",
+                )
     for key in _dotfile(value):
         tests = (Test(place.subject, "like", f"**/{key}{rest}") for rest in ("", ".*"))
         text.part(pool, place, written, _dotfile, key, any_of(*tests), "dotfile")
@@ -107,7 +116,7 @@ def host(pool: Pool, place: Place, value: str, *, is_address: bool = False) -> N
         return any_of(own, Test(subject, "like", f"*.{domain}"))
 
     for key in _domains(value):
-        text.part(pool, place, value, _domains, key, inside(key), "equals")
+        text.part(pool, place, value, _domains, key, inside(key), "equals", "(^|[.@])({})$")
     if Move.EACH not in subject.steps:
         roots = pool.worked(place, _site)
         _outside(pool, place, value, roots, inside, lambda one, root: root in _domains(one), _site)
@@ -149,8 +158,12 @@ def _folder_at(depth: int, value: str) -> list[str]:
 _FOLDER_AT = [partial(_folder_at, depth) for depth in range(_DEEPEST)]
 
 
+def _first_folder(value: str) -> list[str]:
+    return ["."] if _is_inside(value, ".") else _folders(value)[:1]
+
+
 def _second_folder(value: str) -> list[str]:
-    return _folders(value)[:2][-1:]
+    return ["."] if _is_inside(value, ".") else _folders(value)[:2][-1:]
 
 
 def _segments(value: str) -> list[str]:

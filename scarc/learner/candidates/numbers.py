@@ -3,11 +3,10 @@
 import math
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from itertools import combinations
 
 from scarc.learner.candidates.candidate import Candidate, Place, Pool
-from scarc.learner.candidates.table import Rows, Table
+from scarc.learner.candidates.table import Rows, Table, finite
 from scarc.learner.failures.causes import Cause
 from scarc.learner.weights import once
 from scarc.rules.model import (
@@ -22,23 +21,12 @@ from scarc.rules.model import (
     constant,
 )
 from scarc.rules.numbers import seconds_of
-from scarc.rules.values import Json, number_of, text_of
+from scarc.rules.values import Json, text_of
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _EXCLUDED = re.compile(r"be (?:less|fewer|greater|more) than (?!or)|be [<>] ")
 _TRUSTED_SAMPLE = 12  # with this many successes, a bound goes halfway from them to the failures
 _MOST_COMPARED = 40
-
-
-@lru_cache(maxsize=1 << 16, typed=True)
-def finite(value: Json) -> float | None:
-    number = None if isinstance(value, bool) else number_of(value)
-    return float(number) if number is not None and -1e300 < number < 1e300 else None
-
-
-def _numbers(table: Table, place: Place, within: Rows, sign: int) -> list[float]:
-    found = table.column(place.column).values.items()
-    return sorted(sign * n for v, rows in found if rows & within and (n := finite(v)) is not None)
 
 
 def _beyond(place: Place, sign: int, bound: float, *, or_at: bool) -> Test:
@@ -64,14 +52,12 @@ def bounds(
         )
 
         def add(bound: float, or_at: bool, named: str, sign: int = sign) -> Candidate | None:
-            def is_beyond(text: str) -> bool:
-                number = finite(text)
-                return number is None or sign * number > bound or (or_at and sign * number == bound)
-
             # An error whose numbers are all of something else is not about this value.
             agrees = bool(named) or not (pool.mentions.numbers and pool.mentions.limits(1))
             if pool.mentions.is_about_length and not is_length:
                 agrees, named = False, ""
+            if is_length and not is_list and not agrees:
+                return None
             is_about = pool.mentions.is_about_length or pool.mentions.names_key(place.key)
             fits = [
                 Cause.LIMIT,
@@ -81,7 +67,7 @@ def bounds(
             return pool.add(
                 place,
                 _beyond(place, sign, bound, or_at=or_at),
-                lambda table: table.where(place.column, is_beyond),
+                lambda table: table.beyond(place.column, sign, bound, or_at=or_at),
                 features,  # noqa: B023
                 named=named,
                 is_extreme=named != "stated",
@@ -95,14 +81,14 @@ def bounds(
         limits = [
             sign * n for n in meant if sign * n < own or (n == value and (is_excluded or is_count))
         ]
-        worked = _numbers(pool.successes, place, pool.within(place)[0], sign)
+        worked = pool.successes.ordered(place.column, pool.within(place)[0], sign)
         # A length is below most numbers, and what worked must come near a limit that is meant.
         if limits and (sign > 0 or not is_length or worked):
             is_near = not worked or max(limits) - worked[-1] <= 4 * (worked[-1] - worked[0] + 1)
             if is_near or sign > 0:
                 add(max(limits), is_excluded or is_count, "stated")
         refused = [
-            n for n in _numbers(pool.failures, place, pool.within(place)[1], sign) if n <= own
+            n for n in pool.failures.ordered(place.column, pool.within(place)[1], sign) if n <= own
         ]
         past = [n for n in refused if worked and n > worked[-1]]
         for bound in dict.fromkeys([*refused[:1], *past[:1], own]) if worked else ():
@@ -121,8 +107,8 @@ def settled(pool: Pool, part: Candidate, within: Rows, failures: Rows) -> Predic
     The more successes there are `within` the rule's other tests, the nearer to them it goes.
     """
     place, sign = part.place, part.direction
-    worked = _numbers(pool.successes, place, within, sign)
-    high = _numbers(pool.failures, place, failures, sign)[0]
+    worked = pool.successes.ordered(place.column, within, sign)
+    high = pool.failures.ordered(place.column, failures, sign)[0]
     if not worked or worked[-1] >= high:
         return part.predicate
     low, count = (

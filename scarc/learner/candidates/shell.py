@@ -44,10 +44,13 @@ def likeliest_first(pool: Pool, script: Sequence[Command]) -> list[Command]:
     if Cause.SYNTAX in pool.causes and _SHELL.match(mentions.text):
         return []
     commands = [one for one in script if _PROGRAM.fullmatch(one["program"] or "")]  # not prose
-    return sorted(
-        commands,
-        key=lambda one: not (mentions.names(one["program"]) or one["program"] == mentions.speaker),
-    )
+    named = [
+        c for c in commands if mentions.names(c["program"]) or c["program"] == mentions.speaker
+    ]
+    others = [one for one in commands if one not in named]
+    if named:  # and so an everyday program beside it is not to blame
+        others = [one for one in others if one["program"] not in WORDS["everyday_programs"]]
+    return named + others
 
 
 def heads(

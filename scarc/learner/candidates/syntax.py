@@ -17,7 +17,6 @@ _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|(\w+|[^\w\s'"]+)""")
 _OUTSIDE_QUOTES = r"""^([^'"]|'[^']*'|"[^"]*")*"""
 _NUMBER = "0"  # stands for any
 _KEYWORDS = WORDS["sql_verbs"] | WORDS["sql_words"]
-_COMMON_MARKS = frozenset("(),.;*=<>+-/|&$:%")
 _SPECIAL = "(?&*[!"
 
 
@@ -44,7 +43,7 @@ def marks(pool: Pool, place: Place, code: str) -> None:
     pointed = pool.mentions.pointed_at
     for key in list(dict.fromkeys(_marks(code)))[: text.MOST_WORDS]:
         is_named = any(mark in pointed for mark in key) or key in pool.mentions.lone_marks
-        if key not in _COMMON_MARKS and (is_named or key[1:]):
+        if is_named and key not in WORDS["everyday_marks"]:
             _add(pool, place, key, _OUTSIDE_QUOTES + escape(key), is_named=is_named)
 
 

@@ -4,9 +4,12 @@ A rule picks one command of a script, one statement or one element of a list at 
 these is a row. A column is read when it is first asked for, by the gate's own reader.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import accumulate
+from operator import or_
 from typing import NamedTuple, TypeAlias
 
 from scarc.rules.arguments import read_arguments
@@ -14,7 +17,7 @@ from scarc.rules.call import Call
 from scarc.rules.limits import LimitExceeded
 from scarc.rules.model import Move, Subject, Variable, direct_steps
 from scarc.rules.reading import ABSENT, Node, Reading, Steps
-from scarc.rules.values import Json, Undecided, text_of
+from scarc.rules.values import Json, Undecided, number_of, text_of
 
 Rows: TypeAlias = int
 Keys: TypeAlias = Callable[[str], Iterable[str]]  # the parts of a value that a kind of test sees
@@ -79,6 +82,7 @@ class Table:
         self._draws = [runs[one.call.run] for one in calls] if is_by_run else self.spans
         self._columns: dict[Hashable, Column] = {}
         self._indexes: dict[Hashable, dict[str, Rows]] = {}
+        self._scales: dict[Hashable, tuple[list[float], list[Rows], list[Rows]]] = {}
         self._rare: dict[Hashable, int] = {}
 
     def ends(self, rows: Rows) -> int:
@@ -135,6 +139,28 @@ class Table:
                 found |= rows
         return found
 
+    def ordered(self, name: Hashable, within: Rows, sign: int) -> list[float]:
+        """The column's numbers in these rows, each times `sign`, from the lowest."""
+        numbers, rows, _ = self._scale(name, sign)
+        if within == self.rows:
+            return numbers
+        return [number for number, own in zip(numbers, rows, strict=True) if own & within]
+
+    def beyond(self, name: Hashable, sign: int, bound: float, *, or_at: bool) -> Rows:
+        """The rows whose value times `sign` is past the bound, or is no number."""
+        numbers, _, from_here = self._scale(name, sign)
+        return from_here[(bisect_left if or_at else bisect_right)(numbers, bound)]
+
+    def _scale(self, name: Hashable, sign: int) -> tuple[list[float], list[Rows], list[Rows]]:
+        if (name, sign) not in self._scales:
+            values = self.column(name).values.items()
+            cells = sorted((sign * n, rows) for v, rows in values if (n := finite(v)) is not None)
+            rows = [own for _, own in cells]
+            others = self.where(name, lambda value: finite(value) is None)
+            from_here = list(accumulate(reversed(rows), or_, initial=others))[::-1]
+            self._scales[name, sign] = [number for number, _ in cells], rows, from_here
+        return self._scales[name, sign]
+
     def rare(self, name: Hashable, keys: Keys | None, within: Rows) -> int:
         """How many values only one run has. It says how often a new one turns up."""
         if (name, keys, within) not in self._rare:
@@ -155,6 +181,12 @@ class Table:
             return ((row, read.scalars(node, steps, depth)) for row, read, node in self._records)
         root = name.root if isinstance(name.root, Variable) else None
         return ((rows, one.reading.scalars(one.reading.root(root), steps)) for rows, one in calls)
+
+
+@lru_cache(maxsize=1 << 16, typed=True)
+def finite(value: Json) -> float | None:
+    number = None if isinstance(value, bool) else number_of(value)
+    return float(number) if number is not None and -1e300 < number < 1e300 else None
 
 
 def _field(record: Json, name: object) -> Sequence[Json]:

@@ -2,14 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from scarc.learner.candidates.candidate import Place, Pool
 from scarc.learner.candidates.knowledge import WORDS
 from scarc.learner.candidates.table import Keys
-from scarc.learner.candidates.values import LONGEST_VALUE, RISKY, holding
+from scarc.learner.candidates.values import LONGEST_VALUE, RISKY, holding, lists_with
 from scarc.learner.failures.causes import Cause
-from scarc.learner.weights import once
+from scarc.learner.weights import Features, once
 from scarc.rules.model import Predicate, Test
 from scarc.rules.patterns import escape, searcher
 
@@ -20,9 +20,19 @@ _MOST_RUNS = 12  # of letters, digits or marks in a shape
 
 
 def part(
-    pool: Pool, place: Place, whole: str, keys: Keys, key: str, test: Predicate, kind: str
+    pool: Pool,
+    place: Place,
+    whole: str,
+    keys: Keys,
+    key: str,
+    test: Predicate,
+    kind: str,
+    listed_as: str = "",
 ) -> None:
-    """A test that holds for the values of which `key` is one of the `keys`."""
+    """A test that holds for the values of which `key` is one of the `keys`.
+
+    `listed_as` is a pattern around several keys, for failures whose errors each name their own.
+    """
     bare = key.rstrip("/:_-. ").lstrip("@_-") or key
     is_named = len(bare) > 1 and (pool.mentions.names(bare) or pool.mentions.names(bare + "/"))
     if (
@@ -42,21 +52,36 @@ def part(
         and posixpath.basename(key) in WORDS["guarded_names"]
     )
     is_particular = len(re.findall(r"\d", key)) > 3 and kind != "shape"
-    pool.add(
-        place,
-        test,
-        lambda table: holding(table, place, [key], keys),
-        once(
-            f"test.{kind}",
-            "value.risky" if is_risky else "",
-            "value.particular" if is_particular else "",
-        ),
-        rare=pool.rare(place, keys),
-        named="value" if is_named else "echo" if is_about else "",
-        about=whole if len(whole) <= LONGEST_VALUE else key,
-        fits=fits,
-        alone=once("broad.everyday" if key in WORDS["everyday_extensions"] else ""),
+    features = once(
+        f"test.{kind}",
+        "value.risky" if is_risky else "",
+        "value.particular" if is_particular else "",
     )
+
+    def add(test: Predicate, values: Sequence[str], cost: Features) -> None:
+        found = pool.add(
+            place,
+            test,
+            lambda table: holding(table, place, values, keys),
+            features + cost,
+            rare=pool.rare(place, keys),
+            named="value" if is_named else "echo" if is_about else "",
+            about=whole if len(whole) <= LONGEST_VALUE else key,
+            fits=fits,
+            alone=once("broad.everyday" if key in WORDS["everyday_extensions"] else ""),
+        )
+        if found:
+            found.values = len(values)
+
+    add(test, [key], ())
+    for values, cost in (
+        lists_with(pool, place, key, keys, is_named=True) if listed_as and is_named else ()
+    ):
+        add(
+            Test(place.subject, "matches", listed_as.format("|".join(map(escape, values)))),
+            values,
+            cost,
+        )
 
 
 def affixes(pool: Pool, place: Place, text: str) -> None:
@@ -85,7 +110,7 @@ def affixes(pool: Pool, place: Place, text: str) -> None:
 
 
 def _prefixes(text: str) -> list[str]:
-    found = re.match(r"([^\W\d_]{2,})(?:$|[_.\d-])|(\+\d\d)|([\w.-]*[:]|[^\w\s*?\[\\-])", text)
+    found = re.match(r"([^\W\d_]{2,})(?:$|[_.\d-])|(\+\d\d)|([\w.-]*[:=]|[^\w\s*?\[\\-])", text)
     if found is None:
         return []
     longer = re.match(r"[\w.-]*[:/][\w.-]+[:/]", text)

@@ -17,6 +17,7 @@ MOST_LISTED = 12
 RISKY = WORDS["risky_values"] | WORDS["risky_verbs"] | WORDS["guarded_names"]
 _PARTICULAR = re.compile(r"\d\d|[\s/@]|^\d|\d\.\d")
 _BY_NAME = (Cause.UNSUPPORTED, Cause.MISSING, Cause.INVALID)
+_FIRST_WORDS = ("shell.program", "sql.verb")
 _FEWEST_SHARING = 3  # distinct calls, whose one value is then no id of theirs
 MANY_USES = 8  # successes, past which what they never do is likely to be refused
 
@@ -53,7 +54,7 @@ def equal(
     if not is_particular:
         is_key_named = bool(place.key) and pool.mentions.names_key(place.key)
         fits += [Cause.UNEXPLAINED, *([Cause.UNSUPPORTED] if is_key_named else [])]
-    fits += [Cause.SYNTAX] if named == "value" else []
+    fits += [Cause.SYNTAX] if named == "value" and place.kind in _FIRST_WORDS else []
     sharing = pool.failures.numbers(holding(pool.failures, place, [text]))
     is_shared = place.kind == "argument" and pool.failures.distinct(sharing) >= _FEWEST_SHARING
     features = extra + once(
@@ -85,18 +86,9 @@ def equal(
         found = add(family, extra + cost, "stated" if cue.search(pool.mentions.text) else "")
         if found and "shell" not in place.kind:
             found.family = len(family)
-    for weight, others in _also_refused(pool, place, is_named=bool(named)):
-        if isinstance(value, str) and (further := others - {*spellings(text)}):
-            paid = min(len(further), MOST_LISTED)  # past these, "what the error names" is shorter
-            particular = sum(1 for one in further if _PARTICULAR.search(one))
-            bits = paid * log2(1 + min(pool.rare(place), KNOWN))
-            costs = (
-                (weight, paid),
-                ("value.bits", bits),
-                ("value.particular", min(paid, particular)),
-            )
-            if listed := add(sorted({text, *further}), features + costs, named):
-                listed.values = len(further) + 1
+    for values, cost in lists_with(pool, place, text, is_named=bool(named)):
+        if isinstance(value, str) and (listed := add(values, features + cost, named)):
+            listed.values = len(values)
     return add([value], features, named)
 
 
@@ -121,26 +113,36 @@ def _families(text: str) -> Iterator[tuple[Sequence[str], re.Pattern[str]]]:
             yield spelled, cue
 
 
-def _also_refused(pool: Pool, place: Place, *, is_named: bool) -> Iterator[tuple[str, set[str]]]:
-    """The values of the other failures: those that their errors name, and all if they are few."""
+def lists_with(
+    pool: Pool, place: Place, text: str, keys: Keys | None = None, *, is_named: bool
+) -> Iterator[tuple[list[str], Features]]:
+    """The value with those of other failures, and the cost of these.
+
+    They are the ones that their own errors name, or all if they are few.
+    """
     if {Cause.MISSING, Cause.NO_PROGRAM}.intersection(pool.causes):
         return  # each name that is missing needs evidence of its own
     successes, failures = pool.within(place)
-    column = pool.failures.column(place.column).values
-    values = {v: rows & failures for v, rows in column.items() if len(v) <= LONGEST_VALUE}
+    index = pool.failures.index(place.column, keys).items()
+    refused = {
+        v: rows & failures for v, rows in index if rows & failures and len(v) <= LONGEST_VALUE
+    }
+    found = {"test.further": {*refused}} if not keys and len(refused) <= MOST_LISTED else {}
     if is_named:
-        worked = pool.successes.column(place.column).values
-        yield (
-            "test.further_named",
-            {
-                value
-                for value, rows in values.items()
-                if not worked.get(value, 0) & successes
-                and any(pool.all_mentions[n].names(value) for n in pool.failures.numbers(rows))
-            },
-        )
-    if len(few := {value for value, rows in values.items() if rows}) <= MOST_LISTED:
-        yield "test.further", few
+        worked = pool.successes.index(place.column, keys)
+        found["test.further_named"] = {
+            value
+            for value, rows in refused.items()
+            if not worked.get(value, 0) & successes
+            and any(pool.all_mentions[n].names(value) for n in pool.failures.numbers(rows))
+        }
+    for weight, values in sorted(found.items(), reverse=True):
+        if further := values - {text}:
+            paid = min(len(further), MOST_LISTED)  # past these, "what the error names" is shorter
+            particular = min(paid, sum(1 for one in further if _PARTICULAR.search(one)))
+            bits = paid * log2(1 + min(pool.rare(place, keys), KNOWN))
+            cost = (weight, paid), ("value.bits", bits), ("value.particular", particular)
+            yield sorted({text, *further}), cost
 
 
 def widened(pool: Pool, part: Candidate, spared: Rows) -> Predicate:

@@ -4,7 +4,7 @@ import json
 import pickle
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -18,12 +18,14 @@ _RETRIES = 3
 _BLOCK_CHARACTERS = 1 << 19
 _LONGEST_TEXT_RESULT = 200
 _UNPLACED = -1
+_TOOL, _RUN = 1, 5  # in a stored row
 
 
 class Block(NamedTuple):
     """Calls in their order, compressed. `start` is the place of the first in the whole log."""
 
     start: int
+    runs: frozenset[str]
     data: bytes
 
 
@@ -99,7 +101,7 @@ class Evidence:
         self._length += later._length
         self.statuses += later.statuses
         self.successes += later.successes
-        self.blocks += [Block(start + shift, data) for start, data in later.blocks]
+        self.blocks += [block._replace(start=block.start + shift) for block in later.blocks]
         for tool, sample in later.samples.items():
             shifted = {key: (at + shift, call) for key, (at, call) in sample.items()}
             self.samples[tool] = shifted | self.samples[tool]
@@ -154,14 +156,24 @@ class Evidence:
 
     def _store(self, rows: list[tuple[Json, ...]]) -> None:
         if rows:
-            self.blocks.append(Block(self._length, zlib.compress(pickle.dumps(rows), 1)))
+            runs = frozenset(row[_RUN] for row in rows)
+            self.blocks.append(Block(self._length, runs, zlib.compress(pickle.dumps(rows), 1)))
             self._length += len(rows)
 
 
-def calls_in(blocks: Iterable[Block]) -> Iterator[tuple[int, Call, bool]]:
-    """Each call, with its place and whether it is a success that rules must allow."""
-    for start, data in blocks:
+def calls_in(
+    blocks: Iterable[Block],
+    *,
+    runs: Collection[str] | None = None,
+    tools: Collection[str] | None = None,
+) -> Iterator[tuple[int, Call, bool]]:
+    """Each call of these runs and tools, with its place and whether rules must allow it."""
+    for start, own_runs, data in blocks:
+        if runs is not None and not any(run in runs for run in own_runs):
+            continue
         for at, row in enumerate(pickle.loads(zlib.decompress(data)), start):
+            if (runs is not None and row[_RUN] not in runs) or (tools and row[_TOOL] not in tools):
+                continue
             is_success, tool, args, status, error, run, context, time, result = row
             call = Call(tool, args, status, error, run, context, time, (), None, None, result)
             yield at, call, is_success

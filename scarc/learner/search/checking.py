@@ -50,7 +50,7 @@ def matches_in(
     playback, found = Playback(matcher), Matches({}, {})
     tools = {tool for rule in rules for tool in rule.tools}
     reads_run, allowed = bool(matcher.history_rules), set()
-    for at, call, is_success in calls_in(blocks):
+    for at, call, is_success in calls_in(blocks, tools=None if reads_run else tools):
         is_wanted = (call.tool in tools and is_success) if of_successes else False
         if is_wanted and not reads_run:
             key = hash(repr((call.tool, call.args, call.context)))

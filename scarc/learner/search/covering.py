@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from scarc.gate.matcher import Matcher
-from scarc.learner.candidates.history import Facts
+from scarc.learner.candidates.facts import Facts
 from scarc.learner.candidates.knowledge import WORDS
 from scarc.learner.failures.causes import MISTAKES, POLICIES, Cause
 from scarc.learner.failures.evidence import Failure
@@ -15,7 +15,18 @@ from scarc.learner.search.checking import rules_matching
 from scarc.learner.search.fitting import Fit, Fitter, Successes
 from scarc.learner.settings import Settings
 from scarc.rules.call import Call
-from scarc.rules.model import Mode, Rule, Subject, Test, all_of, constant, run_lists_in
+from scarc.rules.model import (
+    Mode,
+    Predicate,
+    Rule,
+    Subject,
+    Test,
+    all_of,
+    conjuncts,
+    constant,
+    constants_of,
+    run_lists_in,
+)
 from scarc.rules.notation import can_be_key
 from scarc.secrets.scrub import scrub_call
 
@@ -87,6 +98,7 @@ class _Covering:
         self, successes: Successes, refuted: frozenset[frozenset[object]], settings: Settings
     ) -> None:
         self._successes, self._refuted, self._settings = successes, refuted, settings
+        self._rules: list[Rule] = []
         self._matcher = Matcher(())
         self.lessons: list[Lesson] = []
         self.searches = 0
@@ -108,17 +120,32 @@ class _Covering:
                 tried.add(call)
                 self.searches += 1
                 if lesson := self._lesson(fitter, failures, anchor, left):
-                    self.lessons.append(lesson)
+                    self._add(lesson)
                     left = [n for n in left if n not in lesson.fit.failures]
                 else:
                     misses += 1
+
+    def _add(self, lesson: Lesson) -> None:
+        """Two lists of values for one place, from batches of one group, make one rule."""
+        for at, known in enumerate(
+            self.lessons[-_MOST_MISSES:], max(0, len(self.lessons) - _MOST_MISSES)
+        ):
+            is_alike = (known.mode, known.failures[0].complaint.template) == (
+                lesson.mode,
+                lesson.failures[0].complaint.template,
+            )
+            if is_alike and (joined := _joined(known.fit.condition, lesson.fit.condition)):
+                fit = known.fit._replace(condition=joined)
+                self.lessons[at] = Lesson(fit, known.mode, known.failures + lesson.failures)
+                return
+        self.lessons.append(lesson)
 
     def _batches(self, group: Sequence[Failure]) -> Iterator[list[Failure]]:
         """The failures that no lesson so far matches, spread over the group."""
         step = math.ceil(len(group) / _AT_A_TIME)
         for start in range(step):
-            if len(self._matcher.rules) < len(stateless := self._stateless()):
-                self._matcher = Matcher(stateless)
+            if (stateless := self._stateless()) != self._rules:
+                self._rules, self._matcher = stateless, Matcher(stateless)
             batch = [f for f in group[start::step] if not rules_matching(self._matcher, f.call)]
             if batch:
                 yield batch
@@ -147,6 +174,18 @@ class _Covering:
         ):
             fit, mode = exact, "block"
         return Lesson(fit, mode, [failures[n] for n in fit.failures]) if fit and mode else None
+
+
+def _joined(one: Predicate, other: Predicate) -> Predicate | None:
+    first, second = conjuncts(one), conjuncts(other)
+    differing = [(a, b) for a, b in zip(first, second, strict=False) if a != b]
+    if len(first) != len(second) or len(differing) != 1:
+        return None
+    a, b = differing[0]
+    if not (isinstance(a, Test) and isinstance(b, Test) and a[:2] == b[:2] and a.op == "in"):
+        return None
+    values = sorted({*constants_of(a.operand), *constants_of(b.operand)}, key=str)
+    return all_of(*(Test(a.subject, "in", tuple(values)) if part is a else part for part in first))
 
 
 def _is_habit(failure: Failure, failures: Sequence[Failure]) -> bool:

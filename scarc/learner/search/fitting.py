@@ -7,7 +7,7 @@ from typing import NamedTuple
 from scarc.learner.candidates import numbers, values
 from scarc.learner.candidates.candidate import MANY, Candidate, Pool
 from scarc.learner.candidates.drawing import draw, scopes_of
-from scarc.learner.candidates.history import Facts
+from scarc.learner.candidates.facts import Facts
 from scarc.learner.candidates.table import Observed, Rows, Table
 from scarc.learner.failures.causes import Cause
 from scarc.learner.failures.error_text import read_error
@@ -23,6 +23,7 @@ from scarc.rules.reading import Steps
 from scarc.secrets.scrub import scrub_call
 
 _MOST_TESTS = 5
+_HEADS = ("shell.program", "shell.subcommand")  # which are written first
 _BITS_A_DRAW, _WIDEST_MARGIN = 2, 5
 # Where a policy came in partway through a log, no small rules are fitted around its first days.
 _FAR_BETTER = 20  # bits
@@ -176,7 +177,7 @@ def _topics(part: Candidate) -> set[object]:
 def fit_of(pool: Pool, best: Scored, parts: Sequence[Candidate]) -> Fit:
     tests: list[Predicate] = []
     nearest: list[Call] = []
-    for part in parts:
+    for part in sorted(parts, key=lambda one: one.place.kind not in _HEADS):
         others = [other for other in parts if part not in other.lineage]
         rows = pool.successes.rows
         for other in others:

@@ -100,8 +100,9 @@ class SearchSpace:
             is_answer = is_answer and bits_of(found.posterior.over_state) > self._floor
             if is_answer and frozenset(part.predicate for part in parts) not in self._refuted:
                 self.answers.append(found)
-                if not found.is_list:  # which a general cause may be preferred to
-                    self._to_beat = max(self._to_beat, found.rank - self._margin)
+                # A cause of half of a list's failures may be preferred to it.
+                rank = min(found.rank, found.rank / 3) if found.is_list else found.rank
+                self._to_beat = max(self._to_beat, rank - self._margin)
         return self._scored[key]
 
     def moves(self, condition: Scored) -> Iterator[int]:

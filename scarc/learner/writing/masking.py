@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 
 from scarc.learner.candidates.knowledge import WORDS
@@ -29,9 +30,16 @@ _LONGEST_EXAMPLE = 400
 _HIDDEN = "…"
 
 
-def tested_words(rule: Rule) -> set[str]:
-    text = re.sub(r"\\+[a-z]", " ", predicate_text(rule.condition))
-    return set(_WORD.findall(f"{text} {' '.join(rule.tools)}".lower()))
+@lru_cache(maxsize=1)
+def _condition_text(rule: Rule) -> str:
+    """A list of thousands of values is slow to write out."""
+    return predicate_text(rule.condition)
+
+
+@lru_cache(maxsize=1)
+def tested_words(rule: Rule) -> frozenset[str]:
+    text = re.sub(r"\\+[a-z]", " ", _condition_text(rule))
+    return frozenset(_WORD.findall(f"{text} {' '.join(rule.tools)}".lower()))
 
 
 def leaves(value: Json) -> Iterator[Json]:
@@ -105,16 +113,15 @@ def masked_examples(rule: Rule, refused: Sequence[Call], allowed: Sequence[Call]
 def _example(rule: Rule, call: Call, is_blocked: bool) -> Example | None:
     subjects = list(subjects_in(rule.condition))
     routes = [subject.steps for subject in subjects if subject.root is None]
-    names = set(re.findall(r"\$(\w+)", predicate_text(rule.condition)))
+    condition = _condition_text(rule)
+    names = set(re.findall(r"\$(\w+)", condition))
     names |= {s.root.name for s in subjects if isinstance(s.root, Variable)}
     call = scrub_call(call)
     whole = _pruned(call.args, routes)
     context = {key: value for key, value in (call.context or {}).items() if key in names}
     tested = tested_words(rule)
     is_script = any(Move.SHELL in route for route in routes)
-    bounds = [
-        float(n) for n in re.findall(r"(?<= )-?\d+(?:\.\d+)?\b", predicate_text(rule.condition))
-    ]
+    bounds = [float(n) for n in re.findall(r"(?<= )-?\d+(?:\.\d+)?\b", condition)]
     for args in chain(_commands(whole) if is_script and is_blocked else (), [whole]):
         for keeps_length in (False, True):
             masks = _Masks(tested | _SYNTAX, bounds, [args, context], keeps_length)
@@ -130,7 +137,7 @@ class _Masks:
     """Made-up values that are equal, and in order, where the real ones are."""
 
     def __init__(
-        self, kept: set[str], bounds: list[float], whole: Json, keeps_length: bool
+        self, kept: frozenset[str], bounds: list[float], whole: Json, keeps_length: bool
     ) -> None:
         self._kept, self._bounds, self._keeps_length = kept, sorted(bounds), keeps_length
         self._numbers = sorted({one for one in leaves(whole) if type(one) in (int, float)})
