@@ -14,3 +14,8 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_running:
             gc.enable()
+
+
+def collect_rarely() -> None:
+    """For a process that holds many objects. As it is, a fifth of its time may go on cycles."""
+    gc.set_threshold(50_000)

@@ -6,6 +6,7 @@ from scarc.cli.learning import mode_option, output_option, progress_bar, show_le
 from scarc.cli.options import PATH, json_option
 from scarc.cli.output import say
 from scarc.cli.records import traces_or_record
+from scarc.collector import collect_rarely
 from scarc.learner.settings import DEFAULT, Settings, Weights
 from scarc.project.compile import compile_traces
 from scarc.rules.model import Mode
@@ -55,6 +56,7 @@ def command(
     Failures that the rules beside the output file already match teach nothing, and no new rule
     blocks a recorded success.
     """
+    collect_rarely()
     settings = Settings(seed, Weights(*weights), threshold, budget, mode).checked()
     of_bad = ReadReport()
     marked_bad = list(read_traces(bad, of_bad)) if bad else []

@@ -1,10 +1,10 @@
-import gc
 from pathlib import Path
 
 import click
 
 from scarc.cli.options import PATH, json_option, rules_argument
 from scarc.cli.output import say, show, show_json
+from scarc.collector import collect_rarely
 from scarc.consolidation.consolidate import Consolidation, RuleReport, consolidate
 from scarc.library.names import listed_names
 from scarc.terminal import counted
@@ -55,7 +55,7 @@ def command(
     RULES is .scar files or folders, by default scars/. Comments, lets, reasons and examples are
     kept.
     """
-    gc.set_threshold(50_000)  # at the usual 700, a fifth of the time goes on looking for cycles
+    collect_rarely()
     is_printed = output == Path("-")
     evidence = None
     if traces:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from scarc.gate.matcher import Matcher
 from scarc.learner.candidates.facts import Facts, Pasts
+from scarc.learner.candidates.values import MOST_LISTED
 from scarc.learner.failures.causes import Cause
 from scarc.learner.failures.evidence import Evidence, Failure
 from scarc.learner.failures.groups import grouped, runs_of
@@ -21,7 +22,8 @@ from scarc.rules.model import Rule, is_as_strong, run_lists_in
 
 _OFF = ", which is switched off,"
 _MOST_ROUNDS = 8
-_BLOCKS_A_JOB = 32
+_BLOCKS_A_JOB = 8
+_LONG_LOG = 100_000  # calls, past which runs are played only for what else has no cause
 _FAILURES_WITH_A_PAST = 1000  # of one group
 
 
@@ -55,6 +57,8 @@ def learn_from(
     rounds = _Rounds(evidence, {rule.name for rule in known}, settings, workers)
     # Fewer failures make other groups, so going on until nothing changes is what leaves a
     # second run with nothing to add.
+    if evidence.statuses.total() > _LONG_LOG:
+        rounds.advance(tools, reads_runs=False)
     for _ in range(_MOST_ROUNDS):
         if not rounds.advance(tools):
             break
@@ -100,12 +104,13 @@ class _Rounds:
         self._pasts = Pasts(evidence.blocks)
         self.learned: list[Group] = []
 
-    def advance(self, tools: Sequence[_Tool]) -> bool:
+    def advance(self, tools: Sequence[_Tool], *, reads_runs: bool = True) -> bool:
         """One round. Says whether another may find more."""
         work = [(t, groups) for t in tools if (groups := t.groups_to_search(self._settings))]
+        pasts = self._facts(work) if reads_runs else [{} for _ in work]
         jobs = [
             (tool.sample, facts, groups, frozenset(tool.refuted), self._settings)
-            for (tool, groups), facts in zip(work, self._facts(work), strict=True)
+            for (tool, groups), facts in zip(work, pasts, strict=True)
         ]
         lessons: list[tuple[_Tool, Lesson]] = []
         covers = self._workers.map("Searching", cover, jobs)
@@ -116,7 +121,7 @@ class _Rounds:
                     tool.why_not |= {one.at: why for one in lesson.failures}
                 else:
                     lessons.append((tool, lesson))
-            tool.searched.update(map(frozenset, groups))
+            tool.searched.update(map(frozenset, groups if reads_runs else ()))
             tool.why_not |= {groups[number][0].at: UNSEARCHED for number in found.unsearched}
         lessons.sort(key=lambda pair: pair[1].mode == "warn")
         rules = [Rule(str(n), (t.name,), one.fit.condition) for n, (t, one) in enumerate(lessons)]
@@ -129,7 +134,12 @@ class _Rounds:
                 g for g in tool.searched if all(f.at != lesson.failures[0].at for f in g)
             }
         sound = [rule for rule in rules if rule.name not in blocked]
-        matched = _matched(self._evidence, sound, (one for t, _ in work for one in t.failures))
+        # The search's own count of a long list's failures is taken on trust.
+        long = [rule for rule in sound if lessons[int(rule.name)][1].fit.values > MOST_LISTED]
+        listed = {one.at: rule.name for rule in long for one in lessons[int(rule.name)][1].failures}
+        failures = [one for tool, _ in work for one in tool.failures]
+        matched = {one: listed[one.at] for one in failures if one.at in listed and one.at >= 0}
+        matched |= _matched(self._evidence, sound, (one for one in failures if one not in matched))
         explained: dict[str, list[Failure]] = defaultdict(list)
         for failure, name in matched.items():
             explained[name].append(failure)

@@ -1,11 +1,13 @@
 """Where the work is done: in this process, in local processes, or on a Dask cluster."""
 
 import os
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, TypeAlias, TypeVar
 
+from scarc.collector import collect_rarely
 from scarc.errors import InputError, ScarcError
 
 Result = TypeVar("Result")
@@ -87,15 +89,19 @@ def working(
         yield Workers(progress=progress)
 
 
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    collect_rarely()
+
+
 @contextmanager
 def _processes(jobs: int, progress: Progress | None) -> Iterator[Workers]:
     import multiprocessing
-    import signal
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-    # Forking is unsafe beside the progress bar's thread. Ctrl-C is for this process to handle.
+    # Forking is unsafe beside the progress bar's thread.
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(jobs, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(jobs, context, _start_worker)
     try:
         yield Workers(pool, jobs, progress)
     except BrokenExecutor:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from scarc.gate.matcher import Matcher
 from scarc.gate.playback import Playback
 from scarc.learner.failures.evidence import Block, calls_in
+from scarc.learner.search.screening import screen
 from scarc.rules.call import Call, Request
 from scarc.rules.context import example_context
 from scarc.rules.limits import LimitExceeded
@@ -49,9 +50,11 @@ def matches_in(
     matcher = Matcher(rules)
     playback, found = Playback(matcher), Matches({}, {})
     tools = {tool for rule in rules for tool in rule.tools}
+    screens = {tool: screen([rule for rule in rules if tool in rule.tools]) for tool in tools}
     reads_run, allowed = bool(matcher.history_rules), set()
     for at, call, is_success in calls_in(blocks, tools=None if reads_run else tools):
-        is_wanted = (call.tool in tools and is_success) if of_successes else False
+        is_wanted = of_successes and is_success and call.tool in tools
+        is_wanted = is_wanted and screens[call.tool](call.args)
         if is_wanted and not reads_run:
             key = hash(repr((call.tool, call.args, call.context)))
             is_wanted = key not in allowed

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scarc.gate.matcher import Matcher
 from scarc.learner.candidates.facts import Facts
 from scarc.learner.candidates.knowledge import WORDS
+from scarc.learner.candidates.values import MOST_LISTED
 from scarc.learner.failures.causes import MISTAKES, POLICIES, Cause
 from scarc.learner.failures.evidence import Failure
 from scarc.learner.failures.groups import runs_of
@@ -151,8 +152,14 @@ class _Covering:
                 yield batch
 
     def _stateless(self) -> list[Rule]:
-        conditions = (lesson.fit.condition for lesson in self.lessons if lesson.mode == "block")
-        return [Rule("", (), one, ("*",)) for one in conditions if not run_lists_in(one)]
+        """A long list is left out, since other failures are unlikely to be on it."""
+        return [
+            Rule("", (), one.fit.condition, ("*",))
+            for one in self.lessons
+            if one.mode == "block"
+            and one.fit.values <= MOST_LISTED
+            and not run_lists_in(one.fit.condition)
+        ]
 
     def _lesson(
         self, fitter: Fitter, failures: Sequence[Failure], anchor: int, left: Sequence[int]

@@ -37,6 +37,7 @@ class Fit(NamedTuple):
     runs: int
     nearest: list[Call]  # successes that one test keeps out
     tests: frozenset[object]  # as the search had them, so that it can be told to avoid them
+    values: int = 1  # in its longest list
     contradictions: int = 0  # successes that it blocks. With any, it is only reported.
 
 
@@ -101,9 +102,17 @@ class Fitter:
         ]
         to_beat = max((answer.rank for answer, _ in found), default=0) + _FAR_BETTER
         for space in () if whole else spaces:
+            if named := _named_list(space, [answer for answer, _ in found]):
+                return fit_of(space.pool, named, named.parts)
+        for space in () if whole else spaces:
             for one in sorted(space.singles, key=lambda one: -one.rank):
                 blocked = space.pool.successes.count(one.successes)
-                if one.rank > to_beat and 0 < blocked * _FAILURES_A_CONTRADICTION <= one.runs:
+                is_needed = one.runs > max((answer.runs for answer, _ in found), default=0)
+                if (
+                    is_needed
+                    and one.rank > to_beat
+                    and 0 < blocked * _FAILURES_A_CONTRADICTION <= one.runs
+                ):
                     return fit_of(space.pool, one, one.parts)._replace(contradictions=blocked)
         if not found:
             return None
@@ -113,6 +122,22 @@ class Fitter:
             best = max(general, key=lambda one: one.rank, default=best)
         parts = list(best.parts) if whole else _with_rivals(best, space, self._settings.margin)
         return fit_of(space.pool, best, parts)
+
+
+def _named_list(space: SearchSpace, answers: Sequence[Scored]) -> Scored | None:
+    """Where each denial names its own value, a count or a past that they share is an accident."""
+    best = max(answers, key=lambda one: one.rank, default=None)
+    is_guess = best and any(part.direction or part.place.fact for part in best.parts)
+    if (
+        space.pool.causes != (Cause.DENIED,)
+        or not best
+        or not is_guess
+        or any(part.clues for part in best.parts)
+    ):
+        return None
+    lists = [one for one in space.singles if one.is_list and one.parts[-1].is_named]
+    sound = [one for one in lists if space.is_allowed(one) and one.runs >= best.runs]
+    return max(sound, key=lambda one: one.rank, default=None)
 
 
 def _stands_for(general: Scored, listed: Scored, pool: Pool) -> bool:
@@ -196,4 +221,5 @@ def fit_of(pool: Pool, best: Scored, parts: Sequence[Candidate]) -> Fit:
         best.runs,
         nearest[::-1],
         frozenset(part.predicate for part in best.parts),
+        max(part.values for part in parts),
     )

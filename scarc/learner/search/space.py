@@ -96,14 +96,20 @@ class SearchSpace:
         if (key := frozenset(parts)) not in self._scored:
             self.left -= 1
             found = self._scored[key] = self._score(parts, moves)
-            is_answer = found.failures and not found.successes and found.rank > self._to_beat
-            is_answer = is_answer and bits_of(found.posterior.over_state) > self._floor
-            if is_answer and frozenset(part.predicate for part in parts) not in self._refuted:
+            if found.rank > self._to_beat and self.is_allowed(found):
                 self.answers.append(found)
                 # A cause of half of a list's failures may be preferred to it.
                 rank = min(found.rank, found.rank / 3) if found.is_list else found.rank
                 self._to_beat = max(self._to_beat, rank - self._margin)
         return self._scored[key]
+
+    def is_allowed(self, condition: Scored) -> bool:
+        """Whether it blocks no success that is known, and is not hopeless."""
+        return (
+            bool(condition.failures and not condition.successes)
+            and bits_of(condition.posterior.over_state) > self._floor
+            and frozenset(part.predicate for part in condition.parts) not in self._refuted
+        )
 
     def moves(self, condition: Scored) -> Iterator[int]:
         """The likeliest first. Once no success is blocked, only a test that explains more helps."""
@@ -200,7 +206,8 @@ class SearchSpace:
         ):
             signs += once("broad.untested")
         is_named = any(part.is_named for part in score.outermost(parts))
-        if Cause.UNEXPLAINED in self.pool.causes and not is_named:
+        is_relation = any(part.place.fact or ("test.pair", 1) in part.features for part in parts)
+        if Cause.UNEXPLAINED in self.pool.causes and not is_named and not is_relation:
             signs += once("broad.unexplained")
         if not signs:
             return score.CERTAIN
