@@ -28,7 +28,8 @@ def incompleteness(pool: Pool, place: Place, keys: Keys | None, seen: int = 0) -
     """
     within = pool.within(place)[0]
     given = pool.successes.where(place.column, lambda key: True, keys) & within
-    new = (pool.rare(place, keys) + 1 / 2) / ((seen or pool.successes.count(given)) + 1)
+    unseen = pool.rare(place, keys) + max(2, len(pool.worked(place, keys))) / 4
+    new = unseen / ((seen or pool.successes.count(given)) + 1)
     return (("test.incomplete", log2(1 + new / _TOLERATED)),) if new <= _MOST_NEW else None
 
 

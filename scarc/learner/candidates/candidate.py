@@ -16,6 +16,7 @@ from scarc.secrets.scrub import REDACTED
 _FEW = 3
 MANY = 50  # successes
 KNOWN = 7
+_LEAST_COST = 1.5  # bits
 
 
 class Place(NamedTuple):
@@ -143,6 +144,8 @@ class Pool:
         bits = log2((table.count(among) + 1) / (like + 1)) + (0 if shared else log2(1 + rare))
         features += (("value.bits", bits), (f"at.{place.kind}", 1))
         features += () if place.parents else (("at.choice", log2(self.choices)),)
+        if shared and not place.parents:  # however risky, a value that works is no gain by itself
+            features += (("value.bits", max(0, bits_of(features) + _LEAST_COST)),)
         clues: dict[str, Features] = {}
         if shared >= _FEW and successes == among:  # what always holds explains nothing
             named, place = "", place._replace(key="")
@@ -151,6 +154,8 @@ class Pool:
             clues[about.lower()] = (f"named.{named}", 1), ("named.common", common)
         if place.key and self.mentions.names_key(place.key):
             clues[place.key.lower()] = once("named.key")
+        if place.parents and not clues and ("value.risky", 1) not in features:
+            alone += tuple({*place.parents[-1].alone} & {("broad.blamed", 1.0)} - {*alone})
         fit = self._fit(place, fits, named)
         found = Candidate(predicate, place, successes, failures, features, clues, fit, alone)
         self.found[key, place.parents] = found

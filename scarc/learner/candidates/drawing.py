@@ -65,7 +65,7 @@ def _members(value: Json) -> list[tuple[str, Json]]:
 
 def _is_script(tool: str, key: str, value: Json) -> bool:
     """One word in capitals is a choice, such as a protocol's command."""
-    is_choice = isinstance(value, str) and value.isupper() and value.isidentifier()
+    is_choice = isinstance(value, str) and bool(re.fullmatch(r"[A-Z][A-Z_.]*", value))
     return is_script(tool, key, value) and not is_choice
 
 
@@ -256,6 +256,9 @@ def _command(pool: Pool, scope: Place, command: shell.Command) -> None:
         return ((place, word) for word in list(command[name] or ())[:_WIDEST])
 
     shell.flags(pool, scope, command)
+    if "/" in command["executable"] and pool.mentions.repeats(command["executable"]):
+        place = scope.then("executable")._replace(kind="shell.line", parents=())
+        text.affixes(pool, place, command["executable"])
     for place, word in (*each("operands"), *each("writes")):
         if word in shell.subcommand_of(command):
             continue
@@ -266,7 +269,8 @@ def _command(pool: Pool, scope: Place, command: shell.Command) -> None:
         ):
             values.equal(pool, place, word)
             text.affixes(pool, place, word)
-            text.branch(pool, place, word)
+            if word in command["positionals"][2:]:  # after the remote
+                text.branch(pool, place, word)
             continue
         names = word, word.rstrip("/"), word.rpartition("/")[2]
         is_about = place.kind == "shell.writes" or any(map(pool.mentions.repeats, names))

@@ -80,7 +80,9 @@ def _earlier(pool: Pool, fact: Fact, own: Sequence[str]) -> None:
 
 def _measure(pool: Pool, fact: Fact, value: Json) -> None:
     found = _list(fact, fact.tools)
-    place = Place(found, "run", "".join(fact.field[-1:]), fact=fact)
+    place = Place(
+        found, "last" if fact.kind == "last" else "run", "".join(fact.field[-1:]), fact=fact
+    )
     if fact.kind == "count":
         if value:
             numbers.bounds(pool, place.then(Move.LEN), value, is_length=True, only=1)

@@ -7,7 +7,9 @@ from functools import partial
 
 from scarc.learner.candidates import allowed, text, values
 from scarc.learner.candidates.candidate import Candidate, Place, Pool
+from scarc.learner.candidates.knowledge import WORDS
 from scarc.learner.candidates.table import Keys, as_written
+from scarc.learner.weights import once
 from scarc.rules.model import Move, Not, Predicate, Test, all_of, any_of
 from scarc.rules.views import text_reader
 from scarc.rules.views.path import is_under, resolve
@@ -48,12 +50,14 @@ def _is_inside(path: str, folder: str) -> bool:
 
 def url(pool: Pool, place: Place, written: str) -> None:
     record = text_reader(Move.URL)(written)
-    for name in ("scheme", "host", "port", "path") if isinstance(record, dict) else ():
+    for name in ("scheme", "host", "port", "path", "query") if isinstance(record, dict) else ():
         field, value = place.then(Move.URL, name)._replace(kind=f"url.{name}", key=""), record[name]
         if not value:
             continue
         if name == "host":
             host(pool, field, value)
+        elif name == "query":
+            text.parameters(pool, field, value)
         elif name == "path":
             parts_of(pool, field, value, value)
             for depth, key in enumerate(_folders(value)):
@@ -96,12 +100,16 @@ def parts_of(pool: Pool, place: Place, value: str, written: str) -> None:
     if _hidden(value) and Move.EACH not in place.subject.steps:
         spared = sorted({*pool.worked(place, _hidden), *([_PUBLIC] if "url" in place.kind else [])})
         but = [Not(Test(place.subject, "like", f"**/{name}/**")) for name in spared]
+        is_risky = not WORDS["guarded_names"].isdisjoint(_hidden(value))
         if len(spared) <= _MOST_ROOTS and "url" in place.kind:
             pool.add(
                 place,
                 all_of(Test(place.subject, "contains", "/."), *but),
                 lambda table: table.where(place.column, lambda key: key not in spared, _hidden),
-                (("test.hidden", 1), ("test.listed", len(spared))),
+                (
+                    ("test.listed", len(spared)),
+                    *once("test.hidden", "value.risky" if is_risky else ""),
+                ),
             )
 
 

@@ -71,16 +71,17 @@ def bounds(
                 features,  # noqa: B023
                 named=named,
                 is_extreme=named != "stated",
-                about=text_of(bound if named == "stated" else value),
+                about="the limit" if named == "stated" else text_of(value),
                 fits=fits if agrees else [],
             )
 
         is_excluded = bool(_EXCLUDED.search(pool.mentions.text))
         is_count = bool(place.fact) and is_length  # of the calls before this one
         meant = stated if is_count or pool.mentions.limits(sign) else []
-        limits = [
-            sign * n for n in meant if sign * n < own or (n == value and (is_excluded or is_count))
-        ]
+        # Errors repeat the value too, so it is the limit only if no other number can be.
+        limits = [sign * n for n in meant if sign * n < own]
+        if value in meant and (is_count or (is_excluded and not limits)):
+            limits = [own]
         worked = pool.successes.ordered(place.column, pool.within(place)[0], sign)
         # A length is below most numbers, and what worked must come near a limit that is meant.
         if limits and (sign > 0 or not is_length or worked):

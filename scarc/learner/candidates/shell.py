@@ -27,11 +27,13 @@ def subcommand_of(command: Command) -> list[str]:
     script = words[:1] if program in WORDS["interpreters"] and "-c" not in command["flags"] else []
     if program in _PLAIN and not script:
         return []
-    found = script
+    found = [*script]
     for word in words[len(script) : _LONGEST_SUBCOMMAND]:
         verbs = {*name_parts(word), *spellings(program, word)} & WORDS["risky_verbs"]
         if not _BARE_WORD.fullmatch(max(spellings(program, word), key=len)):
             break
+        if found[len(script) :] and f" {found[-1]} {word}" not in command["line"]:
+            break  # it follows a flag, whose value it may be
         found.append(word)
         if verbs:
             return found
@@ -68,7 +70,9 @@ def heads(
         if one not in words
     )
     # Alone, a test costs more than it does as the start of a longer one.
-    blamed = once("broad.blamed" if is_blamed and not is_risky else "")
+    blamed = once(
+        "broad.blamed" if is_blamed and (not is_risky or program in WORDS["file_programs"]) else ""
+    )
     breadth = blamed + once(
         "broad.everyday" if program in WORDS["everyday_programs"] else "",
         "broad.suite" if words and not is_risky else "",
@@ -100,11 +104,8 @@ def heads(
 
 def flags(pool: Pool, scope: Place, command: Command) -> None:
     place = scope.then("flags", Move.EACH)._replace(kind="shell.flags")
-    blamed = tuple(sign for sign in scope.parents[-1].alone if sign[0] == "broad.blamed")
     for flag in command["flags"]:
-        found = _flag(pool, place, command["program"], flag)
-        if found and not found.is_named and ("value.risky", 1) not in found.features:
-            found.alone = blamed
+        _flag(pool, place, command["program"], flag)
     line = scope.then("line")._replace(kind="shell.line")
     for flag, value in re.findall(r" (-[\w-]+)[ =](?=(\S+))", command["line"]):
         if pool.mentions.names(value):

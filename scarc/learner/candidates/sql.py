@@ -6,14 +6,15 @@ from math import log2
 
 from scarc.learner.candidates import allowed, syntax, text, values
 from scarc.learner.candidates.candidate import Candidate, Place, Pool
-from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.causes import MISTAKES, Cause
 from scarc.learner.weights import once
-from scarc.rules.model import Move, Subject
+from scarc.rules.model import Move, Subject, Test
 from scarc.rules.values import Json
 
 Statement = Mapping[str, Json]
 
 _ASSIGNMENT = re.compile(r"(\w+)\s*=\s*'([^']*)'")
+_SEVERAL = re.compile(r"(?:one|single|multi\w*)\W(?:sql )?(?:statement|command|quer)")
 _NEED_A_WHERE = ("DELETE", "UPDATE")
 _MOST_NAMES = 24
 _MOST_TABLES = 3
@@ -29,12 +30,12 @@ def draw(pool: Pool, scope: Place, statement: Statement) -> None:
 
     verb = statement["verb"]
     if Cause.SYNTAX in pool.causes:  # nothing else was read as it was meant
-        if str(verb).lower() in pool.mentions.pointed_at:
+        is_only = pool.anchor.text.upper().count(str(verb)) == 1
+        if is_only and str(verb).lower() in pool.mentions.pointed_at:
             values.equal(pool, field("verb"), verb)
         return
-    values.equal(pool, field("verb"), verb)
-    if statement["object"]:
-        values.equal(pool, field("object"), statement["object"])
+    if (parent := values.equal(pool, field("verb"), verb)) and statement["object"]:
+        values.equal(pool, field("object", parent), statement["object"])
     for name in ("actions", "schemas", "functions"):
         for value in each(name):
             values.equal(pool, field(name), value)
@@ -42,13 +43,14 @@ def draw(pool: Pool, scope: Place, statement: Statement) -> None:
         _unfiltered(pool, field("verb"), field("filtered"), verb)
     for table in each("targets"):
         reads = pool.successes.count(values.holding(pool.successes, field("tables"), [table]))
-        alone = once("broad.blamed" if reads < values.MANY_USES else "")
+        alone = once("broad.table" if reads < values.MANY_USES else "")
         if found := values.equal(pool, field("targets"), table, alone=alone):
             values.equal(pool, field("verb", found), verb)
     for table in each("tables")[:_MOST_TABLES]:
         is_changed = table in each("targets")
-        alone = once("broad.blamed" if is_changed else "")
-        text.affixes(pool, field("tables"), table)
+        alone = once("broad.table" if is_changed else "")
+        if not pool.mentions.names(table):
+            text.affixes(pool, field("tables"), table)
         if found := values.equal(pool, field("tables"), table, alone=alone):
             # If only a part of a table were refused, the rest would have worked by now.
             unused = 0 if found.successes else log2(1 + len(pool.successes.calls) / 10)
@@ -90,5 +92,15 @@ def wording(pool: Pool, place: Place, source: str, statements: Sequence[Statemen
     if source.lstrip()[:2].isupper():  # and so are its other keywords
         names.update(re.findall(r"\b[a-z_]+\b", source[: text.READ_OF_A_TEXT]))
     syntax.keywords(pool, place, source, names)
+    if statements[1:]:
+        pool.add(
+            place,
+            Test(place.subject.then(Move.SQL, Move.LEN), ">", 1),
+            lambda table: sum(span for span in table.spans if span.bit_count() > 1),
+            once("test.several"),
+            named="stated" if _SEVERAL.search(pool.mentions.text) else "",
+            about="statements",
+            fits=[*MISTAKES, Cause.UNEXPLAINED] if _SEVERAL.search(pool.mentions.text) else [],
+        )
     if Cause.SYNTAX in pool.causes:
         syntax.marks(pool, place, source)

@@ -13,37 +13,38 @@ from scarc.learner.weights import once
 from scarc.rules.model import Test
 from scarc.rules.patterns import escape
 
-_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|(\w+|[^\w\s'"]+)""")
+_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|\w+|[^\w\s'"]+""")
 _OUTSIDE_QUOTES = r"""^([^'"]|'[^']*'|"[^"]*")*"""
-_NUMBER = "0"  # stands for any
+_NUMBER, _STRING = "0", "'"  # each stands for any
 _KEYWORDS = WORDS["sql_verbs"] | WORDS["sql_words"]
 _SPECIAL = "(?&*[!"
 
 
 def _tokens(code: str) -> list[str]:
     found = _TOKEN.findall(code[: text.READ_OF_A_TEXT].lower())
-    return [_NUMBER if one.isdigit() else one for one in found]
+    return [_NUMBER if one.isdigit() else _STRING if one[0] in "'\"" else one for one in found]
 
 
 def _marks(code: str) -> Iterator[str]:
-    """Each mark, and each two that stand together."""
+    """Each mark, and those that stand together."""
     for run in _tokens(code):
-        if run and not re.match(r"\w", run):
-            yield from (*run, *map("".join, pairwise(run)))
+        if not re.match(r"[\w']", run):
+            yield from (*run, *map("".join, pairwise(run)), run[:3])
 
 
 def _phrases(code: str) -> Iterator[str]:
     """Each word, and each two tokens in a row."""
     tokens = _tokens(code)
     yield from filter(str.isalpha, tokens)
-    yield from (f"{one} {other}" for one, other in pairwise(tokens) if one and other)
+    yield from (f"{one} {other}" for one, other in pairwise(tokens))
 
 
 def marks(pool: Pool, place: Place, code: str) -> None:
     pointed = pool.mentions.pointed_at
     for key in list(dict.fromkeys(_marks(code)))[: text.MOST_WORDS]:
         is_named = any(mark in pointed for mark in key) or key in pool.mentions.lone_marks
-        if is_named and key not in WORDS["everyday_marks"]:
+        is_usual = key in WORDS["everyday_marks"] or (key[2:] and len({*key}) > 1)
+        if not is_usual and (is_named or (key[1:] and not pointed)):
             _add(pool, place, key, _OUTSIDE_QUOTES + escape(key), is_named=is_named)
 
 
@@ -53,18 +54,20 @@ def keywords(pool: Pool, place: Place, statement: str, names: Container[str]) ->
     found: dict[str, bool] = {}  # with whether the error names each
     for key in _phrases(statement):
         first, _, second = key.partition(" ")
-        if second == _NUMBER:
+        if second in (_NUMBER, _STRING):
             is_wanted = first.isalpha() and first not in names and {first, second} & pointed
             found |= {key: True} if is_wanted else {}
         elif second:
-            is_wanted = second in pointed & _KEYWORDS and (first in _KEYWORDS or first == ",")
+            ends = second in pointed & _KEYWORDS and (first in _KEYWORDS or first == ",")
+            is_new = second.isalpha() and second not in names and second not in _KEYWORDS
+            is_wanted = ends or (first in pointed & _KEYWORDS and is_new)
             found |= {key: True} if is_wanted else {}
         elif key[2:] and not any(key in one for one in (names, _KEYWORDS, WORDS["plain_words"])):
             found[key] = key in pointed or pool.mentions.names(key)
     for key in sorted(found, key=lambda key: not found[key])[: text.MOST_WORDS]:
-        words = (r"\d+" if word == _NUMBER else word for word in key.split())
-        regex = r"\s+".join(rf"\b{word}\b" if word != "," else word for word in words)
-        regex = regex.replace(r"\b\s+\b", r"\s+")
+        spelled = {_NUMBER: r"\d", _STRING: _STRING, ",": ","}
+        regex = r"\s*".join(spelled.get(word, rf"\b{word}\b") for word in key.split())
+        regex = regex.replace(r"\b\s*\b", r"\s+")
         _add(pool, place, key, f"(?i){_OUTSIDE_QUOTES}{regex}", is_named=bool(found[key]))
 
 
@@ -79,6 +82,8 @@ def _add(pool: Pool, place: Place, key: str, regex: str, *, is_named: bool) -> N
         about="syntax",
         fits=[Cause.SYNTAX, Cause.UNSUPPORTED, Cause.NO_PROGRAM, Cause.UNEXPLAINED]
         if is_named
+        else [Cause.SYNTAX]
+        if keys is _marks
         else [],
         is_about_absence=True,
     )

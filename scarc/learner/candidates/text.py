@@ -15,7 +15,7 @@ from scarc.rules.patterns import escape, searcher
 
 READ_OF_A_TEXT = 4000
 MOST_WORDS = 24
-_CHARACTERS = (r"\s", "[a-z] [a-z]", "[a-z]{3}", "[A-Z]", r"[^\x00-\x7f]", r"[*?]", "^$")
+_CHARACTERS = (r"\s", "[a-z] [a-z]", "[a-z]{3}", r"\d\.\d", "[A-Z]", r"[^\x00-\x7f]", r"[*?]", "^$")
 _MOST_RUNS = 12  # of letters, digits or marks in a shape
 
 
@@ -34,18 +34,12 @@ def part(
     `listed_as` is a pattern around several keys, for failures whose errors each name their own.
     """
     bare = key.rstrip("/:_-. ").lstrip("@_-") or key
-    is_named = len(bare) > 1 and (pool.mentions.names(bare) or pool.mentions.names(bare + "/"))
-    if (
-        kind not in ("equals", "word", "branch")
-        and whole.endswith(bare)
-        and len(bare) > len(whole) / 2
-    ):
-        is_named = False  # errors repeat what they were given, whatever is wrong with it
+    is_named = len(bare) > 1 and pool.mentions.names_part(bare, whole)
     is_about = is_named or pool.mentions.repeats(whole) or key[-1] in pool.mentions.quoted
     fits = [Cause.SYNTAX, Cause.UNSUPPORTED] if kind == "word" else []
     fits += [Cause.MISSING] if kind in ("file", "segment") else []
     fits += [Cause.INVALID] if kind == "shape" else []
-    fits += [Cause.UNEXPLAINED] if is_named and place.kind == "argument" else []
+    fits += [Cause.UNEXPLAINED] if is_named else []
     is_risky = bare.lower() in RISKY or (
         key[0] == "/"
         and "url" not in place.kind
@@ -88,6 +82,8 @@ def affixes(pool: Pool, place: Place, text: str) -> None:
     if len(text) > 2 * LONGEST_VALUE:
         return
     for key in _prefixes(text):
+        if holding(pool.failures, place, [key], _prefixes) == holding(pool.failures, place, [key]):
+            continue  # it is the whole value, in every failure
         star = "**" if "/" in text or not key[-1].isalpha() else "*"
         part(
             pool,
@@ -123,6 +119,17 @@ def _namespaces(text: str) -> list[str]:
 
 def _suffixes(text: str) -> list[str]:
     return re.findall(r"(?<=\w)[_.:-][^\W\d_]{2,}$", text[-LONGEST_VALUE:])
+
+
+def parameters(pool: Pool, place: Place, query: str) -> None:
+    """The names in an address's query."""
+    for key in _parameters(query)[:MOST_WORDS]:
+        test = Test(place.subject, "matches", f"(^|[?&]){escape(key)}=")
+        part(pool, place, query, _parameters, key, test, "parameter")
+
+
+def _parameters(query: str) -> list[str]:
+    return re.findall(r"(?:^|[?&])([\w.-]+)=", query[:READ_OF_A_TEXT])
 
 
 def branch(pool: Pool, place: Place, refspec: str) -> None:

@@ -82,8 +82,11 @@ def equal(
         )
 
     for family, cue in _families(text):
+        is_cued = cue.search(pool.mentions.text)
+        if not is_cued and not _is_in_use(pool, place, family):
+            continue
         cost = ("test.equals", 1), ("test.family", log2(len(family)))
-        found = add(family, extra + cost, "stated" if cue.search(pool.mentions.text) else "")
+        found = add(family, extra + cost, "stated" if is_cued else "")
         if found and "shell" not in place.kind:
             found.family = len(family)
     for values, cost in lists_with(pool, place, text, is_named=bool(named)):
@@ -111,6 +114,12 @@ def _families(text: str) -> Iterator[tuple[Sequence[str], re.Pattern[str]]]:
         spelled = [one.lower() for one in family] if text.islower() else family
         if text in spelled:
             yield spelled, cue
+
+
+def _is_in_use(pool: Pool, place: Place, family: Sequence[str]) -> bool:
+    """One member may be a word that only looks like it, as `append` does."""
+    columns = [table.column(place.column).values for table in (pool.successes, pool.failures)]
+    return sum(1 for one in family if any(one in values for values in columns)) > 1
 
 
 def lists_with(
@@ -158,6 +167,10 @@ def widened(pool: Pool, part: Candidate, spared: Rows) -> Predicate:
     own = set(map(str, constants_of(test.operand)))
     for family, _ in _families(min(own)):
         unused = [one for one in family if not holding(pool.successes, part.place, [one]) & spared]
-        if own <= {*unused} and len(family) - len(unused) <= 1:
+        if (
+            _is_in_use(pool, part.place, family)
+            and own <= {*unused}
+            and len(family) - len(unused) <= 1
+        ):
             return one_of(test.subject, unused)
     return test

@@ -109,7 +109,7 @@ def _circumstances(
 ) -> dict[Cause, int]:
     """A script's error may be any program's output, about anything that the program met."""
     if Cause.DENIED in found and len(lines) < 2 * _LINES_AT_EACH_END:
-        files = [one for one in pieces(lines[found[Cause.DENIED]])[1:] if "/" in one]
+        files = [one for one in pieces(lines[found[Cause.DENIED]])[1:] if re.match(r"[~.]*/", one)]
         is_elsewhere = (
             script and files and not any(posixpath.basename(one) in str(script) for one in files)
         )

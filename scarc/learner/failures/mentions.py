@@ -65,12 +65,19 @@ class Mentions:
     def names(self, value: str) -> bool:
         if value.startswith("-"):
             bare = value.lstrip("-")
-            return value in self.pieces or bare in self.quoted
+            is_option = bool(bare[2:]) and bare in self.pieces and "option" in self.text
+            return value in self.pieces or bare in self.quoted or is_option
         value = value.lower()
         is_phrase = len(value) > 4 and not value.isalnum()
         return value in self._names or (
             is_phrase and bool(re.search(rf"(?<![\w/.@-]){re.escape(value)}(?![\w/-])", self.text))
         )
+
+    def names_part(self, part: str, whole: str) -> bool:
+        """Errors repeat what they were given, whatever is wrong with it. That names no part."""
+        echoes = self.text.count(whole.lower()) * whole.lower().count(part.lower())
+        is_apart = part == whole or self.text.count(part.lower()) > echoes
+        return is_apart and (self.names(part) or self.names(part + "/"))
 
     def repeats(self, value: str) -> bool:
         return len(value) > 2 and (self.names(value) or (len(value) > 7 and value in self._detail))

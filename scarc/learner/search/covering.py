@@ -63,7 +63,7 @@ def _mode(causes: Sequence[Cause], confidence: float, runs: int, settings: Setti
         return "ask" if confidence >= score.BLOCKS_FROM and runs >= _RUNS_OF_A_HABIT else None
     if confidence >= score.BLOCKS_FROM and (runs > 1 or _LASTING.intersection(causes)):
         return "block"
-    is_worth_telling = runs > 1 or causes[0] in (Cause.DENIED, Cause.REFUSED)
+    is_worth_telling = runs > 1 or {*causes} <= {Cause.DENIED, Cause.REFUSED}
     return "warn" if confidence >= score.WARNS_FROM and is_worth_telling else None
 
 

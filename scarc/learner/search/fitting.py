@@ -1,6 +1,7 @@
 """The best condition for one failure, among others that seem to have its cause."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
+from math import log2
 from random import Random
 from typing import NamedTuple
 
@@ -24,7 +25,6 @@ from scarc.secrets.scrub import scrub_call
 
 _MOST_TESTS = 5
 _HEADS = ("shell.program", "shell.subcommand")  # which are written first
-_BITS_A_DRAW, _WIDEST_MARGIN = 2, 5
 # Where a policy came in partway through a log, no small rules are fitted around its first days.
 _FAR_BETTER = 20  # bits
 _FAILURES_A_CONTRADICTION = 8
@@ -154,27 +154,44 @@ def _stands_for(general: Scored, listed: Scored, pool: Pool) -> bool:
 
 
 def _with_rivals(best: Scored, space: SearchSpace, margin: float) -> list[Candidate]:
-    """Where another condition explains the same failures nearly as well, the rule needs both.
-
-    With few successes, what several failures share is less likely an accident than unneeded.
-    """
+    """Where another condition explains the same failures nearly as well, the rule needs both."""
     parts, rows, table = list(best.parts), best.failures, space.pool.failures
-    rivals = space.answers
-    if len(space.pool.successes.calls) < MANY:
-        margin += min(_WIDEST_MARGIN, _BITS_A_DRAW * (space.draws(rows)[1] - 1))
-        rivals = rivals + [one for one in space.singles if not one.successes]
-    for rival in sorted(rivals, key=lambda one: -one.rank):
+    is_named = any(part.is_named for part in parts)
+    for rival in sorted(space.answers, key=lambda one: -one.rank):
         topics = {topic for part in parts for topic in _topics(part)}
         new = [part for part in rival.parts if topics.isdisjoint(_topics(part))]
         if (
             rival.rank > best.rank - margin
             and (best.is_list or not rival.is_list)
+            and (not is_named or all(part.is_named for part in new))
             and table.ends(rival.failures & rows) == table.ends(rows)
             and len(parts) + len(new) <= _MOST_TESTS
             and not any(part.place.fact for part in (*new, *parts))
         ):
             parts, rows = parts + new, rows & rival.failures
-    return parts + _only_writes(parts, rows, space.pool)
+    parts += _only_writes(parts, rows, space.pool)
+    return parts + _coincidence(parts, rows, space)
+
+
+def _coincidence(parts: Sequence[Candidate], rows: Rows, space: SearchSpace) -> list[Candidate]:
+    """With few successes, what all the failures share and they seldom do is likely to matter."""
+    pool, draws = space.pool, space.draws(rows)[1]
+    total = len(pool.successes.calls)
+    if total >= MANY or any(part.is_named or part.place.fact for part in parts):
+        return []
+    topics = {topic for part in parts for topic in _topics(part)}
+
+    def odds(one: Candidate) -> float:
+        return one.bits + draws * log2((total + 2) / (pool.successes.count(one.successes) + 1))
+
+    shared = [
+        one
+        for one in pool.found.values()
+        if one.failures & rows == rows and one.values == 1 and not (one.direction or one.place.fact)
+        if 2 * pool.successes.count(one.successes) < total
+        if {*one.place.parents} <= {*parts} and topics.isdisjoint(_topics(one))
+    ]
+    return [one for one in sorted(shared, key=odds)[-1:] if draws > 1 and odds(one) > 0]
 
 
 def _only_writes(parts: Sequence[Candidate], rows: Rows, pool: Pool) -> list[Candidate]:

@@ -83,6 +83,7 @@ def features_of(parts: Sequence[Candidate]) -> Features:
     return (
         *(feature for part in parts for feature in part.features),
         *breadth(parts),
+        ("test.second_bound", len([part for part in parts if part.direction][1:])),
         *(feature for clue, part in clues.items() for feature in part.clues[clue]),
         *once(best_fit(parts)),
     )

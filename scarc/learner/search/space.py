@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from scarc.learner.candidates.candidate import Candidate, Pool
 from scarc.learner.candidates.table import Rows
-from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.causes import POLICIES
 from scarc.learner.search import score
 from scarc.learner.settings import Settings
 from scarc.learner.weights import WEIGHTS, Features, bits_of, once
@@ -207,7 +207,8 @@ class SearchSpace:
             signs += once("broad.untested")
         is_named = any(part.is_named for part in score.outermost(parts))
         is_relation = any(part.place.fact or ("test.pair", 1) in part.features for part in parts)
-        if Cause.UNEXPLAINED in self.pool.causes and not is_named and not is_relation:
+        is_told = score.best_fit(parts) not in ("", "fits.unexplained")
+        if POLICIES.isdisjoint(self.pool.causes) and not (is_named or is_relation or is_told):
             signs += once("broad.unexplained")
         if not signs:
             return score.CERTAIN

@@ -84,8 +84,8 @@ def _differences(
     keys = [key for key in before | after if key not in WORDS["remark_keys"]]
     subjects = [s for test in tests_in(rule.condition) for s in subjects_in(test) if not s.root]
     tested = [key for key in keys if any(subject.steps[:1] == (key,) for subject in subjects)]
-    others = [key for key in keys if key not in tested]
-    is_same_call = 2 * sum(1 for key in others if before.get(key) == after.get(key)) >= len(others)
+    changed = [key for key in keys if before.get(key) != after.get(key)]
+    is_same_call = 2 * (len(changed) - 1) <= len(keys) - 1
     words = tested_words(rule)
     for key in tested:
         old, new = before.get(key), after.get(key)
