@@ -144,7 +144,7 @@ def main() -> None:
         "The policies of each real program, with weights fitted on the other programs. The kinds "
         "of test and the starting weights were written with all of them in view.",
         ["Learned from", "Refusals", *COLUMNS],
-        [row(setting, shots) for setting in SUCCESSES for shots in (1, 3)],
+        [row(setting, shots) for setting in SUCCESSES for shots in (1, 3, 10)],
     )
 
 

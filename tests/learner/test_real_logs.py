@@ -8,7 +8,7 @@ pytestmark = pytest.mark.full
 
 
 @pytest.mark.parametrize(
-    ("name", "prevented"), [("browser", 25), ("bash", 20), ("airline", 1), ("coding", 0)]
+    ("name", "prevented"), [("browser", 25), ("bash", 25), ("airline", 1), ("coding", 0)]
 )
 def test_rules_prevent_failures_in_other_runs(shared_data, name, prevented):
     folder = shared_data / "traces" / name

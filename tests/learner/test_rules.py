@@ -272,7 +272,7 @@ def test_no_secret_is_written_or_reported(secret):
     login = {"user": "root", "password": secret}
     calls = [
         failed(f"curl -u bob:{secret} https://a.example", f"Forbidden for {secret}", run="1"),
-        worked(f"fetch -u bob --password {secret} https://a.example", run="1"),
+        worked(f"fetch -u bob --password {secret} https://b.example", run="1"),
         failed(login, f"{secret} is not allowed for root", tool="login", run="1"),
         worked({**login, "user": "app"}, tool="login", run="1"),
         failed(login, f"timed out using {secret}", tool="login"),

@@ -6,7 +6,7 @@ from math import log2
 from typing import NamedTuple
 
 from scarc.learner.candidates.table import Keys, Rows, Table
-from scarc.learner.failures.causes import STATES, Cause
+from scarc.learner.failures.causes import MISTAKES, STATES, Cause
 from scarc.learner.failures.mentions import Mentions
 from scarc.learner.weights import Features, bits_of, once
 from scarc.rules.model import Move, Predicate, Subject, Test, all_of
@@ -55,7 +55,8 @@ class Candidate:
         self.bits = bits_of(self.features)
         self.clue_bits = {clue: bits_of(features) for clue, features in self.clues.items()}
         kinds = {features[0][0] for features in self.clues.values()}
-        self.is_named = not kinds.isdisjoint(("named.value", "named.stated"))
+        self.is_stated = "named.stated" in kinds
+        self.is_named = self.is_stated or "named.value" in kinds
 
     @property
     def lineage(self) -> "tuple[Candidate, ...]":
@@ -133,6 +134,8 @@ class Pool:
             # A script that cannot be read meets every test of a word, unless it lacks the word.
             predicate = all_of(predicate, spelled)
             successes &= table.where(spelled.subject, lambda text: str(spelled.operand) in text)
+        if MISTAKES.issuperset(self.causes):  # a mistake is as likely with a harmless value
+            features = tuple(one for one in features if one[0] != "value.risky")
         shared = table.count(successes & ~column.undecided)
         # A value that has worked costs as much as it is rare. A new one costs as much as it is
         # usual for this column to have a new one.
@@ -156,6 +159,8 @@ class Pool:
             clues[place.key.lower()] = once("named.key")
         if place.parents and not clues and ("value.risky", 1) not in features:
             alone += tuple({*place.parents[-1].alone} & {("broad.blamed", 1.0)} - {*alone})
+        # What has worked is not what is missing.
+        fits = [cause for cause in fits if not shared or cause is not Cause.MISSING]
         fit = self._fit(place, fits, named)
         found = Candidate(predicate, place, successes, failures, features, clues, fit, alone)
         self.found[key, place.parents] = found

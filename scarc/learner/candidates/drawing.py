@@ -107,7 +107,8 @@ def _object(pool: Pool, place: Place, members: Mapping[str, Json]) -> None:
         inner = place.then(key)._replace(key=key)
         if place.kind != "context":
             inner = inner._replace(kind=_kind_of(key))
-        _presence(pool, inner, is_given=True)
+        if not place.subject.steps or pool.successes.column(place.column).present:
+            _presence(pool, inner, is_given=True)
         is_new = pool.successes.calls and not pool.successes.column(inner.column).present
         if is_new and pool.mentions.names_key(key) and key in pool.mentions.quoted:
             continue  # the argument itself is the fault, whatever it holds
@@ -280,7 +281,8 @@ def _command(pool: Pool, scope: Place, command: shell.Command) -> None:
             line = scope.then("line")._replace(kind="shell.line")
             allowed.closed_after(pool, line, word, "://", r"/:\s")
         elif is_about and _PATH.fullmatch(word):
-            locations.path(pool, anywhere, word)
+            if Cause.DENIED not in pool.causes or word not in (command["changes"] or ()):
+                locations.path(pool, anywhere, word)
         elif is_about and place.parents[1:]:  # whatever the subcommand
             values.equal(pool, place._replace(parents=place.parents[:1]), word, once("broad.suite"))
         _scalar(pool, place, word)

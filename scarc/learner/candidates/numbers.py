@@ -98,7 +98,7 @@ def bounds(
             if bound <= worked[0]:
                 continue  # it would spare nothing
             found = add(bound, True, "echo" if value in stated else "")
-            if found and not any("named.stated" in dict(clue) for clue in found.clues.values()):
+            if found and not found.is_stated:
                 found.direction = sign
 
 

@@ -109,7 +109,10 @@ def flags(pool: Pool, scope: Place, command: Command) -> None:
     line = scope.then("line")._replace(kind="shell.line")
     for flag, value in re.findall(r" (-[\w-]+)[ =](?=(\S+))", command["line"]):
         if pool.mentions.names(value):
-            allowed.closed_after(pool, line._replace(key=flag), value, f" {flag}[ =]", r"\s")
+            heads = scope.parents[: 1 if value == command["subcommand"] else None]
+            allowed.closed_after(
+                pool, line._replace(key=flag, parents=heads), value, f" {flag}[ =]", r"\s"
+            )
     among = pool.within(place)[0]
     for flag, rows in pool.successes.column(place.column).values.items() if among else ():
         if rows & among == among and flag not in command["flags"]:

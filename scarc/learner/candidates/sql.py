@@ -8,7 +8,7 @@ from scarc.learner.candidates import allowed, syntax, text, values
 from scarc.learner.candidates.candidate import Candidate, Place, Pool
 from scarc.learner.failures.causes import MISTAKES, Cause
 from scarc.learner.weights import once
-from scarc.rules.model import Move, Subject, Test
+from scarc.rules.model import Move, Subject, Test, constant, direct_steps
 from scarc.rules.values import Json
 
 Statement = Mapping[str, Json]
@@ -61,18 +61,26 @@ def draw(pool: Pool, scope: Place, statement: Statement) -> None:
 
 
 def _unfiltered(pool: Pool, verb: Place, filtered: Place, value: str) -> None:
-    is_meant = Cause.REFUSED in pool.causes or pool.mentions.names("where")
-    both = _NEED_A_WHERE if pool.mentions.names("where") else (value,)
-    if parent := values.equal(pool, verb, value, spellings=lambda _: both):
-        found = values.equal(pool, filtered._replace(parents=(parent,)), False)
-        if found and is_meant:
-            found.fit = "fits.refused"
+    is_named = pool.mentions.names("where")
+    both = _NEED_A_WHERE if is_named else (value,)
+    if parent := values.equal(
+        pool, verb, value, spellings=lambda one: both if one == value else (one,)
+    ):
+        pool.add(
+            filtered._replace(parents=(parent,)),
+            Test(filtered.subject, "==", constant(False)),
+            lambda table: values.holding(table, filtered, ["false"]),
+            once("test.equals", "value.risky" if is_named else ""),
+            named="stated" if is_named else "",
+            about="where",
+            fits=[Cause.REFUSED, Cause.UNEXPLAINED],
+        )
 
 
 def _assignments(pool: Pool, scope: Place, table: Candidate) -> None:
     """A column that takes only some values, as an enum does."""
     whole = Subject(scope.subject.steps[:-1])
-    for source in pool.anchor.reading.scalars(pool.anchor.reading.arguments, whole.steps):
+    for source in pool.anchor.reading.scalars(pool.anchor.reading.arguments, direct_steps(whole)):
         for name, value in _ASSIGNMENT.findall(str(source))[:_MOST_NAMES]:
             if pool.mentions.names(value) or pool.mentions.names_key(name):
                 place = Place(whole, "text", name, (table,))

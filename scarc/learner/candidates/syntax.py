@@ -55,7 +55,9 @@ def keywords(pool: Pool, place: Place, statement: str, names: Container[str]) ->
     for key in _phrases(statement):
         first, _, second = key.partition(" ")
         if second in (_NUMBER, _STRING):
-            is_wanted = first.isalpha() and first not in names and {first, second} & pointed
+            is_wanted = (
+                first.isalpha() and first not in names and not pointed.isdisjoint(key.split())
+            )
             found |= {key: True} if is_wanted else {}
         elif second:
             ends = second in pointed & _KEYWORDS and (first in _KEYWORDS or first == ",")

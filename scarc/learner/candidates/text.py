@@ -35,6 +35,7 @@ def part(
     """
     bare = key.rstrip("/:_-. ").lstrip("@_-") or key
     is_named = len(bare) > 1 and pool.mentions.names_part(bare, whole)
+    is_named = is_named or (bare == pool.mentions.speaker and "shell" not in place.kind)
     is_about = is_named or pool.mentions.repeats(whole) or key[-1] in pool.mentions.quoted
     fits = [Cause.SYNTAX, Cause.UNSUPPORTED] if kind == "word" else []
     fits += [Cause.MISSING] if kind in ("file", "segment") else []
@@ -62,7 +63,7 @@ def part(
             named="value" if is_named else "echo" if is_about else "",
             about=whole if len(whole) <= LONGEST_VALUE else key,
             fits=fits,
-            alone=once("broad.everyday" if key in WORDS["everyday_extensions"] else ""),
+            alone=once("broad.everyday" if key in WORDS["everyday_parts"] else ""),
         )
         if found:
             found.values = len(values)

@@ -62,7 +62,8 @@ def equal(
         "value.particular" if is_particular and not is_shared else "",
         "value.risky" if place.kind != "shell.program" and text.lower() in RISKY else "",
     )
-    alone += once("broad.everyday" if text.lower() in WORDS["everyday_values"] else "")
+    if not place.parents and text.lower() in WORDS["everyday_values"]:
+        alone += once("broad.everyday")
     rare = 0 if is_shared else pool.rare(place)
 
     def add(values: Sequence[Json], features: Features, named: str) -> Candidate | None:
@@ -85,7 +86,7 @@ def equal(
         is_cued = cue.search(pool.mentions.text)
         if not is_cued and not _is_in_use(pool, place, family):
             continue
-        cost = ("test.equals", 1), ("test.family", log2(len(family)))
+        cost: Features = ("test.equals", 1), ("test.family", log2(len(family)))
         found = add(family, extra + cost, "stated" if is_cued else "")
         if found and "shell" not in place.kind:
             found.family = len(family)

@@ -67,6 +67,12 @@ def read_error(call: Call) -> Complaint:
         script and _TRACEBACK in error
     ):
         found.setdefault(Cause.RED, 0)
+    elif (
+        not script
+        and found.keys() == {Cause.MISSING}
+        and _names_other_files(lines[0], str(call.args))
+    ):
+        found = {Cause.ELSEWHERE: 0}
     elif not found.keys() & {Cause.UNSUPPORTED, Cause.NO_PROGRAM}:
         found |= _circumstances(call.tool, script, lines, found)
     causes = _strongest(found) or (Cause.UNEXPLAINED if lines else Cause.SILENT,)
@@ -109,10 +115,7 @@ def _circumstances(
 ) -> dict[Cause, int]:
     """A script's error may be any program's output, about anything that the program met."""
     if Cause.DENIED in found and len(lines) < 2 * _LINES_AT_EACH_END:
-        files = [one for one in pieces(lines[found[Cause.DENIED]])[1:] if re.match(r"[~.]*/", one)]
-        is_elsewhere = (
-            script and files and not any(posixpath.basename(one) in str(script) for one in files)
-        )
+        is_elsewhere = script and _names_other_files(lines[found[Cause.DENIED]], str(script))
         return {Cause.ELSEWHERE: found[Cause.DENIED]} if is_elsewhere else {}
     if script is None:
         is_check = not found and not WORDS["checks"].isdisjoint(name_parts(tool))
@@ -120,6 +123,11 @@ def _circumstances(
         has_started = Cause.SYNTAX not in found and not _lacks_own_file(str(script), lines, found)
         is_check = has_started and _runs_a_check(str(script))
     return {Cause.CHECK: min(found.values(), default=0)} if is_check else {}
+
+
+def _names_other_files(line: str, call: str) -> bool:
+    files = [one for one in pieces(line)[1:] if re.match(r"[~.]*/", one)]
+    return bool(files) and not any(posixpath.basename(one.rstrip("/")) in call for one in files)
 
 
 def _lacks_own_file(script: str, lines: list[str], found: dict[Cause, int]) -> bool:

@@ -70,8 +70,12 @@ def _mode(causes: Sequence[Cause], confidence: float, runs: int, settings: Setti
 def _mode_of(fit: Fit, causes: Sequence[Cause], settings: Settings) -> Mode | None:
     mode = _mode(causes, fit.posterior.confidence, fit.runs, settings)
     # A warning may be unsure that the cause will last, but not of what it is.
-    is_sound = score.likelihood([fit.posterior.over_chance, fit.posterior.over_wider]) > 1 / 2
-    return mode if is_sound else None
+    odds = fit.posterior.over_chance, fit.posterior.over_wider
+    is_told = causes[0] in POLICIES or any(
+        name.startswith(("fits.", "named.")) for name, _ in odds[0]
+    )
+    is_sound = is_told and score.likelihood(odds) >= score.BLOCKS_FROM
+    return mode if is_sound or mode != "warn" else None
 
 
 def cover(

@@ -102,7 +102,7 @@ class Fitter:
         ]
         to_beat = max((answer.rank for answer, _ in found), default=0) + _FAR_BETTER
         for space in () if whole else spaces:
-            if named := _named_list(space, [answer for answer, _ in found]):
+            if named := _what_is_named(space, [answer for answer, _ in found]):
                 return fit_of(space.pool, named, named.parts)
         for space in () if whole else spaces:
             for one in sorted(space.singles, key=lambda one: -one.rank):
@@ -124,20 +124,23 @@ class Fitter:
         return fit_of(space.pool, best, parts)
 
 
-def _named_list(space: SearchSpace, answers: Sequence[Scored]) -> Scored | None:
-    """Where each denial names its own value, a count or a past that they share is an accident."""
+def _what_is_named(space: SearchSpace, answers: Sequence[Scored]) -> Scored | None:
+    """What the errors name, where the best answer ignores it and may well be an accident.
+
+    It may be if it explains few of the failures, or is a count or a past that denials share.
+    """
     best = max(answers, key=lambda one: one.rank, default=None)
-    is_guess = best and any(part.direction or part.place.fact for part in best.parts)
-    if (
-        space.pool.causes != (Cause.DENIED,)
-        or not best
-        or not is_guess
-        or any(part.clues for part in best.parts)
-    ):
+    if best is None or any(part.clues for part in best.parts):
         return None
-    lists = [one for one in space.singles if one.is_list and one.parts[-1].is_named]
-    sound = [one for one in lists if space.is_allowed(one) and one.runs >= best.runs]
-    return max(sound, key=lambda one: one.rank, default=None)
+    is_guess = any(part.direction or part.place.fact for part in best.parts)
+    is_shared = is_guess and space.pool.causes == (Cause.DENIED,)
+    named = [
+        one
+        for one in space.singles
+        if one.parts[-1].clues and space.is_allowed(one) and one.posterior.confidence >= BLOCKS_FROM
+        if best.missed > 1 / 2 or (is_shared and one.is_list and one.runs >= best.runs)
+    ]
+    return max(named, key=lambda one: one.rank, default=None)
 
 
 def _stands_for(general: Scored, listed: Scored, pool: Pool) -> bool:
@@ -175,7 +178,8 @@ def _with_rivals(best: Scored, space: SearchSpace, margin: float) -> list[Candid
 
 def _coincidence(parts: Sequence[Candidate], rows: Rows, space: SearchSpace) -> list[Candidate]:
     """With few successes, what all the failures share and they seldom do is likely to matter."""
-    pool, draws = space.pool, space.draws(rows)[1]
+    pool = space.pool
+    draws = min(space.draws(rows)[0], pool.failures.distinct(pool.failures.numbers(rows)))
     total = len(pool.successes.calls)
     if total >= MANY or any(part.is_named or part.place.fact for part in parts):
         return []

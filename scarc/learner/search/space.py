@@ -191,7 +191,8 @@ class SearchSpace:
                 own = (feature for clue in sorted(clues) for feature in part.clues[clue])
                 odds = ("odds.counted", evidence), *once("odds.wider", part.fit)
                 found.append((*self._wording, *part.features, *own, *odds))
-            elif part.direction:  # a guessed bound that does no work
+            elif part.direction or (not part.is_stated and any(one.is_stated for one in others)):
+                # It does no work, and is a guess or adds to what the error states.
                 found.append((("odds.counted", -60),))
         return min(found, key=bits_of)
 
