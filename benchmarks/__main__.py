@@ -14,6 +14,7 @@ PAGE = ROOT / "docs" / "figures.md"
 # In the page's order: real input first, simulation last.
 BENCHMARKS = [
     "learning_refusals",
+    "learning_fit",
     "learning_logs",
     "guard_peers",
     "hooks",

@@ -70,7 +70,9 @@ def _lists(
     is_public = worked and scrub({place.key: worked[:MOST_LISTED]}) == {place.key: worked}
     is_plain = is_public and not any(re.search(r"\d\d|@", one) for one in worked)
     is_short = is_plain and max(map(len, worked)) <= LONGEST_VALUE
-    if is_short and (cost := incompleteness(pool, place, keys)):
+    # One value that works and one that fails say nothing of a third.
+    is_choice = len({*worked, *pool.failures.index(place.column, keys)}) > 2
+    if is_short and is_choice and (cost := incompleteness(pool, place, keys)):
         yield worked, (("test.closed", 1), ("test.listed", len(worked)), *cost), False
 
 

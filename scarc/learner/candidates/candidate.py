@@ -13,7 +13,7 @@ from scarc.rules.model import Move, Predicate, Subject, Test, all_of
 from scarc.rules.values import Json
 from scarc.secrets.scrub import REDACTED
 
-_FEW = 3
+FEW = 3
 MANY = 50  # successes
 KNOWN = 7
 _LEAST_COST = 1.5  # bits
@@ -101,7 +101,7 @@ class Pool:
         """How many values there have turned up only once. Under new parents, a few may have."""
         if within := self.within(place)[0]:
             return self.successes.rare(place.column, keys, within)
-        return min(_FEW, self.successes.rare(place.column, keys, self.successes.rows))
+        return min(FEW, self.successes.rare(place.column, keys, self.successes.rows))
 
     def add(
         self,
@@ -150,7 +150,7 @@ class Pool:
         if shared and not place.parents:  # however risky, a value that works is no gain by itself
             features += (("value.bits", max(0, bits_of(features) + _LEAST_COST)),)
         clues: dict[str, Features] = {}
-        if shared >= _FEW and successes == among:  # what always holds explains nothing
+        if shared >= FEW and successes == among:  # what always holds explains nothing
             named, place = "", place._replace(key="")
         if named:
             common = log2(1 + shared) if named == "value" else 0

@@ -269,7 +269,7 @@ def _command(pool: Pool, scope: Place, command: shell.Command) -> None:
             "shell.operands",
         ):
             values.equal(pool, place, word)
-            text.affixes(pool, place, word)
+            text.affixes(pool, place, re.sub(r"^\w[^:]*:", "", word))  # less what is pushed
             if word in command["positionals"][2:]:  # after the remote
                 text.branch(pool, place, word)
             continue

@@ -7,7 +7,7 @@ from pathlib import Path
 _FILE = tomllib.loads(Path(__file__).with_name("knowledge.toml").read_text(encoding="utf-8"))
 
 WORDS = {name: frozenset(text.split()) for name, text in _FILE["words"].items()}
-FAMILIES = [(tuple(one["values"].split()), re.compile(one["cue"])) for one in _FILE["families"]]
+FAMILIES = [(one["at"], one["values"].split(), re.compile(one["cue"])) for one in _FILE["families"]]
 FORMATS = [(re.compile(one["cue"]), one["pattern"]) for one in _FILE["formats"]]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from scarc.learner.candidates import allowed, locations, values
-from scarc.learner.candidates.candidate import Candidate, Place, Pool
+from scarc.learner.candidates.candidate import FEW, Candidate, Place, Pool
 from scarc.learner.candidates.knowledge import WORDS, name_parts, spellings
 from scarc.learner.failures.causes import Cause
 from scarc.learner.weights import once
@@ -115,7 +115,8 @@ def flags(pool: Pool, scope: Place, command: Command) -> None:
             )
     among = pool.within(place)[0]
     for flag, rows in pool.successes.column(place.column).values.items() if among else ():
-        if rows & among == among and flag not in command["flags"]:
+        is_usual = pool.successes.count(among) >= FEW or pool.mentions.names(flag)
+        if rows & among == among and flag not in command["flags"] and is_usual:
             pool.add(
                 place,
                 Not(Test(place.subject, "==", flag)),

@@ -63,7 +63,7 @@ def part(
             named="value" if is_named else "echo" if is_about else "",
             about=whole if len(whole) <= LONGEST_VALUE else key,
             fits=fits,
-            alone=once("broad.everyday" if key in WORDS["everyday_parts"] else ""),
+            alone=once("broad.everyday" if key in WORDS["everyday_extensions"] else ""),
         )
         if found:
             found.values = len(values)

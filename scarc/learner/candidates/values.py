@@ -82,7 +82,7 @@ def equal(
             alone=alone,
         )
 
-    for family, cue in _families(text):
+    for family, cue in _families(place, text):
         is_cued = cue.search(pool.mentions.text)
         if not is_cued and not _is_in_use(pool, place, family):
             continue
@@ -93,6 +93,9 @@ def equal(
     for values, cost in lists_with(pool, place, text, is_named=bool(named)):
         if isinstance(value, str) and (listed := add(values, features + cost, named)):
             listed.values = len(values)
+    if any(cue.search(pool.mentions.text) for _, cue in _families(place, text)):
+        # The error speaks of the whole family, and names this member only as the one that it got.
+        features, named = extra + once("test.equals"), named and "speaker"
     return add([value], features, named)
 
 
@@ -109,11 +112,11 @@ def _naming(pool: Pool, place: Place, text: str, *, is_particular: bool) -> str:
     return "speaker" if place.kind == "shell.program" and text.lower() == mentions.speaker else ""
 
 
-def _families(text: str) -> Iterator[tuple[Sequence[str], re.Pattern[str]]]:
+def _families(place: Place, text: str) -> Iterator[tuple[Sequence[str], re.Pattern[str]]]:
     """In the case in which the value is written."""
-    for family, cue in FAMILIES:
+    for kind, family, cue in FAMILIES:
         spelled = [one.lower() for one in family] if text.islower() else family
-        if text in spelled:
+        if kind == place.kind and text in spelled:
             yield spelled, cue
 
 
@@ -150,7 +153,8 @@ def lists_with(
         if further := values - {text}:
             paid = min(len(further), MOST_LISTED)  # past these, "what the error names" is shorter
             particular = min(paid, sum(1 for one in further if _PARTICULAR.search(one)))
-            bits = paid * log2(1 + min(pool.rare(place, keys), KNOWN))
+            most = KNOWN if weight == "test.further" else 1  # the error spells it out
+            bits = paid * log2(1 + min(pool.rare(place, keys), most))
             cost = (weight, paid), ("value.bits", bits), ("value.particular", particular)
             yield sorted({text, *further}), cost
 
@@ -166,7 +170,7 @@ def widened(pool: Pool, part: Candidate, spared: Rows) -> Predicate:
         return test
     assert isinstance(test, Test)
     own = set(map(str, constants_of(test.operand)))
-    for family, _ in _families(min(own)):
+    for family, _ in _families(part.place, min(own)):
         unused = [one for one in family if not holding(pool.successes, part.place, [one]) & spared]
         if (
             _is_in_use(pool, part.place, family)

@@ -69,10 +69,16 @@ def _mode(causes: Sequence[Cause], confidence: float, runs: int, settings: Setti
 
 def _mode_of(fit: Fit, causes: Sequence[Cause], settings: Settings) -> Mode | None:
     mode = _mode(causes, fit.posterior.confidence, fit.runs, settings)
+    if (
+        fit.runs == 1
+        and Cause.UNEXPLAINED in causes
+        and ("fits.named", 1) not in fit.posterior.over_state
+    ):
+        return None  # nothing ties the one error to the rule
     # A warning may be unsure that the cause will last, but not of what it is.
     odds = fit.posterior.over_chance, fit.posterior.over_wider
     is_told = causes[0] in POLICIES or any(
-        name.startswith(("fits.", "named.")) for name, _ in odds[0]
+        name.startswith(("fits.", "named.value", "named.key")) for name, _ in odds[0]
     )
     is_sound = is_told and score.likelihood(odds) >= score.BLOCKS_FROM
     return mode if is_sound or mode != "warn" else None
@@ -113,7 +119,8 @@ class _Covering:
         for failures in self._batches(group):
             fitter = Fitter(self._successes, failures, self._settings, self._refuted)
             left, tried = list(range(len(failures))), set()
-            for anchor in sorted(left, key=lambda n: len(repr(failures[n].call.args))):
+            anchors = sorted(left, key=lambda n: len(repr(failures[n].call.args)))
+            for anchor in (anchors[(len(anchors) - 1) // 2], *anchors):  # a typical one first
                 call = (
                     repr(failures[anchor].call[:2]),
                     repr(self._successes.facts.get(failures[anchor].at)),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from scarc.learner.candidates.candidate import Candidate, Pool
 from scarc.learner.candidates.table import Rows
-from scarc.learner.failures.causes import POLICIES
+from scarc.learner.failures.causes import MISTAKES, POLICIES
 from scarc.learner.search import score
 from scarc.learner.settings import Settings
 from scarc.learner.weights import WEIGHTS, Features, bits_of, once
@@ -191,10 +191,20 @@ class SearchSpace:
                 own = (feature for clue in sorted(clues) for feature in part.clues[clue])
                 odds = ("odds.counted", evidence), *once("odds.wider", part.fit)
                 found.append((*self._wording, *part.features, *own, *odds))
-            elif part.direction or (not part.is_stated and any(one.is_stated for one in others)):
-                # It does no work, and is a guess or adds to what the error states.
+            elif self._is_needless(part, others):
                 found.append((("odds.counted", -60),))
         return min(found, key=bits_of)
+
+    def _is_needless(self, part: Candidate, others: Sequence[Candidate]) -> bool:
+        """Of a test that spares no success: it is a guess, or the error is plain without it."""
+        is_mistake = MISTAKES.issuperset(self.pool.causes)
+        return (
+            bool(part.direction)
+            or (not part.is_stated and any(one.is_stated for one in others))
+            or (
+                is_mistake and not part.is_named and any(one.is_named and one.fit for one in others)
+            )
+        )
 
     def _over_narrower(
         self, parts: Sequence[Candidate], failures: Rows, claimed: Container[str]

@@ -99,7 +99,7 @@ def _differences(
                     continue
                 if (
                     not now
-                    or (is_command and (is_first or now[0] == "-"))
+                    or (is_command and is_same_call and (is_first or now[0] == "-"))
                     or SequenceMatcher(None, was, now).ratio() >= _RESPELLED
                     or (was == old and is_same_call and _is_a_choice(key, now, sample))
                 ):
