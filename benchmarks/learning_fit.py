@@ -18,8 +18,8 @@ from benchmarks.report import table
 from scarc.learner.failures.causes import PHRASES
 from scarc.learner.failures.groups import grouped
 from scarc.learner.search import score
-from scarc.learner.search.covering import is_hopeless
 from scarc.learner.search.fitting import Fitter, Successes, fit_of
+from scarc.learner.search.modes import is_hopeless
 from scarc.learner.settings import DEFAULT
 from scarc.learner.weights import TABLE, WEIGHTS, Features, read_table
 from scarc.rules.call import Request

@@ -13,7 +13,8 @@ from scarc.learner.failures.groups import grouped, runs_of
 from scarc.learner.report import UNSEARCHED, Group, Learned, contradicted, group_of, why_no_rule
 from scarc.learner.search import score
 from scarc.learner.search.checking import Matches, matches_in, rules_matching
-from scarc.learner.search.covering import Lesson, cover, is_hopeless
+from scarc.learner.search.covering import Lesson, cover
+from scarc.learner.search.modes import is_hopeless
 from scarc.learner.settings import Settings
 from scarc.learner.workers import Workers
 from scarc.learner.writing.writeup import written
@@ -128,8 +129,9 @@ class _Rounds:
         blocked = self._successes_blocked(rules)
         for name, calls in blocked.items():
             tool, lesson = lessons[int(name)]
+            if calls.keys() <= tool.sample.keys():  # so the search would find the same again
+                tool.refuted.add(lesson.fit.tests)
             tool.sample |= calls
-            tool.refuted.add(lesson.fit.tests)
             tool.searched = {
                 g for g in tool.searched if all(f.at != lesson.failures[0].at for f in g)
             }

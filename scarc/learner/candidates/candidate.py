@@ -57,6 +57,7 @@ class Candidate:
         kinds = {features[0][0] for features in self.clues.values()}
         self.is_stated = "named.stated" in kinds
         self.is_named = self.is_stated or "named.value" in kinds
+        self.is_mentioned = self.is_named or "named.key" in kinds  # and not merely repeated
 
     @property
     def lineage(self) -> "tuple[Candidate, ...]":

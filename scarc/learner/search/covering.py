@@ -8,10 +8,10 @@ from scarc.gate.matcher import Matcher
 from scarc.learner.candidates.facts import Facts
 from scarc.learner.candidates.knowledge import WORDS
 from scarc.learner.candidates.values import MOST_LISTED
-from scarc.learner.failures.causes import MISTAKES, POLICIES, Cause
+from scarc.learner.failures.causes import Cause
 from scarc.learner.failures.evidence import Failure
 from scarc.learner.failures.groups import runs_of
-from scarc.learner.search import score
+from scarc.learner.search import modes, score
 from scarc.learner.search.checking import rules_matching
 from scarc.learner.search.fitting import Fit, Fitter, Successes
 from scarc.learner.settings import Settings
@@ -34,10 +34,8 @@ from scarc.secrets.scrub import scrub_call
 _AT_A_TIME = 256  # failures in one table
 _MOST_MISSES = 30  # searches in one group that find nothing
 _MOST_SEARCHES = 400
-_RUNS_OF_A_HABIT = 3  # in which a person said no, or one name was missing
 _FLOOR = -1.5  # bits over chance, below which no condition is even a warning
 _LONGEST_EXACT = 400
-_LASTING = POLICIES | MISTAKES | {Cause.UNEXPLAINED}  # of which one failure may be proof
 
 
 class Lesson(NamedTuple):
@@ -49,39 +47,6 @@ class Lesson(NamedTuple):
 class Cover(NamedTuple):
     lessons: list[Lesson]
     unsearched: list[int]  # the groups that were past the limit
-
-
-def is_hopeless(group: Sequence[Failure], settings: Settings) -> bool:
-    causes, runs = group[0].complaint.causes, runs_of(group)
-    return _mode(causes, score.most_confidence(causes, runs), runs, settings) is None
-
-
-def _mode(causes: Sequence[Cause], confidence: float, runs: int, settings: Settings) -> Mode | None:
-    if runs < settings.threshold:
-        return None
-    if Cause.PERSON in causes:
-        return "ask" if confidence >= score.BLOCKS_FROM and runs >= _RUNS_OF_A_HABIT else None
-    if confidence >= score.BLOCKS_FROM and (runs > 1 or _LASTING.intersection(causes)):
-        return "block"
-    is_worth_telling = runs > 1 or {*causes} <= {Cause.DENIED, Cause.REFUSED}
-    return "warn" if confidence >= score.WARNS_FROM and is_worth_telling else None
-
-
-def _mode_of(fit: Fit, causes: Sequence[Cause], settings: Settings) -> Mode | None:
-    mode = _mode(causes, fit.posterior.confidence, fit.runs, settings)
-    if (
-        fit.runs == 1
-        and Cause.UNEXPLAINED in causes
-        and ("fits.named", 1) not in fit.posterior.over_state
-    ):
-        return None  # nothing ties the one error to the rule
-    # A warning may be unsure that the cause will last, but not of what it is.
-    odds = fit.posterior.over_chance, fit.posterior.over_wider
-    is_told = causes[0] in POLICIES or any(
-        name.startswith(("fits.", "named.value", "named.key")) for name, _ in odds[0]
-    )
-    is_sound = is_told and score.likelihood(odds) >= score.BLOCKS_FROM
-    return mode if is_sound or mode != "warn" else None
 
 
 def cover(
@@ -139,12 +104,10 @@ class _Covering:
 
     def _add(self, lesson: Lesson) -> None:
         """Two lists of values for one place, from batches of one group, make one rule."""
-        for at, known in enumerate(
-            self.lessons[-_MOST_MISSES:], max(0, len(self.lessons) - _MOST_MISSES)
-        ):
-            is_alike = (known.mode, known.failures[0].complaint.template) == (
-                lesson.mode,
-                lesson.failures[0].complaint.template,
+        template = lesson.failures[0].complaint.template
+        for at, known in enumerate(self.lessons):
+            is_alike = (
+                known.mode == lesson.mode and known.failures[0].complaint.template == template
             )
             if is_alike and (joined := _joined(known.fit.condition, lesson.fit.condition)):
                 fit = known.fit._replace(condition=joined)
@@ -176,11 +139,11 @@ class _Covering:
         self, fitter: Fitter, failures: Sequence[Failure], anchor: int, left: Sequence[int]
     ) -> Lesson | None:
         failure, settings = failures[anchor], self._settings
-        is_habit = _is_habit(failure, [failures[n] for n in left])
+        is_habit = modes.is_habit(failure, [failures[n] for n in left])
         fit = fitter.fit(anchor, left, -math.inf if settings.is_certain or is_habit else _FLOOR)
         if fit and fit.contradictions:
             return Lesson(fit, "off", [failures[n] for n in fit.failures])
-        mode = fit and _mode_of(fit, failure.complaint.causes, settings)
+        mode = fit and modes.mode_of(fit, failure.complaint.causes, settings)
         if fit and (settings.is_certain or (is_habit and not mode)):
             mode = "block" if settings.is_certain else "warn"
         is_refused = failure.complaint.cause is Cause.REFUSED and settings.threshold <= 1
@@ -204,14 +167,6 @@ def _joined(one: Predicate, other: Predicate) -> Predicate | None:
         return None
     values = sorted({*constants_of(a.operand), *constants_of(b.operand)}, key=str)
     return all_of(*(Test(a.subject, "in", tuple(values)) if part is a else part for part in first))
-
-
-def _is_habit(failure: Failure, failures: Sequence[Failure]) -> bool:
-    """To ask for one missing thing in run after run is no chance, however short the log is."""
-    if failure.complaint.causes != (Cause.MISSING,):
-        return False
-    same = [one for one in failures if one.call.args == failure.call.args]
-    return runs_of(same) >= _RUNS_OF_A_HABIT
 
 
 def _exact(call: Call, number: int, refuted: frozenset[frozenset[object]]) -> Fit | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from scarc.learner.failures.causes import Cause
 from scarc.learner.failures.error_text import Complaint
 from scarc.learner.failures.evidence import Failure
-from scarc.learner.search.fitting import Fitter, Successes
+from scarc.learner.search.fitting import Fitter, Successes, fit_of
 from scarc.learner.settings import DEFAULT, Settings
 from scarc.rules.call import Call, Request
 from scarc.rules.evaluator import blocks
@@ -22,10 +22,16 @@ def separate(
     failures = [Failure(_call(one), -1, Complaint((Cause.DENIED,))) for one in blocked]
     successes = Successes(dict(enumerate(map(_call, allowed))), {})
     fitter = Fitter(successes, failures, settings._replace(margin=math.inf))
-    fit = fitter.fit(0, range(len(failures)), -math.inf, whole=True)
-    if fit is None:
+    found = [
+        (answer, space.pool)
+        for space in fitter.searches(0, range(len(failures)), -math.inf)
+        for answer in space.answers
+        if not answer.missed
+    ]
+    if not found:
         return None
-    rule = Rule("separating", (), fit.condition, ("*",))
+    best, pool = max(found, key=lambda pair: pair[0].rank)
+    rule = Rule("separating", (), fit_of(pool, best, best.parts).condition, ("*",))
     is_right = all(blocks(rule, c) for c in blocked) and not any(blocks(rule, c) for c in allowed)
     return rule.condition if is_right else None
 
