@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field, replace
 
+from scarc.checker.suggestion import mistyped
 from scarc.rules.notation import can_be_key, json_text, key_text
 from scarc.rules.values import Json
 from scarc.secrets.scrub import has_secret
@@ -15,6 +16,7 @@ _MOST_FIELDS = 200
 _MOST_SCHEMAS = 5000  # references can make a small schema stand for an endless one
 _SCALARS = {str: "string", int: "number", float: "number", bool: "bool"}
 _SCHEMA_SCALARS = {"string": "string", "integer": "number", "number": "number", "boolean": "bool"}
+_SCHEMA_TYPES = (*_SCHEMA_SCALARS, "object", "array", "null")
 # Any other key, such as a path, an address or an id, is the user's data and not a field's name.
 _FIELD_NAME = re.compile(r"[-$@]{0,2}[^\W\d](?:[^\W\d]|-){0,63}\d{0,3}(?:[_-]?[^\W\d]){0,40}")
 
@@ -159,7 +161,7 @@ class _Schemas:
             result.given = 0
             return result
         named = schema.get("type") or ("array" if "items" in schema else "object")
-        names = [str(name).lower() for name in (named if isinstance(named, list) else [named])]
+        names = [_meant(name, schema) for name in (named if isinstance(named, list) else [named])]
         return _either([self._named(name, schema, around) for name in names if name != "null"])
 
     def _named(self, name: str, schema: dict[str, Json], around: tuple[int, ...]) -> Type:
@@ -184,6 +186,15 @@ class _Schemas:
         for step in steps:
             found = first(found, step.replace("~1", "/").replace("~0", "~"))
         return found
+
+
+def _meant(name: Json, schema: dict[str, Json]) -> str:
+    """The type that a name stands for, where it is misspelled or another language's, as `dict`."""
+    written = str(name).lower()
+    if written in _SCHEMA_TYPES:
+        return written
+    implied = "object" if "properties" in schema else "array" if "items" in schema else written
+    return mistyped(written, _SCHEMA_TYPES) or implied
 
 
 def _may_be_null(schema: Json) -> bool:

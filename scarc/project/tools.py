@@ -44,7 +44,7 @@ def tool_declarations(sources: Paths, report: ReadReport | None = None) -> str:
             if (key := hash(str(definition))) not in seen:  # every request repeats the list
                 seen.add(key)
                 tool = listed.setdefault(definition["name"], _Tool())
-                tool.arguments.include(type_of_schema(first(definition, *_SCHEMA_KEYS)))
+                tool.arguments.include(_arguments(first(definition, *_SCHEMA_KEYS)))
                 if isinstance(schema := first(definition, *_RESULT_KEYS), dict):
                     tool.result.include(type_of_schema(schema))
                 tool.description = tool.description or text_at(definition, "description")
@@ -68,6 +68,12 @@ def tool_declarations(sources: Paths, report: ReadReport | None = None) -> str:
     tools = sorted((called | listed).items())
     text = "\n\n".join(_declaration(name, tool) for name, tool in tools if not has_secret(name))
     return format_document(parse(text))
+
+
+def _arguments(schema: Json) -> Type:
+    """A schema that describes no object allows any argument, where `{}` would allow none."""
+    found = type_of_schema(schema)
+    return replace(found, rest=Type({"any"})) if schema and "object" not in found.kinds else found
 
 
 def _definitions(value: Json, is_listed: bool, depth: int) -> Iterator[dict[str, Json]]:

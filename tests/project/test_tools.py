@@ -103,6 +103,9 @@ def test_keys_that_are_data_stay_out_of_a_result(declared, results, expected):
         ({"enum": ["ghp_" + "aB3" * 12]}, "string"),
         ({"type": ["integer", "string"]}, "any"),
         ({"type": "array"}, "[any]"),
+        ({"type": "strng"}, "string"),
+        ({"type": "tuple", "items": {"type": "interger"}}, "[number]"),
+        ({"type": "date"}, "any"),
         ({"type": "object", "additionalProperties": {"type": "string"}}, "{ *: string }"),
         ({"$ref": "#/$defs/a", "$defs": {"a": {"type": "boolean"}}}, "bool"),
         ({"$ref": "other.json"}, "any"),
@@ -119,6 +122,19 @@ def test_keys_that_are_data_stay_out_of_a_result(declared, results, expected):
 )
 def test_schemas(schema, expected):
     assert type_of_schema(schema).text() == expected
+
+
+@pytest.mark.parametrize("name", ["objet", "dict", ["obejct", "null"], 7])
+def test_a_misspelled_type_gives_the_clean_declaration(declared, name):
+    misspelled = declared({**PAY, "inputSchema": {**SCHEMA, "type": name}})
+    assert misspelled == declared({**PAY, "inputSchema": SCHEMA})
+
+
+@pytest.mark.parametrize(
+    "schema", [{"$ref": "other.json"}, {"city": {"type": "string"}}, {**SCHEMA, "type": "string"}]
+)
+def test_a_schema_of_no_object_rules_out_no_argument(declared, schema):
+    assert declared({"name": "t", "inputSchema": schema}) == "Tool t { *: any }\n"
 
 
 def test_references_that_multiply_end():
