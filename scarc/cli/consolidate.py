@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from scarc.checker.library import rule_files
 from scarc.cli.options import PATH, json_option, rules_argument
 from scarc.cli.output import say, show, show_json
 from scarc.collector import collect_rarely
@@ -72,7 +73,15 @@ def command(
             if outcome.action != "kept" or outcome.note:
                 (say if is_printed else show)(_line(outcome))
         say(_summary(result, is_widened=bool(traces), is_written=not check and not is_printed))
+    if output and not check and (repeated := _read_along_with(output, rules)):
+        say(f"Delete {', '.join(map(str, repeated))}, or the library has those rules twice.")
     raise SystemExit(1 if check and result.changes_rules else 0)
+
+
+def _read_along_with(output: Path, rules: tuple[Path, ...]) -> list[Path]:
+    """The other files of RULES, if the output is now one of its files."""
+    files = {file.resolve(): file for file in rule_files(rules)}
+    return list(files.values()) if files.pop(output.resolve(), None) else []
 
 
 def _line(outcome: RuleReport) -> str:

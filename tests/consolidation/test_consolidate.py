@@ -331,3 +331,10 @@ def test_rules_with_a_past_are_dropped_and_merged_but_never_generalized():
         "len(earlier(t)[.time > now() - 1d]) >= 3",
         'x in ["file-0", "file-1", "file-2"] and not (earlier(get) exists)',
     ]
+
+
+def test_an_output_inside_the_library_names_the_files_that_it_repeats(scarc, project):
+    (project / "scars").mkdir(exist_ok=True)
+    (project / "scars" / "a.scar").write_text("Constraint a { block (t, x > 1) }")
+    assert "Delete" not in scarc("consolidate", "-o", "all.scar").stderr
+    assert "Delete scars/a.scar, or" in scarc("consolidate", "-o", "scars/all.scar").stderr
