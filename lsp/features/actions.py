@@ -46,7 +46,7 @@ def raw_string(file: File, at: int) -> Iterator[Action]:
 
 def is_mistaken(file: File, declared: DeclaredRule) -> bool:
     """Examples made from such a rule would pass, and only confirm its mistake."""
-    return any(one.code.startswith("unknown-") for one in file.diagnostics_in(declared))
+    return any(one.code.startswith("unknown-") for one in file.library.diagnostics_in(declared))
 
 
 def lacks_examples(declared: DeclaredRule) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from scarc.checker.diagnostic import Diagnostic, Source
+from scarc.checker.diagnostic import Source
 from scarc.checker.library import DeclaredRule, Library, Module
 from scarc.checker.lowering import Lowering
 from scarc.checker.scope import Scope
@@ -76,11 +76,6 @@ class File(NamedTuple):
         """The rule whose `Constraint name {` is here."""
         declared = self.rule_at(at)
         return declared if declared and at <= declared.offset + declared.node.body_start else None
-
-    def diagnostics_in(self, declared: DeclaredRule) -> list[Diagnostic]:
-        start, end = Span.of(declared.node, declared.offset)
-        found = self.library.diagnostics
-        return [one for one in found if one.source is declared.source and start <= one.start < end]
 
     def lowering(self, within: Sequence[Subject] = ()) -> Lowering:
         return Lowering(self.module.lets, self.library.catalog, within)

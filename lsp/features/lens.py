@@ -37,7 +37,7 @@ def rule_for(file: File, key: str) -> DeclaredRule | None:
 
 
 def lens_text(file: File, declared: DeclaredRule, record: Record) -> str:
-    found = file.diagnostics_in(declared)
+    found = file.library.diagnostics_in(declared)
     errors = [one for one in found if one.severity == "error" and one.code != "example-fails"]
     if errors:
         return f"{counted(len(errors), 'error')}: it cannot be signed as it is"

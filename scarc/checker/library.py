@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from scarc.checker.cache import CheckCache, Recheck
 from scarc.checker.catalog import Catalog
@@ -17,6 +17,7 @@ from scarc.checker.suggestion import unknown
 from scarc.collector import collector_paused
 from scarc.errors import InputError, RuleError
 from scarc.files import files_under, read_text
+from scarc.rules.call import Request
 from scarc.rules.limits import MAX_DEPTH, MAX_RULES
 from scarc.rules.model import Rule
 from scarc.rules.notation import json_text
@@ -24,6 +25,8 @@ from scarc.syntax import tree
 from scarc.syntax.parser import Chunk, parse
 from scarc.syntax.printer import Example
 from scarc.syntax.problem import Problem
+
+Examples: TypeAlias = Mapping[str, Sequence[Request]]
 
 DEFAULT_RULES = Path("scars")
 
@@ -78,8 +81,18 @@ class Library:
         return [declared.rule for declared in self.declared]
 
     @property
+    def examples(self) -> Examples:
+        """The calls of each rule's `expect` lines, by the rule's name."""
+        return {one.rule.name: [each.request for each in one.examples] for one in self.declared}
+
+    @property
     def errors(self) -> list[Diagnostic]:
         return [found for found in self.diagnostics if found.severity == "error"]
+
+    def diagnostics_in(self, declared: DeclaredRule) -> list[Diagnostic]:
+        start, end = declared.offset + declared.node.start, declared.offset + declared.node.end
+        found = self.diagnostics
+        return [one for one in found if one.source is declared.source and start <= one.start < end]
 
     def sound(self) -> "Library":
         """Itself, or RuleError."""

@@ -194,8 +194,7 @@ def _is_own(declared: DeclaredRule) -> bool:
 
 
 def _has_error(declared: DeclaredRule, library: Library) -> bool:
-    start, end = declared.offset + declared.node.start, declared.offset + declared.node.end
-    return any(one.source is declared.source and start <= one.start < end for one in library.errors)
+    return any(one.severity == "error" for one in library.diagnostics_in(declared))
 
 
 def _unproved(old: list[Rule], new: list[Rule], allowance: Sequence[Rule] = ()) -> set[str]:

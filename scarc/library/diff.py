@@ -1,12 +1,13 @@
 """Compares two sets of rules by the calls that they block."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from scarc.checker.library import load_library
+from scarc.checker.library import Examples, load_library
 from scarc.library.sources import is_bundle, rules_in
 from scarc.prover.budget import SECONDS, Budget
 from scarc.prover.examples import call_json, tidied
@@ -18,7 +19,6 @@ from scarc.rules.model import Mode, Rule, is_as_strong
 from scarc.rules.values import Json
 
 Relation: TypeAlias = Literal["equivalent", "wider", "narrower", "incomparable", "unknown"]
-Examples: TypeAlias = Mapping[Rule, Sequence[Request]]
 
 _SECONDS_FOR_ONE_MORE = 1.0  # example, once one has shown that the libraries differ in that way
 _SHARE_FOR_A_BETTER_EXAMPLE = 0.2
@@ -76,15 +76,14 @@ class Comparison:
 
 def compare_files(old: Path, new: Path, trust: Path | None = None) -> Comparison:
     """Each is a `.scar` file, a folder or a bundle."""
-    examples: dict[Rule, list[Request]] = {}
+    examples: dict[str, list[Request]] = {}
 
     def rules_of(path: Path) -> list[Rule]:
         if is_bundle(path):
             return rules_in([path], trust)
         library = load_library([path], run_examples=False).sound()
-        for one in library.declared:
-            blocked = (example for example in one.examples if example.blocked)
-            examples[one.rule] = [e.request for e in blocked]
+        for name, calls in library.examples.items():
+            examples.setdefault(name, []).extend(calls)
         return library.rules
 
     return compare(rules_of(old), rules_of(new), examples)
@@ -93,7 +92,7 @@ def compare_files(old: Path, new: Path, trust: Path | None = None) -> Comparison
 def compare(
     old: Iterable[Rule], new: Iterable[Rule], examples: Examples | None = None
 ) -> Comparison:
-    """Asking is weaker than blocking. A rule's own `examples` are shown where they will do."""
+    """Asking is weaker than blocking. Both versions' `examples` are tried before any proof."""
     old, new = list(old), list(new)
     before, after = ([rule for rule in rules if rule.enforced] for rules in (old, new))
     added, removed = _changed(after, before), _changed(before, after)
@@ -136,7 +135,7 @@ def _beyond(
     for rule in rules:
         seconds = budget.next_question()
         seconds = min(seconds, _SECONDS_FOR_ONE_MORE) if changes else seconds
-        answer = _answer(rule, prover, examples.get(rule, ()), seconds)
+        answer = _answer(rule, prover, examples.get(rule.name, ()), seconds)
         if answer.call is not None:
             changes.append(Change(rule, answer.call, any(prover.blockers(answer.call))))
         elif not answer.proved:
@@ -148,9 +147,7 @@ def _answer(rule: Rule, prover: Prover, examples: Sequence[Request], seconds: fl
     def counts(other: Rule) -> bool:
         return is_as_strong(other.mode, rule.mode)
 
-    def differs(call: Request, decided: bool = False) -> bool:
-        return blocks(rule, call, decided=decided) and prover.first_blocker(call, counts) is None
-
+    differs = partial(prover.is_counterexample, rule=rule, among=counts)
     if own := next(filter(differs, examples), None):
         return Answer("refuted", call=own)
     if prover.is_plainly_covered(rule, counts):
@@ -162,4 +159,4 @@ def _answer(rule: Rule, prover: Prover, examples: Sequence[Request], seconds: fl
         seconds *= _SHARE_FOR_A_BETTER_EXAMPLE
         call = prover.implication(rule, counts, decided=True, seconds=seconds).call or call
     is_decided = blocks(rule, call, decided=True)
-    return Answer("refuted", call=tidied(call, lambda one: differs(one, is_decided)))
+    return Answer("refuted", call=tidied(call, partial(differs, decided=is_decided)))

@@ -249,6 +249,12 @@ class Prover:
         pieces = _pieces(rule)
         return bool(pieces) and all(map(has_cover, pieces))
 
+    def is_counterexample(
+        self, call: Request, rule: Rule, among: Among, *, decided: bool = False
+    ) -> bool:
+        """Whether the rule blocks the call, and none of those that count does."""
+        return blocks(rule, call, decided=decided) and self.first_blocker(call, among) is None
+
     def first_blocker(self, call: Request, among: Among) -> Rule | None:
         recent = (one for one in self._recent if among(one) and blocks(one, call))
         return next(recent, None) or next(filter(among, self.blockers(call)), None)

@@ -14,6 +14,7 @@ from scarc.trust.revocation import Revoked
 from scarc.trust.standing import is_protected, standing_in_revocation, standing_of
 
 if TYPE_CHECKING:
+    from scarc.checker.library import Examples
     from scarc.prover.implication import Prover
 
 Fate: TypeAlias = Literal["covered", "unblocked", "unproved", "lowered"]
@@ -24,14 +25,15 @@ FROM_ELSEWHERE: tuple[Held, ...] = ("merged", "restored")
 class Departure(NamedTuple):
     """A rule of the parent that the source no longer holds as firmly.
 
-    It is `covered` by the rules `by`; or `unblocked`, as `call` shows; or the prover cannot
-    tell; or it is `lowered`: all that it blocks stays blocked, but at a lower risk.
+    It is `covered` by the rules `by`; or `unblocked`, as `call` shows, which `is_asked` about at
+    most; or the prover cannot tell; or it is `lowered`: it all stays blocked, but at a lower risk.
     """
 
     entry: Entry
     fate: Fate
     by: tuple[Entry, ...] = ()
     call: Request | None = None
+    is_asked: bool = False
 
 
 def joined(first: Entry, second: Entry) -> Entry:
@@ -52,8 +54,9 @@ def by_id(entries: Iterable[Entry]) -> dict[str, Entry]:
 class Succession:
     """The rules of the next generation. They begin as the source's."""
 
-    def __init__(self, source: Iterable[Entry]) -> None:
+    def __init__(self, source: Iterable[Entry], examples: Examples | None = None) -> None:
         self.entries = by_id(source)
+        self._examples = examples or {}
 
     def holds(self, old: Entry) -> bool:
         """Whether the same rule is still there. Only the risk of an L0 or L1 rule may fall."""
@@ -77,11 +80,16 @@ class Succession:
         new = self.entries.get(old.id)
         if new and is_as_strong(new.rule.mode, rule.mode):
             return Departure(old, "lowered")
-        answer = self._prover.implication(
-            rule, lambda other: is_as_strong(other.mode, rule.mode), seconds=seconds
-        )
+
+        def counts(other: Rule) -> bool:
+            return is_as_strong(other.mode, rule.mode)
+
+        for call in self._examples.get(rule.name, ()):
+            if self._prover.is_counterexample(call, rule, counts):
+                return self._unblocked(old, call)
+        answer = self._prover.implication(rule, counts, seconds=seconds)
         if not answer.proved:
-            return Departure(old, "unblocked" if answer.refuted else "unproved", call=answer.call)
+            return self._unblocked(old, answer.call) if answer.call else Departure(old, "unproved")
         # Covered by a rule that an operator could revoke, it would be as good as gone.
         if is_protected(rule) and any(other.risk < rule.risk for other in answer.by):
             owed = standing_of(rule)
@@ -91,6 +99,9 @@ class Succession:
         if not answer.proved:
             return Departure(old, "lowered")
         return Departure(old, "covered", tuple(self._enforced[other] for other in answer.by))
+
+    def _unblocked(self, old: Entry, call: Request) -> Departure:
+        return Departure(old, "unblocked", call=call, is_asked=any(self._prover.blockers(call)))
 
     def revoked(self, departure: Departure) -> Revoked:
         """Its heirs are the rules that cover it, and what is left under its id or its name."""

@@ -100,7 +100,7 @@ def sign(
         draft = Draft(earlier, signer, keyring, merged, lost)
         # Read under the lock, or a revocation could switch a rule off between this and the write.
         succession = Succession(
-            source_entries(_paths(rules), earlier.entries.values() if earlier else ())
+            *source_entries(_paths(rules), earlier.entries.values() if earlier else ())
         )
         notes = _succeed(parents, others, succession, draft, consent if draft.is_admin else None)
         for overwritten in existing if parent else ():
@@ -258,9 +258,8 @@ def departure_text(departure: Departure) -> str:
     title = f"{rule.name} ({rule.risk})"
     if departure.call:
         verb = "blocks" if rule.mode == "block" else "asks about"
-        return (
-            f"{title} {verb} this call, and the source does not:\n    {call_text(departure.call)}"
-        )
+        now = "only asks about it" if departure.is_asked else "does not"
+        return f"{title} {verb} this call, and the source {now}:\n    {call_text(departure.call)}"
     if departure.fate == "lowered":
         return f"{title}: the source blocks the same calls, but at a lower risk."
     return f"{title}: the prover cannot tell whether the source blocks all that it does."

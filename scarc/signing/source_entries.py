@@ -13,9 +13,10 @@ from contextlib import suppress
 from hashlib import sha256
 from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from scarc import __version__
-from scarc.checker.library import DEFAULT_RULES, Library, Module, load_library, rule_files
+from scarc.checker.library import DEFAULT_RULES, Examples, Library, Module, load_library, rule_files
 from scarc.errors import InputError
 from scarc.files import read_text, write_atomically
 from scarc.rules.patterns import utf8
@@ -28,11 +29,19 @@ MANY_RULES = 500  # fewer are checked in a tenth of a second
 _BEFORE_RULE = re.compile(r"(?<=\n)(?=Constraint \w+ *\{)")
 
 
-def source_entries(paths: Sequence[Path], signed: Iterable[Entry] = ()) -> list[Entry]:
+class SourceEntries(NamedTuple):
+    """`examples` may lack those of the rules that are signed as they stand."""
+
+    entries: list[Entry]
+    examples: Examples
+
+
+def source_entries(paths: Sequence[Path], signed: Iterable[Entry] = ()) -> SourceEntries:
     """Raises RuleError on any error, a failing example included."""
     pieces = {file.resolve(): _BEFORE_RULE.split(read_text(file)) for file in rule_files(paths)}
     if sum(map(len, pieces.values())) < MANY_RULES:
-        return _entries(_Check(paths, pieces, {}).library.sound())
+        library = _Check(paths, pieces, {}).library.sound()
+        return SourceEntries(_entries(library), library.examples)
     roots = (str(path.resolve()) for path in paths or [DEFAULT_RULES])
     store = Path(state_folder(), "checked", _hash(*roots))
     scope, receipts = _read(store)
@@ -46,7 +55,7 @@ def source_entries(paths: Sequence[Path], signed: Iterable[Entry] = ()) -> list[
     with suppress(InputError):  # without it, the next check is slower and no different
         write_atomically(store, json.dumps([check.scope, fresh]))
     unchanged = (Entry(*entry[:3], 0, "") for _, entry in check.skipped)
-    return [*unchanged, *entries]
+    return SourceEntries([*unchanged, *entries], check.library.examples)
 
 
 class _Check:

@@ -57,7 +57,7 @@ def _quarantined(bundle: Bundle, source: Sequence[Path]) -> list[str]:
     from scarc.signing.source_entries import source_entries
 
     signed = Succession(bundle.entries.values())
-    entries = source_entries(source, bundle.entries.values()) if source else []
+    entries = source_entries(source, bundle.entries.values()).entries if source else []
     return [entry.rule.name for entry in entries if not signed.holds(entry)]
 
 

@@ -81,9 +81,9 @@ def test_an_edit_to_an_alias_reaches_unchanged_rules_and_lets(project):
 def test_signings_receipts_do_not_outlive_an_alias(project, monkeypatch):
     monkeypatch.setattr(receipts, "MANY_RULES", 1)
     (project / "a.scar").write_text("Constraint a { block (refund) }\nConstraint b { block (t) }\n")
-    signed = receipts.source_entries([project])
+    signed = receipts.source_entries([project]).entries
     (project / "b.scar").write_text(ONE)
-    entries = receipts.source_entries([project], signed)
+    entries = receipts.source_entries([project], signed).entries
     assert set(NAMES) in [set(entry.rule.tools) for entry in entries]
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import scarc as package
 from scarc.checker.library import library_from_text
-from scarc.library.diff import compare
+from scarc.library.diff import compare, compare_files
 from scarc.prover.implication import Prover
 
 CASES = json.loads((Path(__file__).parent.parent / "cases" / "diff.json").read_text())
@@ -92,3 +92,11 @@ def test_a_warning_blocks_nothing_and_is_listed():
     softened, dropped = compare(asks, warns).as_json(), compare(warns, []).as_json()
     assert (softened["relation"], softened["new_in_warn"]) == ("narrower", ["a"])
     assert (dropped["relation"], dropped["gone_from_warn"]) == ("equivalent", ["a"])
+
+
+def test_the_examples_of_either_version_show_a_difference(project):
+    wide, narrow = project / "wide.scar", project / "narrow.scar"
+    wide.write_text("Constraint cap { block (pay, amount > 50) }")
+    narrow.write_text('Constraint cap { block (pay, amount > 100) expect allow {"amount": 77} }')
+    assert compare_files(wide, narrow).newly_allowed[0].call.args == {"amount": 77}
+    assert compare_files(narrow, wide).newly_blocked[0].call.args == {"amount": 77}

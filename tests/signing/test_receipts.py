@@ -68,7 +68,10 @@ def test_any_change_gives_what_a_full_check_gives(world, checked, text, other_fi
     world.source.with_name("more.scar").write_text(other_file)
     paths, signed = [world.source.parent], world.open().entries.values()
     expected = outcome(lambda: load_library(paths).sound().rules)
-    assert outcome(lambda: [one.rule for one in module.source_entries(paths, signed)]) == expected
+    assert (
+        outcome(lambda: [one.rule for one in module.source_entries(paths, signed).entries])
+        == expected
+    )
 
 
 def test_receipts_do_not_vouch_for_a_forged_parent(world, checked):

@@ -190,3 +190,16 @@ def test_a_folder_that_cannot_be_read_is_an_error(world, monkeypatch, command, f
     result = CliRunner().invoke(program, command.split())
     assert result.exit_code == 2
     assert "scars/team" in result.output and fault in result.output
+
+
+def test_an_example_shows_a_narrowing_that_the_prover_cannot(world, monkeypatch):
+    world.sign("Constraint a { block (t, x > 5) }")
+    monkeypatch.setattr(Prover, "implication", lambda *_, **__: Answer("unknown"))
+    with pytest.raises(TrustError, match=r'source does not:\s+t \{"x": 7\}'):
+        world.sign('Constraint a { block (t, x > 9) expect allow {"x": 1} expect allow {"x": 7} }')
+
+
+def test_a_call_that_is_now_asked_about_is_not_shown_as_allowed(world):
+    world.sign(rule("a"))
+    with pytest.raises(TrustError, match="blocks this call, and the source only asks about it"):
+        world.sign(rule("a", mode="ask"))
