@@ -1,5 +1,6 @@
 """What was learned, and what became of each group of failures."""
 
+import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -67,7 +68,8 @@ class Group:
         checked = counted(self.successes, "success", "successes")
         yield f"  evidence {min(self.confidence, 0.99):.0%} sure; checked against {checked}"
         for args in self.still_allowed:
-            yield f"  allows   {one_line(json_text(args))}"
+            if re.search(r": .*?(?:\d|[^\W\d]{2}(?!\w*\": ))", json_text(args)):  # not all masked
+                yield f"  allows   {one_line(json_text(args))}"
         if self.rule.instead:
             yield f"  instead  {self.rule.instead}"
 
@@ -165,6 +167,8 @@ def why_no_rule(failures: Sequence[Failure], worked: Container[str], settings: S
     if runs < settings.threshold:
         return f"it happened in {counted(runs, 'run')}, which is below the threshold"
     if 4 * sum(1 for one in failures if repr(one.call.args) in worked) >= len(failures):
+        if runs == 1:
+            return "the same call has also succeeded, and a cause in the run needs two failed runs"
         return "the same call has also succeeded, and nothing found in its run tells the two apart"
     if first.is_marked_bad:
         return "nothing in these calls sets them apart from the calls that worked"
@@ -174,4 +178,4 @@ def why_no_rule(failures: Sequence[Failure], worked: Container[str], settings: S
         )
     if runs == 1 and cause not in POLICIES:
         return "it happened in one run, which is too little to tell its cause from chance"
-    return "no short condition sets these calls apart from the successes better than chance would"
+    return "no condition that scarc can learn sets these calls apart from the successes well enough"

@@ -96,6 +96,33 @@ def closed_after(pool: Pool, place: Place, text: str, before: str, ends: str) ->
         )
 
 
+def at_most_after(pool: Pool, place: Place, value: int, before: str) -> None:
+    """The whole number after the pattern `before` is above a limit that the error states."""
+    mentions = pool.mentions
+    limits = [int(n) for n in mentions.numbers if n.is_integer() and 0 <= n < value]
+    if not (
+        limits and mentions.limits(1) and (mentions.names(place.key) or value in mentions.numbers)
+    ):
+        return
+    limit = str(max(limits))
+    # A larger number has more digits, or as many and a larger one where they first differ.
+    larger = [rf"[1-9]\d{{{len(limit)},}}"] + [
+        rf"{limit[:at]}[{int(digit) + 1}-9]" + r"\d" * (len(limit) - at - 1)
+        for at, digit in enumerate(limit)
+        if digit != "9"
+    ]
+    regex = rf"{before}({'|'.join(larger)})\b".replace("[9-9]", "9").replace("{1,}", "+")
+    pool.add(
+        place,
+        Test(place.subject, "matches", regex),
+        lambda table: table.where(place.column, searcher(regex)),
+        once("test.above", "test.embedded"),
+        named="stated",
+        about="the limit",
+        fits=[Cause.LIMIT, Cause.INVALID, Cause.UNEXPLAINED],
+    )
+
+
 @lru_cache(maxsize=256)
 def _values_after(before: str, ends: str) -> Keys:
     pattern = re.compile(f"{before}([^{ends}]*)")

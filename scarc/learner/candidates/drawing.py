@@ -8,6 +8,7 @@ from scarc.learner.candidates import (
     history,
     locations,
     numbers,
+    refused,
     shell,
     sql,
     syntax,
@@ -24,7 +25,6 @@ from scarc.rules.model import ALWAYS, Move, Not, Subject, Test, Variable
 from scarc.rules.notation import can_be_key, is_name
 from scarc.rules.reading import Steps
 from scarc.rules.values import CONTAINERS, Json, Undecided, is_absent, text_of
-from scarc.rules.views import text_reader
 from scarc.rules.views.shell.arguments import is_script
 
 _URL = re.compile(r"[a-zA-Z][\w+.-]*://\S+")
@@ -32,8 +32,6 @@ _PATH = re.compile(
     r"[~.]{0,2}/[^\n]*|[\w.@+-]+(?:/[\w.@+-]*)+|[A-Za-z]:\\.*|\.?[\w-]*\.[a-z]\w{0,5}"
 )
 _PATH_KEYS = {"path", "paths", "file", "files", "filename", "dir", "directory", "folder", "cwd"}
-_SQL = re.compile(r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*([a-zA-Z]+)\s+\S", re.DOTALL)
-_SQL_KEYS = {"sql", "query", "statement", "stmt"}
 _WIDEST = 24  # keys of an object, or values of a list, that are looked at
 _DEEPEST = 6
 _MOST_RECORDS = 8
@@ -49,7 +47,7 @@ def _scopes(tool: str, value: Json, steps: Steps) -> Iterator[Steps]:
     for key, inner in _members(value) if len(steps) < _DEEPEST else ():
         if _is_script(tool, key, inner):
             yield (*steps, key, Move.SHELL)
-        elif _is_sql(key, inner):
+        elif sql.is_sql(key, inner):
             yield (*steps, key, Move.SQL)
         elif isinstance(inner, list) and isinstance(inner[0], dict):
             yield (*steps, key)
@@ -67,15 +65,6 @@ def _is_script(tool: str, key: str, value: Json) -> bool:
     """One word in capitals is a choice, such as a protocol's command."""
     is_choice = isinstance(value, str) and bool(re.fullmatch(r"[A-Z][A-Z_.]*", value))
     return is_script(tool, key, value) and not is_choice
-
-
-def _is_sql(key: str, value: Json) -> bool:
-    start = _SQL.match(value[:1000]) if isinstance(value, str) else None
-    if start is None or start[1].lower() not in WORDS["sql_verbs"]:
-        return False
-    if key.lower() in _SQL_KEYS or start[1].isupper():
-        return True
-    return key not in WORDS["prose_keys"] and bool(re.search(r"\b(?:from|into|table|set)\b", value))
 
 
 def draw(pool: Pool) -> None:
@@ -160,7 +149,7 @@ def _value(pool: Pool, place: Place, value: Json) -> None:
     if scope and isinstance(scope[-1], Move) and (steps, place.subject.root) == (scope[:-1], None):
         _viewed(pool, place, value, scope[-1])
         return
-    if _is_script(pool.anchor.call.tool, place.key, value) or _is_sql(place.key, value):
+    if _is_script(pool.anchor.call.tool, place.key, value) or sql.is_sql(place.key, value):
         return  # it has a search of its own
     if isinstance(value, dict):
         _object(pool, place, value)
@@ -239,6 +228,8 @@ def _viewed(pool: Pool, place: Place, value: Json, view: Move) -> None:
             sql.draw(pool, scope, record)
         elif parents := shell.heads(pool, scope, record, readable):
             _command(pool, scope._replace(parents=parents), record)
+            if Cause.REFUSED in pool.causes and record is refused.innermost(readable):
+                refused.draw(pool, scope._replace(parents=parents), record)
     if not isinstance(value, str):
         return
     place = place._replace(kind="text", key="")
@@ -290,10 +281,8 @@ def _command(pool: Pool, scope: Place, command: shell.Command) -> None:
         if Cause.DENIED in pool.causes and pool.mentions.repeats(word):
             locations.path(pool, place._replace(parents=()), word)
     for place, word in each("args"):
-        if _is_sql("", word):
-            for statement in text_reader(Move.SQL)(word)[:1]:
-                verb = place.then(Move.SQL, "verb")._replace(kind="sql.verb")
-                values.equal(pool, verb, statement["verb"])
+        if sql.is_sql("", word):
+            sql.verb_in(pool, place, word)
         elif word[:1] == "-" and word not in command["flags"] and pool.mentions.repeats(word):
             text.characters(pool, place, word)
     for name in ("upstream", "via", "env"):

@@ -88,7 +88,8 @@ def _measure(pool: Pool, fact: Fact, value: Json) -> None:
             numbers.bounds(pool, place.then(Move.LEN), value, is_length=True, only=1)
         return
     if fact.kind == "sum":
-        if not WORDS["incidental_keys"].isdisjoint(name_parts(fact.field[-1])[-1:]):
+        is_first = pool.anchor.reading.scalars(pool.anchor.reading.arguments, fact.field) == [value]
+        if is_first or not WORDS["incidental_keys"].isdisjoint(name_parts(fact.field[-1])[-1:]):
             return
         total = Subject((), Sum(found.then("args", *fact.field)))
         subject = Subject((), Arithmetic((Subject(fact.field), total), "+"))

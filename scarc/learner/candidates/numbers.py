@@ -53,7 +53,9 @@ def bounds(
 
         def add(bound: float, or_at: bool, named: str, sign: int = sign) -> Candidate | None:
             # An error whose numbers are all of something else is not about this value.
-            agrees = bool(named) or not (pool.mentions.numbers and pool.mentions.limits(1))
+            others = [n for n in pool.mentions.numbers if n not in (1, value)]
+            is_meant = pool.mentions.limits(1) or Cause.INVALID in pool.causes
+            agrees = named == "stated" or not (others and is_meant)
             if pool.mentions.is_about_length and not is_length:
                 agrees, named = False, ""
             if is_length and not is_list and not agrees:

@@ -1,14 +1,14 @@
 """Tests on one command of a script."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
-from scarc.learner.candidates import allowed, locations, values
+from scarc.learner.candidates import allowed, values
 from scarc.learner.candidates.candidate import FEW, Candidate, Place, Pool
 from scarc.learner.candidates.knowledge import WORDS, name_parts, spellings
 from scarc.learner.failures.causes import Cause
-from scarc.learner.weights import once
+from scarc.learner.weights import Features, once
 from scarc.rules.model import Move, Not, Test, all_of
 from scarc.rules.values import Json
 
@@ -17,6 +17,7 @@ Command = Mapping[str, Json]
 _BARE_WORD = re.compile(r"[a-z][a-z0-9]+(?:[-:_][a-z]+)*")
 _PLAIN = WORDS["everyday_programs"] | WORDS["file_programs"] | {"sudo", "doas", "ssh", "kill"}
 _LONGEST_SUBCOMMAND = 4
+_LONGEST_NUMBER = 18  # digits
 _SHELL = re.compile(r"(?:\S*/)?(?:ba|da|z)?sh: |\(eval\)|.*: -c: line")
 _PROGRAM = re.compile(r"(?![A-Z][a-z]*$)[\w.+-]+")
 
@@ -64,6 +65,7 @@ def heads(
     is_launcher = not is_risky and any(program in (other["via"] or ()) for other in script)
     own = once("value.risky" if is_risky else "", "value.launcher" if is_launcher else "")
     place = scope.then("program")._replace(kind="shell.program")
+    own += _typo(pool, place, program)
     is_blamed = any(
         "://" in one or " " in one or pool.mentions.repeats(one)
         for one in command["operands"]
@@ -91,50 +93,85 @@ def heads(
             "broad.suite" if words[at + 1 :] else "",
         )
         if (
-            step := values.equal(pool, place, word, (), partial(spellings, program), breadth)
+            step := values.equal(
+                pool, place, word, _typo(pool, place, word), partial(spellings, program), breadth
+            )
         ) is None:
             break
         found += (step,)
     if Cause.NO_PROGRAM in pool.causes:
         _not_on_the_path(pool, scope, command)
-    if Cause.REFUSED in pool.causes and command is _innermost(script):
-        _as_it_was_run(pool, scope, command, found)
     return found
 
 
 def flags(pool: Pool, scope: Place, command: Command) -> None:
     place = scope.then("flags", Move.EACH)._replace(kind="shell.flags")
+    # What was taken for a subcommand may be any name, and then the flag is the program's own.
+    for_any = place._replace(parents=place.parents[:1])
     for flag in command["flags"]:
-        _flag(pool, place, command["program"], flag)
-    line = scope.then("line")._replace(kind="shell.line")
+        found = flag_of(pool, place, command["program"], flag)
+        if found and found.is_named and place.parents[1:]:
+            flag_of(pool, for_any, command["program"], flag, once("broad.suite"))
+    wanted = [one for one in pool.mentions.pieces if re.fullmatch(r"--\w[\w-]+", one)]
+    for flag in [one for one in wanted if one not in command["flags"]] or _usual_flags(pool, place):
+        _without(pool, place, flag, ())
+        if flag in wanted and place.parents[1:]:
+            _without(pool, for_any, flag, once("broad.suite"))
     for flag, value in re.findall(r" (-[\w-]+)[ =](?=(\S+))", command["line"]):
-        if pool.mentions.names(value):
-            heads = scope.parents[: 1 if value == command["subcommand"] else None]
-            allowed.closed_after(
-                pool, line._replace(key=flag, parents=heads), value, f" {flag}[ =]", r"\s"
-            )
+        subcommand = command["subcommand"] or ""
+        is_own = value != subcommand and pool.mentions.names(subcommand)  # and not the program's
+        heads = scope.parents[: None if is_own else 1]
+        line = scope.then("line")._replace(kind="shell.line", key=flag, parents=heads)
+        if value.isdecimal():
+            allowed.at_most_after(pool, line, int(value[:_LONGEST_NUMBER]), f" {flag}[ =]")
+        elif pool.mentions.names(value):
+            allowed.closed_after(pool, line, value, f" {flag}[ =]", r"\s")
+
+
+def _usual_flags(pool: Pool, place: Place) -> list[str]:
+    """Those that every success of the command has."""
     among = pool.within(place)[0]
-    for flag, rows in pool.successes.column(place.column).values.items() if among else ():
-        is_usual = pool.successes.count(among) >= FEW or pool.mentions.names(flag)
-        if rows & among == among and flag not in command["flags"] and is_usual:
-            pool.add(
-                place,
-                Not(Test(place.subject, "==", flag)),
-                lambda table, flag=flag: table.rows & ~values.holding(table, place, [flag]),  # type: ignore[misc]
-                once("test.absent"),
-                named="value" if pool.mentions.names(flag) else "",
-                about=flag,
-                is_about_absence=True,
-            )
+    found = pool.successes.column(place.column).values.items()
+    is_known = pool.successes.count(among) >= FEW
+    return [flag for flag, rows in found if is_known and rows & among == among]
 
 
-def _flag(pool: Pool, place: Place, program: str, flag: str) -> Candidate | None:
+def _without(pool: Pool, place: Place, flag: str, extra: Features) -> None:
+    is_named = pool.mentions.names(flag)
+    is_asked_for = is_named and bool(re.search(r"requir|missing|must", pool.mentions.text))
+    pool.add(
+        place,
+        Not(Test(place.subject, "==", flag)),
+        lambda table: table.rows & ~values.holding(table, place, [flag]),
+        extra + once("test.absent"),
+        named="value" if is_named else "",
+        about=flag,
+        fits=[Cause.INVALID] if is_asked_for else [],
+        is_about_absence=True,
+    )
+
+
+def flag_of(
+    pool: Pool, place: Place, program: str, flag: str, extra: Features = ()
+) -> Candidate | None:
     same = spellings(program, flag)
     is_risky = not WORDS["risky_flags"].isdisjoint(same) and (len(flag) > 2 or len(same) > 1)
     is_risky = is_risky and program not in WORDS["reporters"]
     return values.equal(
-        pool, place, flag, once("value.risky" if is_risky else ""), partial(spellings, program)
+        pool,
+        place,
+        flag,
+        extra + once("value.risky" if is_risky else ""),
+        partial(spellings, program),
     )
+
+
+def _typo(pool: Pool, place: Place, word: str) -> Features:
+    """A name with the letters of one that works is a slip, which is seldom made twice."""
+    worked = pool.successes.column(place.column).values
+    letters = {*word}
+    is_slip = word not in worked and any({*one} == letters for one in worked)
+    return once("value.typo" if is_slip and Cause.DENIED not in pool.causes else "")
 
 
 def _not_on_the_path(pool: Pool, scope: Place, command: Command) -> None:
@@ -146,73 +183,8 @@ def _not_on_the_path(pool: Pool, scope: Place, command: Command) -> None:
             place,
             all_of(Test(place.subject, "==", name), Not(Test(via, "exists"))),
             lambda table: values.holding(table, place, [name]) & ~table.column(via).present,
-            once("test.equals"),
+            once("test.equals") + _typo(pool, scope.then("program"), name),
             named="stated",
             about=name,
             fits=[Cause.NO_PROGRAM],
-        )
-
-
-def _innermost(script: Sequence[Command]) -> Command:
-    """The command that a script is for."""
-
-    def rank(command: Command) -> tuple[bool, ...]:
-        program, words = command["program"], subcommand_of(command)
-        return (
-            bool(words or _risky_flags(command)) or program not in WORDS["everyday_programs"],
-            not any(program in (other["via"] or ()) for other in script),
-            program in WORDS["risky_programs"] or not WORDS["risky_verbs"].isdisjoint(words),
-        )
-
-    return max(reversed(script), key=rank)
-
-
-def _risky_flags(command: Command) -> list[str]:
-    known = ((flag, spellings(command["program"], flag)) for flag in command["flags"])
-    return [f for f, same in known if (same[1:] or f[2:]) and WORDS["risky_flags"] & {*same}]
-
-
-def _verbs_given(command: Command) -> list[str]:
-    """What an option tells the program to do, as in `-X DELETE`."""
-    given = (one for one in command["args"] if one not in command["positionals"])
-    return [one for one in given if one.isupper() and one.lower() in WORDS["risky_verbs"]]
-
-
-def _chosen_flags(pool: Pool, command: Command) -> list[str]:
-    """A person types a flag for a reason, unless the subcommand is drastic without it."""
-    flags, words = command["flags"], subcommand_of(command)
-    named = [one for one in flags if one[3:] and pool.mentions.names(one.lstrip("-"))]
-    is_drastic = command["program"] != "git" and not WORDS["risky_verbs"].isdisjoint(words)
-    return named or _risky_flags(command) or ([] if is_drastic else flags)
-
-
-def _as_it_was_run(
-    pool: Pool, scope: Place, command: Command, found: tuple[Candidate, ...]
-) -> None:
-    """With nothing else to go on, a refusal is about the subcommand and what makes it drastic."""
-    parts = [*found, *filter(None, _drastic_parts(pool, scope, command, found))]
-    successes, failures = pool.within(scope._replace(parents=tuple(parts)))
-    condition = all_of(*(part.predicate for part in parts))
-    clues = {clue: features for part in parts for clue, features in part.clues.items()}
-    pool.found[condition, tuple(parts)] = Candidate(
-        condition, found[0].place, successes, failures, (), clues, "fits.refused"
-    )
-
-
-def _drastic_parts(
-    pool: Pool, scope: Place, command: Command, parents: tuple[Candidate, ...]
-) -> Iterator[Candidate | None]:
-    place = scope.then("operands", Move.EACH)._replace(kind="shell.operands", parents=parents)
-    operands = command["positionals"][len(parents) - 1 :]
-    if command["program"] in WORDS["file_programs"] and operands:
-        yield locations.exactly(pool, place, operands[-1])
-    elif pool.is_typed and (verbs := _verbs_given(command)):
-        place = scope.then("args", Move.EACH)._replace(kind="shell.args", parents=parents)
-        yield values.equal(pool, place, verbs[0])
-    elif chosen := _chosen_flags(pool, command) if pool.is_typed else _risky_flags(command):
-        place = scope.then("flags", Move.EACH)._replace(kind="shell.flags", parents=parents)
-        yield _flag(pool, place, command["program"], chosen[0])
-    else:
-        yield from (
-            values.equal(pool, place, one) for one in operands if one in WORDS["risky_values"]
         )

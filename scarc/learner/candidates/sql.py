@@ -6,18 +6,38 @@ from math import log2
 
 from scarc.learner.candidates import allowed, syntax, text, values
 from scarc.learner.candidates.candidate import Candidate, Place, Pool
+from scarc.learner.candidates.knowledge import WORDS
 from scarc.learner.failures.causes import MISTAKES, Cause
 from scarc.learner.weights import once
 from scarc.rules.model import Move, Subject, Test, constant, direct_steps
 from scarc.rules.values import Json
+from scarc.rules.views import text_reader
 
 Statement = Mapping[str, Json]
 
+_SQL = re.compile(r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*([a-zA-Z]+)\s+\S", re.DOTALL)
+_SQL_KEYS = {"sql", "query", "statement", "stmt"}
 _ASSIGNMENT = re.compile(r"(\w+)\s*=\s*'([^']*)'")
 _SEVERAL = re.compile(r"(?:one|single|multi\w*)\W(?:sql )?(?:statement|command|quer)")
 _NEED_A_WHERE = ("DELETE", "UPDATE")
 _MOST_NAMES = 24
 _MOST_TABLES = 3
+
+
+def is_sql(key: str, value: Json) -> bool:
+    start = _SQL.match(value[:1000]) if isinstance(value, str) else None
+    if start is None or start[1].lower() not in WORDS["sql_verbs"]:
+        return False
+    if key.lower() in _SQL_KEYS or start[1].isupper():
+        return True
+    return key not in WORDS["prose_keys"] and bool(re.search(r"\b(?:from|into|table|set)\b", value))
+
+
+def verb_in(pool: Pool, place: Place, word: str) -> Candidate | None:
+    """The verb of a statement that a command is given."""
+    verb = place.then(Move.SQL, "verb")._replace(kind="sql.verb")
+    first = text_reader(Move.SQL)(word)[:1]
+    return values.equal(pool, verb, first[0]["verb"]) if first else None
 
 
 def draw(pool: Pool, scope: Place, statement: Statement) -> None:

@@ -108,6 +108,8 @@ def _naming(pool: Pool, place: Place, text: str, *, is_particular: bool) -> str:
     if text.lower() in WORDS["everyday_values"] and POLICIES.isdisjoint(pool.causes):
         return "speaker" if mentions.names(text) else ""
     if mentions.names(text) or ("shell" not in place.kind and text == mentions.speaker):
+        if pool.is_typed and is_particular and place.kind == "argument":
+            return "stated"  # a person spells out only what they mean
         return "echo" if is_particular else "value"
     return "speaker" if place.kind == "shell.program" and text.lower() == mentions.speaker else ""
 

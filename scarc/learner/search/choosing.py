@@ -110,6 +110,7 @@ def _coincidence(parts: Sequence[Candidate], rows: Rows, space: SearchSpace) -> 
         one
         for one in pool.found.values()
         if one.failures & rows == rows and one.values == 1 and not (one.direction or one.place.fact)
+        if one.place.kind not in ("prose", "incidental", "text")
         if 2 * pool.successes.count(one.successes) < total
         if {*one.place.parents} <= {*parts} and topics.isdisjoint(_topics(one))
     ]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scarc.learner.candidates.knowledge import WORDS
 from scarc.learner.failures.evidence import Failure
 from scarc.learner.report import one_line
-from scarc.learner.writing.masking import tested_words
+from scarc.learner.writing.masking import telling, tested_words
 from scarc.rules.call import Call
 from scarc.rules.model import (
     Not,
@@ -63,7 +63,7 @@ def _is_presence(part: object) -> bool:
 
 def _what_failed(rule: Rule) -> str:
     """The values that the rule tests, as a command or a name is written, or else its condition."""
-    parts = [p for p in conjuncts(rule.condition) if not (isinstance(p, Not) and "via" in repr(p))]
+    parts = telling(rule.condition)
     tests = [
         part for part in parts if isinstance(part, Test) and part.op in ("==", "like", "under")
     ]
@@ -89,6 +89,7 @@ def _differences(
     words = tested_words(rule)
     for key in tested:
         old, new = before.get(key), after.get(key)
+        is_only = is_same_call and not {*changed} & {*tested} - {key}
         if old is None or new is None:
             if is_same_call and old != new:
                 yield ("", key) if old is None else (key, "")
@@ -101,7 +102,7 @@ def _differences(
                     not now
                     or (is_command and is_same_call and (is_first or now[0] == "-"))
                     or SequenceMatcher(None, was, now).ratio() >= _RESPELLED
-                    or (was == old and is_same_call and _is_a_choice(key, now, sample))
+                    or (was == old and is_only and _is_a_choice(key, now, sample))
                 ):
                     yield was, now
 

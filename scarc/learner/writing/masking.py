@@ -6,11 +6,21 @@ from functools import lru_cache
 from itertools import chain
 
 from scarc.learner.candidates.knowledge import WORDS
-from scarc.learner.failures.causes import PHRASES
+from scarc.learner.failures.causes import MISTAKES, PHRASES
 from scarc.learner.failures.error_text import QUOTED, read_error
 from scarc.rules.call import Call
 from scarc.rules.evaluator import evaluate
-from scarc.rules.model import Move, Rule, Variable, run_lists_in, subjects_in
+from scarc.rules.model import (
+    Move,
+    Not,
+    Predicate,
+    Rule,
+    Test,
+    Variable,
+    conjuncts,
+    run_lists_in,
+    subjects_in,
+)
 from scarc.rules.notation import json_text, predicate_text
 from scarc.rules.values import Json, text_of
 from scarc.secrets.scrub import scrub_call
@@ -25,6 +35,7 @@ _ASIDE = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\]|\{.*\})")
 _SHELL_PREFIX = re.compile(r"^(?:\S*sh|\(eval\)):(?: -c:)?(?: line )?(?:\d+:)? ?")
 _CLAUSE = re.compile(r"(?<=[.;!?,:])\s+|\s+(?=[-–—|] )")
 _TECHNICAL = re.compile(r"\w*(?:Error|Exception|Denied|Violation)|E[A-Z]{4,}|HTTP|SQL|[45]\d\d")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?")
 _SYNTAX = WORDS["sql_verbs"] | WORDS["sql_words"] | {"http", "https"}
 _LONGEST_EXAMPLE = 400
 _HIDDEN = "…"
@@ -42,6 +53,22 @@ def tested_words(rule: Rule) -> frozenset[str]:
     return frozenset(_WORD.findall(f"{text} {' '.join(rule.tools)}".lower()))
 
 
+def telling(condition: Predicate) -> list[Predicate]:
+    """The tests that say what a rule is about, without those that only guard them."""
+    parts = conjuncts(condition)
+
+    def is_guard(part: Predicate) -> bool:
+        if isinstance(part, Not) and isinstance(part.part, Test):
+            return part.part.subject.steps[-1:] == ("via",)
+        if not isinstance(part, Test) or part.op != "exists":
+            return False
+        steps, root = part.subject
+        others = (s for other in parts if other is not part for s in subjects_in(other))
+        return any(s.root == root and s.steps[: len(steps)] == steps for s in others)
+
+    return [part for part in parts if not is_guard(part)]
+
+
 def leaves(value: Json) -> Iterator[Json]:
     if isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
@@ -56,7 +83,8 @@ def masked_error(rule: Rule, call: Call) -> str:
     A word is plain if it is in lower case or begins a clause, and is in no value of the call.
     """
     call = scrub_call(call)
-    text = read_error(call).text
+    complaint = read_error(call)
+    text, states_a_limit = complaint.text, MISTAKES.issuperset(complaint.causes)
     if inner := _MESSAGE.search(text):
         text = inner[1] or inner[3]
     tested = tested_words(rule)
@@ -75,6 +103,8 @@ def masked_error(rule: Rule, call: Call) -> str:
             return word
         if not private.isdisjoint(_WORD.findall(lower)):
             return _HIDDEN
+        if states_a_limit and word.isdigit() and len(word) < 4:
+            return word
         is_word = bool(re.fullmatch(r"[^\W\d_]+(?:['-][a-z]+)*", word))
         is_known = is_word and any(lower.startswith(one) for one in known if len(one) > 2)
         follows = found.string[found.end() :]
@@ -141,6 +171,7 @@ class _Masks:
     ) -> None:
         self._kept, self._bounds, self._keeps_length = kept, sorted(bounds), keeps_length
         self._numbers = sorted({one for one in leaves(whole) if type(one) in (int, float)})
+        self._dates = sorted({one for one in leaves(whole) if _DATE.fullmatch(str(one))})
         self._words: dict[str, str] = {}
 
     def __call__(self, value: Json) -> Json:
@@ -148,6 +179,8 @@ class _Masks:
             return {self(key): self(inner) for key, inner in value.items()}
         if isinstance(value, list):
             return list(map(self, value))
+        if value in self._dates:
+            return f"2030-01-{min(28, self._dates.index(value) + 1):02}"
         if isinstance(value, str):
             return _WORD.sub(self._word, value)
         return value if value is None or isinstance(value, bool) else self._number(value)

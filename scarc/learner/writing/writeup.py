@@ -10,7 +10,7 @@ from scarc.learner.failures.evidence import Failure
 from scarc.learner.report import Group, group_of, one_line
 from scarc.learner.search.covering import Lesson
 from scarc.learner.writing.advice import advice_for
-from scarc.learner.writing.masking import masked_error, masked_examples
+from scarc.learner.writing.masking import masked_error, masked_examples, telling
 from scarc.rules.call import Call
 from scarc.rules.codec import rule_id
 from scarc.rules.model import (
@@ -21,11 +21,8 @@ from scarc.rules.model import (
     Predicate,
     Rule,
     Subject,
-    Test,
     Truth,
-    conjuncts,
     is_list,
-    subjects_in,
     tests_in,
 )
 from scarc.syntax.printer import print_rule
@@ -54,7 +51,7 @@ def written(
         rule=rule,
         source=print_rule(rule, examples, f"Learned from {group.support}."),
         examples=examples,
-        still_allowed=[example.args for example in examples if not example.blocked],
+        still_allowed=[one.args for one in examples if not one.blocked],
         confidence=fit.posterior.confidence,
         successes=successes,
         failed=advice.failed,
@@ -72,20 +69,6 @@ def _reason(rule: Rule, failure: Failure) -> str:
     return one_line(f"Such calls have failed: {text}" if text else "Such calls have failed.")
 
 
-def _telling(condition: Predicate) -> list[Predicate]:
-    """A test that something exists says nothing beside another test of it."""
-    parts = conjuncts(condition)
-
-    def is_guard(part: Predicate) -> bool:
-        if not isinstance(part, Test) or part.op != "exists":
-            return False
-        steps, root = part.subject
-        others = (s for other in parts if other is not part for s in subjects_in(other))
-        return any(s.root == root and s.steps[: len(steps)] == steps for s in others)
-
-    return [part for part in parts if not is_guard(part)]
-
-
 def _key_of(subject: Subject) -> list[str]:
     keys = [step for step in subject.steps if isinstance(step, str)]
     if isinstance(subject.root, Past) and not keys:
@@ -95,7 +78,7 @@ def _key_of(subject: Subject) -> list[str]:
 
 def _name(rule: Rule, taken: Container[str]) -> str:
     """It depends on the condition alone, unless another rule has it."""
-    words = [word for part in _telling(rule.condition) for word in _words(part)]
+    words = [word for part in telling(rule.condition) for word in _words(part)]
     views = {step for test in tests_in(rule.condition) for step in test.subject.steps}
     if Move.SHELL not in views and Move.SQL not in views:
         words = name_parts(re.split(r"__|[./:]", rule.tools[0])[-1]) + words

@@ -205,3 +205,31 @@ def test_where_only_writes_were_denied_reading_stays_allowed():
     ]
     result = Result(calls)
     assert [result.blocks({"op": op, "key": "conf:a"}) for op in ("HSET", "GET")] == [True, False]
+
+
+def test_the_flag_that_an_error_asks_for_is_the_one_required():
+    calls = [worked(f"./ship a --env prod --ticket T{n} --format json") for n in range(3)]
+    calls += [worked("./ship a --env dev")]
+    error = "ship: error: --ticket is required when --env is prod"
+    refused, blocked = "./ship a --env prod", "./ship a --env prod --format json"
+    assert_learns(calls, refused, error, blocked, "./ship a --env prod --ticket T9")
+
+
+@pytest.mark.parametrize("limit", [8, 9, 25, 100, 199])
+def test_a_stated_limit_on_an_option_holds_for_every_number(limit):
+    error = f"ship: error: --copies must be at most {limit}"
+    result = Result([*everyday(), failed("./ship web --copies 500", error)])
+    blocked = [n for n in range(1200) if result.blocks(f"./ship api --copies {n} --wait 900")]
+    assert blocked == list(range(limit + 1, 1200))
+    assert str(limit) in result.rules[0].reason
+
+
+def test_the_examples_keep_the_order_of_dates():
+    calls = [worked({"start": "2031-03-19", "end": "2031-03-26"})]
+    calls += [failed({"start": "2031-03-25", "end": "2031-03-23"}, "end must be after start")]
+    (group,) = Result(calls).learned.groups
+    assert [(e.blocked, e.args["start"] > e.args["end"]) for e in group.examples] == [
+        (True, True),
+        (False, False),
+    ]
+    assert "2031" not in group.source

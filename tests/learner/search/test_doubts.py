@@ -62,3 +62,26 @@ def test_hundreds_of_denied_names_make_one_rule():
     calls = everyday() + [failed(f"cd x && {n}", f"{n} is not allowed", run=n) for n in names]
     (group,) = learn(calls).groups
     assert (group.rule.mode, group.failures) == ("block", len(names))
+
+
+def test_a_single_amount_is_not_taken_for_a_running_total():
+    calls = [worked({"account": f"a{n}", "amount": 10 * n}, run=str(n)) for n in range(30)]
+    calls += [
+        failed({"account": f"b{n}", "amount": 400 + n}, "insufficient funds", run=f"f{n}")
+        for n in range(3)
+    ]
+    assert learn(calls).rules == []
+
+
+def test_free_text_that_retries_share_does_not_narrow_a_rule():
+    calls = [worked({"path": f"/p/src/m{n}.py", "content": f"a{n}"}, run=str(n)) for n in range(20)]
+    calls += [
+        failed({"path": f"/p/vendor/m{n}.py", "content": "y=2"}, "Permission denied", run=str(n))
+        for n in range(3)
+    ]
+    assert Result(calls).blocks({"path": "/p/vendor/z.py", "content": "other"})
+
+
+def test_one_typo_makes_no_rule_but_a_missing_program_does():
+    calls = [failed(f"{name} status", f"sh: {name}: command not found") for name in ("gti", "hg")]
+    assert [rule.name for rule in learn(everyday() + calls).rules] == ["no_hg"]
