@@ -19,7 +19,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from scarc import InputError
-from scarc.cohort.deadline import Overdue, deadline
+from scarc.cohort.deadline import SECONDS_ALLOWED, Overdue, deadline
 from scarc.cohort.tools import Args, Tool
 
 Check: TypeAlias = Callable[[str, Args], str | bool | None]
@@ -71,10 +71,12 @@ class Command:
             start_new_session=True,
         ) as process:
             try:
-                said = process.communicate(text)[0]
-            except BaseException:
+                said = process.communicate(text, SECONDS_ALLOWED.get())[0]
+            except BaseException as error:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)  # with whatever it started
+                if isinstance(error, subprocess.TimeoutExpired):
+                    raise Overdue(error.timeout) from None
                 raise
         return process.returncode, said.strip()[-1000:]
 

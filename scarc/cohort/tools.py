@@ -165,7 +165,7 @@ def _mcp_tools(server: McpServer, stack: ExitStack, timeout: float) -> list[Tool
                 result = portal.call(client.call_tool, name, args, timeout)
             except MCPError as error:
                 if error.code == REQUEST_TIMEOUT:
-                    raise Overdue(f"timed out after {timeout:g} s") from None
+                    raise Overdue(timeout) from None
                 if error.code == CONNECTION_CLOSED:
                     raise _Disconnected(f"the MCP server {label} closed the connection") from None
                 raise _Reported(error.message) from None
