@@ -14,7 +14,7 @@ from scarc.rules.codec import rule_id
 from scarc.secrets.scrub import REDACTED
 from scarc.signing.inheritance import revoked
 from scarc.signing.revoke import Authority, locked_source, opened, require_admin
-from scarc.signing.sign import Signed, format_notes, names
+from scarc.signing.sign import Signed, names
 from scarc.signing.verify import memory_refusal
 from scarc.trust.admission import open_bundle
 from scarc.trust.bundle import Bundle
@@ -97,7 +97,7 @@ def purge(
         write_together({**files, authority.bundle: data})
     notes = [f"Purged {file}." for file in files] + others
     notes += _purge_state(bundle, data, eraser, authority)
-    return Signed(bundle, [*notes, _ELSEWHERE, *format_notes(bundle)])
+    return Signed(bundle, [*notes, _ELSEWHERE])
 
 
 def _purged_bundle(

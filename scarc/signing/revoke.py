@@ -169,7 +169,7 @@ class _Change:
 
     def __init__(self, authority: Authority, source: Sequence[Path]) -> None:
         parent = open_bundle(authority.bundle, authority.keyring)
-        self.before = parent.entries
+        self._parent, self.before = parent, parent.entries
         self.draft = Draft(parent, authority.signer, authority.keyring)
         self._path = authority.bundle
         self._switches = Switches(source) if source else None
@@ -193,7 +193,7 @@ class _Change:
         write_together({**texts, self._path: data})
         unseen = "No source was found, so none was edited; --rules names it."
         edits = self._switches.notes if self._switches else [unseen]
-        return Signed(bundle, [*notes, *edits, *format_notes(bundle)])
+        return Signed(bundle, [*notes, *edits, *format_notes(bundle, self._parent)])
 
 
 @contextmanager

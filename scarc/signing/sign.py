@@ -115,7 +115,7 @@ def sign(
         notes.append(f"There was no {output}, so this starts a new lineage.")
     is_new = earlier is None or signed.generation > earlier.generation
     notes += _held_notes(signed)
-    notes += [*_returned_notes(signed), *format_notes(signed)] if is_new else []
+    notes += [*_returned_notes(signed), *format_notes(signed, earlier)] if is_new else []
     return Signed(signed, notes, is_new)
 
 
@@ -291,8 +291,9 @@ def _held_notes(bundle: Bundle) -> list[str]:
     return notes
 
 
-def format_notes(bundle: Bundle) -> list[str]:
-    if bundle.format == 1:
+def format_notes(bundle: Bundle, earlier: Bundle | None) -> list[str]:
+    """Only a gate that took the earlier bundle can be left behind."""
+    if earlier is None or bundle.format <= earlier.format:
         return []
     newer = names(entry for entry in bundle.entries.values() if level_of(entry.rule) > 1)
     return [

@@ -274,8 +274,10 @@ def _command(pool: Pool, scope: Place, command: shell.Command) -> None:
         elif is_about and _PATH.fullmatch(word):
             if Cause.DENIED not in pool.causes or word not in (command["changes"] or ()):
                 locations.path(pool, anywhere, word)
-        elif is_about and place.parents[1:]:  # whatever the subcommand
-            values.equal(pool, place._replace(parents=place.parents[:1]), word, once("broad.suite"))
+        elif is_about:
+            having = values.holding(pool.failures, place, [word])
+            if wider := shell.for_any_subcommand(pool, place, having):
+                values.equal(pool, wider, word)
         _scalar(pool, place, word)
     for place, word in each("changes"):
         if Cause.DENIED in pool.causes and pool.mentions.repeats(word):

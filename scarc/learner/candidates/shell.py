@@ -7,6 +7,7 @@ from functools import partial
 from scarc.learner.candidates import allowed, values
 from scarc.learner.candidates.candidate import FEW, Candidate, Place, Pool
 from scarc.learner.candidates.knowledge import WORDS, name_parts, spellings
+from scarc.learner.candidates.table import Rows
 from scarc.learner.failures.causes import Cause
 from scarc.learner.weights import Features, once
 from scarc.rules.model import Move, Not, Test, all_of
@@ -106,26 +107,34 @@ def heads(
 
 def flags(pool: Pool, scope: Place, command: Command) -> None:
     place = scope.then("flags", Move.EACH)._replace(kind="shell.flags")
-    # What was taken for a subcommand may be any name, and then the flag is the program's own.
-    for_any = place._replace(parents=place.parents[:1])
+
+    def having(flag: str) -> Rows:
+        return values.holding(pool.failures, place, [flag])
+
     for flag in command["flags"]:
         found = flag_of(pool, place, command["program"], flag)
-        if found and found.is_named and place.parents[1:]:
-            flag_of(pool, for_any, command["program"], flag, once("broad.suite"))
+        if found and found.is_named and (wider := for_any_subcommand(pool, place, having(flag))):
+            flag_of(pool, wider, command["program"], flag)
     wanted = [one for one in pool.mentions.pieces if re.fullmatch(r"--\w[\w-]+", one)]
     for flag in [one for one in wanted if one not in command["flags"]] or _usual_flags(pool, place):
-        _without(pool, place, flag, ())
-        if flag in wanted and place.parents[1:]:
-            _without(pool, for_any, flag, once("broad.suite"))
+        _without(pool, place, flag)
+        if flag in wanted and (wider := for_any_subcommand(pool, place, ~having(flag))):
+            _without(pool, wider, flag)
     for flag, value in re.findall(r" (-[\w-]+)[ =](?=(\S+))", command["line"]):
-        subcommand = command["subcommand"] or ""
-        is_own = value != subcommand and pool.mentions.names(subcommand)  # and not the program's
-        heads = scope.parents[: None if is_own else 1]
-        line = scope.then("line")._replace(kind="shell.line", key=flag, parents=heads)
+        line = scope.then("line")._replace(kind="shell.line", key=flag)
+        if value == command["subcommand"]:  # which it was mistaken for
+            line = line._replace(parents=line.parents[:1])
+        line = for_any_subcommand(pool, line, having(flag)) or line
         if value.isdecimal():
             allowed.at_most_after(pool, line, int(value[:_LONGEST_NUMBER]), f" {flag}[ =]")
         elif pool.mentions.names(value):
             allowed.closed_after(pool, line, value, f" {flag}[ =]", r"\s")
+
+
+def for_any_subcommand(pool: Pool, place: Place, failures: Rows) -> Place | None:
+    """The place under the program alone, if some of these failures have another subcommand."""
+    wider = place._replace(parents=place.parents[:1])
+    return wider if failures & pool.within(wider)[1] & ~pool.within(place)[1] else None
 
 
 def _usual_flags(pool: Pool, place: Place) -> list[str]:
@@ -136,14 +145,14 @@ def _usual_flags(pool: Pool, place: Place) -> list[str]:
     return [flag for flag, rows in found if is_known and rows & among == among]
 
 
-def _without(pool: Pool, place: Place, flag: str, extra: Features) -> None:
+def _without(pool: Pool, place: Place, flag: str) -> None:
     is_named = pool.mentions.names(flag)
     is_asked_for = is_named and bool(re.search(r"requir|missing|must", pool.mentions.text))
     pool.add(
         place,
         Not(Test(place.subject, "==", flag)),
         lambda table: table.rows & ~values.holding(table, place, [flag]),
-        extra + once("test.absent"),
+        once("test.absent"),
         named="value" if is_named else "",
         about=flag,
         fits=[Cause.INVALID] if is_asked_for else [],
@@ -151,9 +160,7 @@ def _without(pool: Pool, place: Place, flag: str, extra: Features) -> None:
     )
 
 
-def flag_of(
-    pool: Pool, place: Place, program: str, flag: str, extra: Features = ()
-) -> Candidate | None:
+def flag_of(pool: Pool, place: Place, program: str, flag: str) -> Candidate | None:
     same = spellings(program, flag)
     is_risky = not WORDS["risky_flags"].isdisjoint(same) and (len(flag) > 2 or len(same) > 1)
     is_risky = is_risky and program not in WORDS["reporters"]
@@ -161,7 +168,7 @@ def flag_of(
         pool,
         place,
         flag,
-        extra + once("value.risky" if is_risky else ""),
+        once("value.risky" if is_risky else ""),
         partial(spellings, program),
     )
 

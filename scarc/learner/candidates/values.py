@@ -84,7 +84,9 @@ def equal(
 
     for family, cue in _families(place, text):
         is_cued = cue.search(pool.mentions.text)
-        if not is_cued and not _is_in_use(pool, place, family):
+        if not is_cued and (
+            POLICIES.isdisjoint(pool.causes) or not _is_in_use(pool, place, family)
+        ):
             continue
         cost: Features = ("test.equals", 1), ("test.family", log2(len(family)))
         found = add(family, extra + cost, "stated" if is_cued else "")

@@ -218,7 +218,7 @@ def test_the_flag_that_an_error_asks_for_is_the_one_required():
 @pytest.mark.parametrize("limit", [8, 9, 25, 100, 199])
 def test_a_stated_limit_on_an_option_holds_for_every_number(limit):
     error = f"ship: error: --copies must be at most {limit}"
-    result = Result([*everyday(), failed("./ship web --copies 500", error)])
+    result = Result([*everyday(), failed("./ship api --copies 500", error)])
     blocked = [n for n in range(1200) if result.blocks(f"./ship api --copies {n} --wait 900")]
     assert blocked == list(range(limit + 1, 1200))
     assert str(limit) in result.rules[0].reason

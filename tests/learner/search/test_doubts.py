@@ -85,3 +85,11 @@ def test_free_text_that_retries_share_does_not_narrow_a_rule():
 def test_one_typo_makes_no_rule_but_a_missing_program_does():
     calls = [failed(f"{name} status", f"sh: {name}: command not found") for name in ("gti", "hg")]
     assert [rule.name for rule in learn(everyday() + calls).rules] == ["no_hg"]
+
+
+def test_a_flag_is_banned_for_every_subcommand_only_once_several_have_refused_it():
+    calls = [
+        failed(f"hub {verb} --stat", "unknown flag: --stat", run=verb) for verb in ("diff", "view")
+    ]
+    assert not Result([*everyday(), calls[0]]).blocks("hub log --stat")
+    assert Result([*everyday(), *calls]).blocks("hub log --stat")
