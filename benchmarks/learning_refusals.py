@@ -94,8 +94,8 @@ def of_tree(trial: Trial) -> Shares:
 
 def main() -> None:
     rows = []
-    for (setting, successes), shots in product(SUCCESSES.items(), sizes([1, 3], [1], [1, 3, 10])):
-        chosen = list(trials(shots, successes, sizes([0], [0], full=[0, 1])))[:: sizes(1, 8)]
+    for (setting, successes), shots in product(SUCCESSES.items(), sizes([1, 3, 10], [1])):
+        chosen = list(trials(shots, successes, sizes([0, 1], [0])))[:: sizes(1, 8)]
         learners: dict[str, Callable[[Trial], Shares]] = {"scarc": of_scarc}
         if shots == 1:
             learners["greedy"] = partial(of_scarc, settings=DEFAULT._replace(strategy="greedy"))

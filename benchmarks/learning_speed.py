@@ -11,9 +11,8 @@ from benchmarks.report import corpus, sizes, table
 
 # Calls, distinct failures, and whether their errors name a cause.
 LOGS = sizes(
-    [(100_000, 1000, True), (32_000, 16_000, True), (20_000, 10_000, False)],
+    [(1_000_000, 1000, True), (32_000, 16_000, True), (200_000, 100_000, False)],
     [(2_000, 20, True)],
-    full=[(1_000_000, 1000, True), (32_000, 16_000, True), (200_000, 100_000, False)],
 )
 
 

@@ -12,7 +12,7 @@ def test_the_page_lists_every_benchmark_that_prints_a_table():
     folder = ROOT / "benchmarks"
     printing = [file for file in folder.rglob("*.py") if "    table(" in file.read_text()]
     names = {".".join(file.relative_to(folder).with_suffix("").parts) for file in printing}
-    assert names - {"learning_fit"} == set(page.BENCHMARKS)  # that one fits the weights
+    assert names == set(page.BENCHMARKS)
 
 
 def test_a_failing_benchmark_leaves_every_other_part(tmp_path, monkeypatch):
