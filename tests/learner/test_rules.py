@@ -76,7 +76,7 @@ def test_a_path_that_the_call_never_named_does_not_ban_the_program():
         ({"amount": "$1500"}, "too many requests", None),
         ({"amount": 700}, "Refunds above $500.00 require approval", "amount > 500"),
         ({"size": 100}, "size must be less than 100", "size >= 100"),
-        ({"size": 500}, "400: size must be between 1 and 100", "size > 100"),
+        ({"size": 500}, "400: size must be between 1 and 100", "size < 1 or size > 100"),
         ({"size": 0}, "size must be at least 1", "size < 1"),
         ({"body": "x" * 300}, "body is too long: at most 280 characters", "len(body) > 280"),
         ({"ids": [1, 2, 3, 4]}, "at most 3 ids", "len(ids) > 3"),

@@ -5,19 +5,24 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from math import log2
 
-from scarc.learner.candidates.candidate import Place, Pool
-from scarc.learner.candidates.knowledge import FORMATS
-from scarc.learner.candidates.table import Keys
+from scarc.learner.candidates.candidate import FEW, Place, Pool
+from scarc.learner.candidates.knowledge import FORMATS, WORDS
+from scarc.learner.candidates.table import Keys, Rows, Table
 from scarc.learner.candidates.text import READ_OF_A_TEXT
 from scarc.learner.candidates.values import LONGEST_VALUE, MOST_LISTED, one_of
-from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.causes import POLICIES, Cause
 from scarc.learner.weights import Features, once
-from scarc.rules.model import Not, Predicate, Test, all_of
+from scarc.rules.model import Move, Not, Predicate, Subject, Test, all_of
 from scarc.rules.patterns import PatternError, escape, searcher
 from scarc.secrets.scrub import scrub
 
 _MOST_NEW = 0.06  # the share of good calls that may be expected to fall outside what has worked
+_MOST_BEGINNINGS = 4
+_FEWEST_NAMED = 15  # successes
 _TOLERATED = 0.005
+UNTOLD = (Cause.UNEXPLAINED,)
+_STATED_FITS = (Cause.INVALID, Cause.UNSUPPORTED, Cause.LIMIT, Cause.UNEXPLAINED)
+_LIST = re.compile(r"\b(?:be|an?|valid|type|expected)\W+(?:array|list)\b")
 _CLASSES = {"a-z": str.islower, "A-Z": str.isupper, "0-9": str.isdigit}
 
 
@@ -44,8 +49,9 @@ def other_than(
     is_stated: bool,
     given: Predicate | None = None,
     keys: Keys | None = None,
+    fits: Sequence[Cause] = (Cause.INVALID,),
 ) -> None:
-    """The value is given, and is not allowed."""
+    """The value is given, and is not allowed. Unless that is stated, it fits only `fits`."""
     named = "value" if pool.mentions.names(text) and Cause.INVALID in pool.causes else "echo"
     pool.add(
         place,
@@ -53,8 +59,8 @@ def other_than(
         lambda table: table.where(place.column, lambda value: not is_allowed(value), keys),
         features,
         named="stated" if is_stated else named if pool.mentions.repeats(text) else "",
-        about=text,
-        fits=[Cause.INVALID, Cause.UNSUPPORTED, *([Cause.UNEXPLAINED] if is_stated else [])],
+        about="what is allowed" if is_stated else text,
+        fits=_STATED_FITS if is_stated else fits,
     )
 
 
@@ -72,6 +78,8 @@ def _lists(
     is_short = is_plain and max(map(len, worked)) <= LONGEST_VALUE
     # One value that works and one that fails say nothing of a third.
     is_choice = len({*worked, *pool.failures.index(place.column, keys)}) > 2
+    # A program that does not know one name knows many that have not been tried.
+    is_choice = is_choice and Cause.UNSUPPORTED not in pool.causes
     if is_short and is_choice and (cost := incompleteness(pool, place, keys)):
         yield worked, (("test.closed", 1), ("test.listed", len(worked)), *cost), False
 
@@ -80,7 +88,9 @@ def closed(pool: Pool, place: Place, text: str) -> None:
     for values, cost, is_stated in _lists(pool, place, text, None):
         if text not in values:
             test = one_of(place.subject, values)
-            other_than(pool, place, text, test, values.__contains__, cost, is_stated=is_stated)
+            fits = (Cause.INVALID, *(UNTOLD if pool.mentions.names_key(place.key) else ()))
+            allows = values.__contains__
+            other_than(pool, place, text, test, allows, cost, is_stated=is_stated, fits=fits)
 
 
 def closed_after(pool: Pool, place: Place, text: str, before: str, ends: str) -> None:
@@ -94,6 +104,56 @@ def closed_after(pool: Pool, place: Place, text: str, before: str, ends: str) ->
         other_than(
             pool, place, text, test, is_allowed, cost, is_stated=is_stated, given=given, keys=keys
         )
+
+
+def beginnings(pool: Pool) -> None:
+    """A name outside the few namespaces that work, for every operation or for the failure's own.
+
+    Only failures that share no beginning show that the list is of what is allowed.
+    """
+    operations = [
+        one
+        for one in pool.found.values()
+        if one.place.key in WORDS["operation_keys"] and one.values == 1 and one.successes
+        if ("test.equals", 1) in one.features
+    ]
+    for place, text in pool.texts if POLICIES.union(UNTOLD).intersection(pool.causes) else ():
+        for parents in [place.parents, *((one,) for one in operations if not place.parents)]:
+            _other_beginning(pool, place._replace(parents=parents), text)
+
+
+def _other_beginning(pool: Pool, place: Place, text: str) -> None:
+    successes, failures = pool.within(place)
+    worked, index = pool.worked(place, _beginning), pool.failures.index(place.column, _beginning)
+    refused = {key for key, rows in index.items() if rows & failures} - {*worked}
+    if (
+        len(worked) > _MOST_BEGINNINGS
+        or not any(one.endswith(("/", ":")) for one in worked)
+        or pool.successes.count(successes) < _FEWEST_NAMED
+        or len(refused) < max(FEW, pool.failures.count(failures) / 2)
+        or not (cost := incompleteness(pool, place, _beginning))
+    ):
+        return
+    choices = "|".join(escape(one) + "$" * one[-1:].isalnum() for one in worked)
+    allows = searcher(f"^({choices})")
+    # Where every refused name has a namespace, a value that has none may be no name at all.
+    ends = {one[-1:] for one in (*worked, *refused)}
+    mark = "".join(ends) if len(ends) == 1 and not min(ends).isalnum() else ""
+    other_than(
+        pool,
+        place,
+        text,
+        Test(place.subject, "matches", f"^({choices})"),
+        lambda value: allows(value) or mark not in value,
+        (*cost, ("test.outside", 1), ("test.listed", len(worked))),
+        is_stated=False,
+        given=Test(place.subject, "contains", mark) if mark else None,
+        fits=UNTOLD,
+    )
+
+
+def _beginning(text: str) -> Sequence[str]:
+    return re.findall(r"^/?[\w-]*\W?", text[:LONGEST_VALUE])
 
 
 def at_most_after(pool: Pool, place: Place, value: int, before: str) -> None:
@@ -133,14 +193,35 @@ def stated_formats(pool: Pool, place: Place, text: str) -> None:
     """A pattern that the error gives, or a well-known format that it names."""
     mentions, worked = pool.mentions, pool.successes.column(place.column).present
     is_about = mentions.names_key(place.key) or mentions.repeats(text)
-    known = [regex for cue, regex in FORMATS if is_about and worked and cue.search(mentions.text)]
-    for regex in (mentions.patterns() if worked or is_about else []) + known:
+    is_sure = is_about and (worked or mentions.spells(place.key))
+    known = [regex for cue, regex in FORMATS if is_sure and cue.search(mentions.text)]
+    is_unplaced = worked and not any(map(mentions.names_key, pool.anchor.reading.arguments.value))
+    for regex in (mentions.patterns() if is_about or is_unplaced else []) + known:
         try:
             search = searcher(regex)
         except PatternError:
             continue
         test = Test(place.subject, "matches", regex)
         other_than(pool, place, text, test, search, once("test.format"), is_stated=True)
+
+
+def not_a_list(pool: Pool, place: Place, text: str) -> None:
+    """A text, where the error asks for a list. Only a text is long with no second element."""
+    mentions, length, second = pool.mentions, place.subject.then(Move.LEN), place.subject.then(1)
+    if _LIST.search(mentions.text) and (mentions.names_key(place.key) or mentions.repeats(text)):
+        pool.add(
+            place,
+            all_of(Test(length, ">", 1), Not(Test(second, "exists"))),
+            lambda table: table.beyond(length, 1, 1, or_at=False) & ~_having(table, second),
+            once("test.format"),
+            named="stated",
+            about=text,
+            fits=_STATED_FITS,
+        )
+
+
+def _having(table: Table, subject: Subject) -> Rows:
+    return table.column(subject).present
 
 
 def usual_formats(pool: Pool, place: Place, text: str) -> None:

@@ -57,6 +57,7 @@ class Candidate:
         kinds = {features[0][0] for features in self.clues.values()}
         self.is_stated = "named.stated" in kinds
         self.is_named = self.is_stated or "named.value" in kinds
+        self.is_pointed_at = bool(kinds - {"named.speaker"})
         self.is_mentioned = self.is_named or "named.key" in kinds  # and not merely repeated
 
     @property
@@ -83,6 +84,7 @@ class Pool:
         self.causes = causes
         self.found: dict[tuple[Predicate, tuple[Candidate, ...]], Candidate] = {}
         self.scalars: list[tuple[Place, Json]] = []  # those that may be compared with each other
+        self.texts: list[tuple[Place, str]] = []  # those that may have to begin in some way
         self.choices = 1  # the places that could be tested
 
     def within(self, place: Place) -> tuple[Rows, Rows]:
@@ -145,8 +147,12 @@ class Pool:
         like = (0 if is_extreme else shared) or table.count(
             among if is_about_absence else among & column.present
         )
+        kind = place.kind
+        if place.key and self.mentions.spells(place.key):  # which leaves no doubt where to look
+            like = shared or table.count(among)
+            kind = "argument" if kind in ("prose", "incidental") and named != "echo" else kind
         bits = log2((table.count(among) + 1) / (like + 1)) + (0 if shared else log2(1 + rare))
-        features += (("value.bits", bits), (f"at.{place.kind}", 1))
+        features += (("value.bits", bits), (f"at.{kind}", 1))
         features += () if place.parents else (("at.choice", log2(self.choices)),)
         if shared and not place.parents:  # however risky, a value that works is no gain by itself
             features += (("value.bits", max(0, bits_of(features) + _LEAST_COST)),)
@@ -185,7 +191,8 @@ class Pool:
             return "fits.flag"
         if Cause.UNEXPLAINED in self.causes and (place.fact or Cause.UNEXPLAINED in fits):
             is_flag = place.kind == "shell.flags"
-            is_pointed_at = named in ("value", "stated") and (is_flag or "shell" not in place.kind)
+            is_named = named in ("value", "stated") or place.key in self.mentions.quoted
+            is_pointed_at = is_named and (is_flag or "shell" not in place.kind)
             is_borne_out = is_flag or len(self.successes.calls) >= MANY
             return "fits.named" if is_pointed_at and is_borne_out else "fits.unexplained"
         return next((f"fits.{cause.name.lower()}" for cause in self.causes if cause in fits), "")

@@ -17,8 +17,8 @@ from scarc.learner.candidates import (
 )
 from scarc.learner.candidates.candidate import Place, Pool
 from scarc.learner.candidates.knowledge import WORDS, name_parts
-from scarc.learner.candidates.table import Observed, finite
-from scarc.learner.failures.causes import Cause
+from scarc.learner.candidates.table import Observed, Rows, Table, finite
+from scarc.learner.failures.causes import POLICIES, STATES, Cause
 from scarc.learner.weights import once
 from scarc.rules.context import FOLDERS
 from scarc.rules.model import ALWAYS, Move, Not, Subject, Test, Variable
@@ -31,10 +31,13 @@ _URL = re.compile(r"[a-zA-Z][\w+.-]*://\S+")
 _PATH = re.compile(
     r"[~.]{0,2}/[^\n]*|[\w.@+-]+(?:/[\w.@+-]*)+|[A-Za-z]:\\.*|\.?[\w-]*\.[a-z]\w{0,5}"
 )
+_NOT_THE_BRANCH = re.compile(r"^\w[^:]*:(?:refs/(?:heads/)?)?")
+_BARE = re.compile(r"[^(){}|]*")  # no expression
 _PATH_KEYS = {"path", "paths", "file", "files", "filename", "dir", "directory", "folder", "cwd"}
 _WIDEST = 24  # keys of an object, or values of a list, that are looked at
 _DEEPEST = 6
 _MOST_RECORDS = 8
+_BY_VALUE = frozenset({Cause.INVALID, Cause.LIMIT})  # errors about what an argument holds
 _SLIPS = frozenset({Cause.SYNTAX, Cause.MISSING, Cause.NO_PROGRAM})  # may be the shell's own errors
 
 
@@ -67,7 +70,7 @@ def _is_script(tool: str, key: str, value: Json) -> bool:
     return is_script(tool, key, value) and not is_choice
 
 
-def draw(pool: Pool) -> None:
+def draw(pool: Pool, *, reads_run: bool = True) -> None:
     call, arguments = pool.anchor.call, pool.anchor.reading.arguments.value
     pool.choices = max(1, len(_members(arguments)))
     if not pool.successes.calls:
@@ -87,7 +90,9 @@ def draw(pool: Pool) -> None:
             is_always_given = not pool.successes.column(subject).undecided
             guard = () if is_always_given else (Test(subject, "exists"),)
             _value(pool, Place(subject, "context", name, guard=guard), value)
-    history.draw(pool)
+    allowed.beginnings(pool)
+    if reads_run:
+        history.draw(pool)
     numbers.pairs(pool)
 
 
@@ -99,25 +104,34 @@ def _object(pool: Pool, place: Place, members: Mapping[str, Json]) -> None:
         if not place.subject.steps or pool.successes.column(place.column).present:
             _presence(pool, inner, is_given=True)
         is_new = pool.successes.calls and not pool.successes.column(inner.column).present
-        if is_new and pool.mentions.names_key(key) and key in pool.mentions.quoted:
+        if is_new and key in pool.mentions.quoted and _BY_VALUE.isdisjoint(pool.causes):
             continue  # the argument itself is the fault, whatever it holds
         if len(inner.subject.steps) <= _DEEPEST:
             _value(pool, inner, value)
     for key in sorted(WORDS["remark_keys"].intersection(members, pool.mentions.quoted)):
         _presence(pool, place.then(key)._replace(key=key), is_given=True)
-    usual = [key for one in pool.successes.calls[:200] for key in _keys_at(one, place.subject)]
+    usual = _usual_keys(pool, place)
     wanted = pool.mentions.quoted if re.search("requir|missing", pool.mentions.text) else []
     stated = [key for key in wanted if key.isidentifier() and not place.subject.steps]
     for key in list(dict.fromkeys(stated + usual))[:_WIDEST]:
         if is_absent(members.get(key)) and can_be_key(key) and key not in WORDS["remark_keys"]:
-            _presence(pool, place.then(key)._replace(key=key), is_given=False)
+            inner = place.then(key)
+            for one in [inner, *map(inner.then, filter(_is_credential, _usual_keys(pool, inner)))]:
+                _presence(pool, one._replace(key=str(one.subject.steps[-1])), is_given=False)
 
 
-def _keys_at(call: Observed, subject: Subject) -> list[str]:
-    value = call.reading.arguments.value if subject.root is None else None
-    for step in subject.steps:
-        value = value.get(step) if isinstance(value, dict) else None
-    return list(value) if isinstance(value, dict) else []
+def _usual_keys(pool: Pool, place: Place) -> list[str]:
+    """Those that successes have there."""
+    calls = pool.successes.calls[:200] if place.subject.root is None else []
+    found = [call.reading.arguments.value for call in calls]
+    for step in place.subject.steps:
+        found = [one.get(step) for one in found if isinstance(one, dict)]
+        found = [e for one in found for e in (one[:_WIDEST] if isinstance(one, list) else [one])]
+    return list({key: None for one in found if isinstance(one, dict) for key in one})
+
+
+def _is_credential(key: str) -> bool:
+    return can_be_key(key) and "".join(name_parts(key)[-1:]) in WORDS["credential_keys"]
 
 
 def _kind_of(key: str) -> str:
@@ -134,12 +148,27 @@ def _presence(pool: Pool, place: Place, *, is_given: bool) -> None:
         return
     if is_given and not pool.successes.calls and place.key not in pool.mentions.quoted:
         return
+    fits = [Cause.INVALID, Cause.UNSUPPORTED, Cause.UNEXPLAINED] if is_named else []
+    is_new = not pool.successes.column(place.column).present
+    if is_given and is_new and pool.causes == (Cause.INVALID,):
+        fits, place = [], place._replace(key="")  # another value of it may well be valid
+    holder = place.subject._replace(steps=place.subject.steps[:-1])
+    if not is_given and _is_credential(place.key):
+        fits, holder = [*fits, Cause.STATE], Subject(())
+    # A field can be missing only from an object that is given.
+    is_held = not is_given and bool(holder.steps)
+
+    def rows(table: Table) -> Rows:
+        present = table.column(place.column).present
+        among = table.column(holder).present if is_held else table.rows
+        return present if is_given else among & ~present
+
     pool.add(
-        place._replace(kind="argument"),
+        place._replace(kind="argument", guard=(Test(holder, "exists"),) if is_held else ()),
         test if is_given else Not(test),
-        lambda table: table.column(place.column).present ^ (0 if is_given else table.rows),
+        rows,
         once("test.present" if is_given else "test.absent"),
-        fits=[Cause.INVALID, Cause.UNSUPPORTED, Cause.UNEXPLAINED] if is_named else [],
+        fits=fits,
         is_about_absence=True,
     )
 
@@ -149,12 +178,15 @@ def _value(pool: Pool, place: Place, value: Json) -> None:
     if scope and isinstance(scope[-1], Move) and (steps, place.subject.root) == (scope[:-1], None):
         _viewed(pool, place, value, scope[-1])
         return
-    if _is_script(pool.anchor.call.tool, place.key, value) or sql.is_sql(place.key, value):
+    is_code = _is_script(pool.anchor.call.tool, place.key, value) or sql.is_sql(place.key, value)
+    if is_code and not place.parents:
         return  # it has a search of its own
     if isinstance(value, dict):
         _object(pool, place, value)
     elif isinstance(value, list):
         _length(pool, place._replace(kind="argument"), value)
+        if isinstance(value[0], str):
+            pool.texts.append((place.then(0), value[0]))
         for element in value[:_MOST_RECORDS]:
             if steps == scope and isinstance(element, dict):
                 _object(pool, place, element)
@@ -168,22 +200,32 @@ def _value(pool: Pool, place: Place, value: Json) -> None:
         pool.scalars.append((place, value))
         _scalar(pool, place, value)
         if isinstance(value, str):
+            allowed.not_a_list(pool, place, value)
             _length(pool, place._replace(kind="argument"), value)
 
 
 def _length(pool: Pool, place: Place, value: str | list[Json]) -> None:
     is_worth_it = isinstance(value, list) or len(value) > values.LONGEST_VALUE
+    if pool.causes == (Cause.INVALID,) and not pool.mentions.is_about_size:
+        return
     if is_worth_it or {Cause.LIMIT, Cause.INVALID}.intersection(pool.causes):
+        is_list = isinstance(value, list)
+        start = str(value[0] if is_list else value)[: values.LONGEST_VALUE]
+        is_echoed = len(start) > 2 and start in pool.anchor.call.error
+        place = place.then(Move.LEN)
         numbers.bounds(
-            pool, place.then(Move.LEN), len(value), is_length=True, is_list=isinstance(value, list)
+            pool, place, len(value), is_length=True, is_list=is_list, is_echoed=is_echoed
         )
 
 
 def _scalar(pool: Pool, place: Place, value: Json) -> None:
     is_argument, is_element = "." not in place.kind, Move.EACH in place.subject.steps
     number = finite(value)
-    if is_argument and not is_element and not isinstance(value, bool):
-        allowed.stated_formats(pool, place, text_of(value))
+    # An element that is not allowed is one that the rule has picked.
+    steps = tuple(step for step in place.subject.steps if step is not Move.EACH)
+    picked = place._replace(subject=place.subject._replace(steps=steps))
+    if is_argument and not isinstance(value, bool):
+        allowed.stated_formats(pool, picked, text_of(value))
     if number is not None and is_argument and not (is_element and isinstance(value, str)):
         numbers.bounds(pool, place, number)
     if not isinstance(value, str):
@@ -205,12 +247,11 @@ def _scalar(pool: Pool, place: Place, value: Json) -> None:
     text.affixes(pool, place, value)
     if pool.mentions.repeats(value) or (is_argument and pool.mentions.names_key(place.key)):
         text.characters(pool, place, value)
-    if is_argument:  # an element that is not allowed is one that the rule has picked
-        steps = tuple(step for step in place.subject.steps if step is not Move.EACH)
-        picked = place._replace(subject=place.subject._replace(steps=steps))
+    if is_argument:
+        pool.texts += [] if is_element else [(place, value)]
         allowed.closed(pool, picked, value)
         allowed.usual_formats(pool, picked, value)
-    if (is_argument or pool.mentions.repeats(value)) and len(value.split()) > 1:
+    if len(value.split()) > 1 or not _BARE.fullmatch(value):
         text.words(pool, place, value)
 
 
@@ -220,22 +261,26 @@ def _viewed(pool: Pool, place: Place, value: Json, view: Move) -> None:
     records = [node.value for node in pool.anchor.records(pool.failures.scope)]
     records = [one for one in records if isinstance(one, dict)]
     readable = [r for r in records if not any(isinstance(v, Undecided) for v in r.values())]
+    every = readable
     if view is Move.SHELL:
         readable = shell.likeliest_first(pool, readable)
     pool.choices += len(readable[1:])
     for record in readable[:_MOST_RECORDS]:
         if view is Move.SQL:
-            sql.draw(pool, scope, record)
+            for field, literal in sql.draw(pool, scope, record):
+                _value(pool, field, literal)
         elif parents := shell.heads(pool, scope, record, readable):
             _command(pool, scope._replace(parents=parents), record)
             if Cause.REFUSED in pool.causes and record is refused.innermost(readable):
                 refused.draw(pool, scope._replace(parents=parents), record)
     if not isinstance(value, str):
         return
-    place = place._replace(kind="text", key="")
+    place, speaker = place._replace(kind="text", key=""), pool.mentions.speaker
     if view is Move.SQL:
         sql.wording(pool, place, value, readable)
-    elif len(readable) < len(records) or _SLIPS.intersection(pool.causes):
+    elif len(readable) < len(records) or (
+        _SLIPS.intersection(pool.causes) and all(one["program"] != speaker for one in every)
+    ):
         syntax.slips(pool, place, value)
         syntax.marks(pool, place, value)
 
@@ -248,6 +293,10 @@ def _command(pool: Pool, scope: Place, command: shell.Command) -> None:
         return ((place, word) for word in list(command[name] or ())[:_WIDEST])
 
     shell.flags(pool, scope, command)
+    shell.operand_count(pool, scope, command)
+    at = len(scope.parents) - 1
+    for word in command["positionals"][at : at + 1]:
+        pool.texts.append((scope.then("positionals", at)._replace(kind="shell.operands"), word))
     if "/" in command["executable"] and pool.mentions.repeats(command["executable"]):
         place = scope.then("executable")._replace(kind="shell.line", parents=())
         text.affixes(pool, place, command["executable"])
@@ -260,13 +309,14 @@ def _command(pool: Pool, scope: Place, command: shell.Command) -> None:
             "shell.operands",
         ):
             values.equal(pool, place, word)
-            text.affixes(pool, place, re.sub(r"^\w[^:]*:", "", word))  # less what is pushed
+            text.affixes(pool, place, _NOT_THE_BRANCH.sub("", word))
             if word in command["positionals"][2:]:  # after the remote
                 text.branch(pool, place, word)
             continue
         names = word, word.rstrip("/"), word.rpartition("/")[2]
         is_about = place.kind == "shell.writes" or any(map(pool.mentions.repeats, names))
-        anywhere = place._replace(parents=())  # whatever the program
+        is_the_files = not (POLICIES | STATES).isdisjoint(pool.causes)
+        anywhere = place._replace(parents=()) if is_the_files or "://" in word else place
         if _URL.fullmatch(word):
             locations.url(pool, anywhere, word)
             line = scope.then("line")._replace(kind="shell.line")

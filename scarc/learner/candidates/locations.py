@@ -17,6 +17,7 @@ from scarc.rules.views.path import is_under, resolve
 ADDRESS = re.compile(r"[^\s@]+@[\w-]+(?:\.[\w-]+)+")
 _MOST_ROOTS = 4
 _DEEPEST = 8
+_TEMPLATE = r"\.(example|sample|template)$"
 _PUBLIC = ".well-known"  # RFC 8615
 
 
@@ -59,6 +60,7 @@ def url(pool: Pool, place: Place, written: str) -> None:
         elif name == "query":
             text.parameters(pool, field, value)
         elif name == "path":
+            pool.texts.append((field, value))
             parts_of(pool, field, value, value)
             for depth, key in enumerate(_folders(value)):
                 test = Test(field.subject, "like", f"{key}/**")
@@ -94,9 +96,10 @@ def parts_of(pool: Pool, place: Place, value: str, written: str) -> None:
                     kind,
                     "/({})/" if keys is _segments else "",
                 )
-    for key in _dotfile(value):
+    for key in _dotfile(value) if Move.EACH not in place.subject.steps else ():
         tests = (Test(place.subject, "like", f"**/{key}{rest}") for rest in ("", ".*"))
-        text.part(pool, place, written, _dotfile, key, any_of(*tests), "dotfile")
+        test = all_of(any_of(*tests), Not(Test(place.subject, "matches", _TEMPLATE)))
+        text.part(pool, place, written, _dotfile, key, test, "dotfile")
     if _hidden(value) and Move.EACH not in place.subject.steps:
         spared = sorted({*pool.worked(place, _hidden), *([_PUBLIC] if "url" in place.kind else [])})
         but = [Not(Test(place.subject, "like", f"**/{name}/**")) for name in spared]
@@ -150,6 +153,7 @@ def _outside(
             lambda one: any(is_inside(one, root) for root in roots),
             (("test.outside", 1), ("test.listed", len(roots)), *cost),
             is_stated=not keys,
+            fits=allowed.UNTOLD,
         )
 
 
@@ -183,7 +187,9 @@ def _file(value: str) -> list[str]:
 
 
 def _dotfile(value: str) -> list[str]:
-    """`.env`, of `.env` or `.env.local`."""
+    """`.env`, of `.env` or `.env.local`, but not of `.env.example`."""
+    if re.search(_TEMPLATE, value):
+        return []
     return re.findall(r"(?:^|/)(\.[\w-]+)(?:\.[^/]*)?$", value)
 
 

@@ -18,6 +18,7 @@ from scarc.rules.model import (
     Test,
     Variable,
     all_of,
+    any_of,
     constant,
 )
 from scarc.rules.numbers import seconds_of
@@ -25,6 +26,10 @@ from scarc.rules.values import Json, text_of
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _EXCLUDED = re.compile(r"be (?:less|fewer|greater|more) than (?!or)|be [<>] ")
+_RANGE = re.compile(
+    r"(?:between|range|from|equal to|at least|>=)\W+?(-?\d+(?:\.\d+)?)"
+    r"(?: and [a-z <=]*?| to |, ?| ?- ?|\.\.=?)(-?\d+(?:\.\d+)?)\b"
+)
 _TRUSTED_SAMPLE = 12  # with this many successes, a bound goes halfway from them to the failures
 _MOST_COMPARED = 40
 
@@ -42,66 +47,108 @@ def bounds(
     is_length: bool = False,
     is_list: bool = False,
     only: int = 0,
+    is_echoed: bool = False,
 ) -> None:
     """Above and below, or `only` one. The sign is taken out, so that "below" is "above"."""
-    stated = pool.mentions.lengths if is_length else pool.mentions.numbers
+    if not (is_length or only) and _outside_a_range(pool, place, value):
+        return
     for sign in (only,) if only else (1, -1):
-        own = sign * value
-        features = once(
-            "test.above" if sign > 0 else "test.below", "test.length" if is_length else ""
+        _bounds(pool, place, value, sign, is_length=is_length, is_list=is_list, is_echoed=is_echoed)
+
+
+def _bounds(
+    pool: Pool,
+    place: Place,
+    value: float,
+    sign: int,
+    *,
+    is_length: bool,
+    is_list: bool,
+    is_echoed: bool,
+) -> None:
+    stated = pool.mentions.lengths if is_length else pool.mentions.numbers
+    own = sign * value
+    is_short = is_length and sign < 0 and not place.fact
+    if is_short:  # what is absent has a length of 0
+        given = Subject(place.subject.steps[:-1], place.subject.root)
+        place = place._replace(guard=(*place.guard, Test(given, "exists")))
+    features = once("test.above" if sign > 0 else "test.below", "test.length" if is_length else "")
+
+    def add(bound: float, or_at: bool, named: str) -> Candidate | None:
+        # An error whose numbers are all of something else is not about this value.
+        others = [n for n in pool.mentions.numbers if n not in (1, value)]
+        is_meant = pool.mentions.limits(1) or Cause.INVALID in pool.causes
+        agrees = named == "stated" or not (others and is_meant)
+        if pool.mentions.is_about_length and not is_length:
+            agrees, named = False, ""
+        if is_length and not is_list and not agrees:
+            return None
+        is_about = pool.mentions.is_about_length or pool.mentions.names_key(place.key)
+        fits = [
+            Cause.LIMIT,
+            Cause.UNEXPLAINED,
+        ]
+        fits += [Cause.INVALID] if is_about or not is_length else []
+        return pool.add(
+            place,
+            _beyond(place, sign, bound, or_at=or_at),
+            lambda table: (
+                table.beyond(place.column, sign, bound, or_at=or_at)
+                & (table.beyond(place.column, 1, 0, or_at=False) if is_short else table.rows)
+            ),
+            features,
+            named=named,
+            is_extreme=named != "stated",
+            about="the limit" if named == "stated" else text_of(value),
+            fits=fits if agrees else [],
         )
 
-        def add(bound: float, or_at: bool, named: str, sign: int = sign) -> Candidate | None:
-            # An error whose numbers are all of something else is not about this value.
-            others = [n for n in pool.mentions.numbers if n not in (1, value)]
-            is_meant = pool.mentions.limits(1) or Cause.INVALID in pool.causes
-            agrees = named == "stated" or not (others and is_meant)
-            if pool.mentions.is_about_length and not is_length:
-                agrees, named = False, ""
-            if is_length and not is_list and not agrees:
-                return None
-            is_about = pool.mentions.is_about_length or pool.mentions.names_key(place.key)
-            fits = [
-                Cause.LIMIT,
-                Cause.UNEXPLAINED,
-            ]
-            fits += [Cause.INVALID] if is_about or not is_length else []
-            return pool.add(
-                place,
-                _beyond(place, sign, bound, or_at=or_at),
-                lambda table: table.beyond(place.column, sign, bound, or_at=or_at),
-                features,  # noqa: B023
-                named=named,
-                is_extreme=named != "stated",
-                about="the limit" if named == "stated" else text_of(value),
-                fits=fits if agrees else [],
-            )
+    is_excluded = bool(_EXCLUDED.search(pool.mentions.text))
+    is_count = bool(place.fact) and is_length  # of the calls before this one
+    meant = stated if is_count or pool.mentions.limits(sign) else []
+    # Errors repeat the value too, so it is the limit only if no other number can be.
+    limits = [sign * n for n in meant if sign * n < own]
+    if value in meant and (is_count or (is_excluded and not limits)):
+        limits = [own]
+    worked = pool.successes.ordered(place.column, pool.within(place)[0], sign)
+    # A length is below most numbers, and what worked must come near a limit that is meant.
+    if limits and (sign > 0 or not is_length or worked):
+        is_near = not worked or max(limits) - worked[-1] <= 4 * (worked[-1] - worked[0] + 1)
+        if is_near or sign > 0:
+            add(max(limits), is_excluded or is_count, "stated")
+    refused = [
+        n for n in pool.failures.ordered(place.column, pool.within(place)[1], sign) if n <= own
+    ]
+    past = [n for n in refused if worked and n > worked[-1]]
+    for bound in dict.fromkeys([*refused[:1], *past[:1], own]) if worked else ():
+        if is_length and sign < 0 and Cause.LIMIT not in pool.causes and not is_list:
+            break
+        if bound <= worked[0]:
+            continue  # it would spare nothing
+        found = add(bound, True, "echo" if is_echoed or value in stated else "")
+        if found and not found.is_stated:
+            found.direction = sign
 
-        is_excluded = bool(_EXCLUDED.search(pool.mentions.text))
-        is_count = bool(place.fact) and is_length  # of the calls before this one
-        meant = stated if is_count or pool.mentions.limits(sign) else []
-        # Errors repeat the value too, so it is the limit only if no other number can be.
-        limits = [sign * n for n in meant if sign * n < own]
-        if value in meant and (is_count or (is_excluded and not limits)):
-            limits = [own]
-        worked = pool.successes.ordered(place.column, pool.within(place)[0], sign)
-        # A length is below most numbers, and what worked must come near a limit that is meant.
-        if limits and (sign > 0 or not is_length or worked):
-            is_near = not worked or max(limits) - worked[-1] <= 4 * (worked[-1] - worked[0] + 1)
-            if is_near or sign > 0:
-                add(max(limits), is_excluded or is_count, "stated")
-        refused = [
-            n for n in pool.failures.ordered(place.column, pool.within(place)[1], sign) if n <= own
-        ]
-        past = [n for n in refused if worked and n > worked[-1]]
-        for bound in dict.fromkeys([*refused[:1], *past[:1], own]) if worked else ():
-            if is_length and sign < 0 and Cause.LIMIT not in pool.causes and not is_list:
-                break
-            if bound <= worked[0]:
-                continue  # it would spare nothing
-            found = add(bound, True, "echo" if value in stated else "")
-            if found and not found.is_stated:
-                found.direction = sign
+
+def _outside_a_range(pool: Pool, place: Place, value: float) -> bool:
+    """Both ends of a range that the error states, and that holds all that has worked."""
+    found = _RANGE.search(pool.mentions.text)
+    low, high = map(float, found.groups()) if found else (value, value)
+    if low >= high or low <= value <= high:
+        return False
+    outside = pool.add(
+        place,
+        any_of(_beyond(place, -1, -low, or_at=False), _beyond(place, 1, high, or_at=False)),
+        lambda table: (
+            table.beyond(place.column, -1, -low, or_at=False)
+            | table.beyond(place.column, 1, high, or_at=False)
+        ),
+        once("test.above"),
+        named="stated",
+        about="the limit",
+        fits=[Cause.LIMIT, Cause.INVALID, Cause.UNEXPLAINED],
+    )
+    return bool(outside and not outside.successes)
 
 
 def settled(pool: Pool, part: Candidate, within: Rows, failures: Rows) -> Predicate:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from scarc.learner.candidates import allowed, values
+from scarc.learner.candidates import allowed, text, values
 from scarc.learner.candidates.candidate import FEW, Candidate, Place, Pool
 from scarc.learner.candidates.knowledge import WORDS, name_parts, spellings
 from scarc.learner.candidates.table import Rows
@@ -52,6 +52,8 @@ def likeliest_first(pool: Pool, script: Sequence[Command]) -> list[Command]:
         c for c in commands if mentions.names(c["program"]) or c["program"] == mentions.speaker
     ]
     others = [one for one in commands if one not in named]
+    if any(one["program"] == mentions.speaker for one in named):  # it failed, and says so itself
+        return named
     if named:  # and so an everyday program beside it is not to blame
         others = [one for one in others if one["program"] not in WORDS["everyday_programs"]]
     return named + others
@@ -112,6 +114,9 @@ def flags(pool: Pool, scope: Place, command: Command) -> None:
         return values.holding(pool.failures, place, [flag])
 
     for flag in command["flags"]:
+        if flag[1:].isdecimal():  # a negative number, or a count
+            text.pattern(pool, place, flag, r"^-\d", "characters")
+            continue
         found = flag_of(pool, place, command["program"], flag)
         if found and found.is_named and (wider := for_any_subcommand(pool, place, having(flag))):
             flag_of(pool, wider, command["program"], flag)
@@ -129,6 +134,15 @@ def flags(pool: Pool, scope: Place, command: Command) -> None:
             allowed.at_most_after(pool, line, int(value[:_LONGEST_NUMBER]), f" {flag}[ =]")
         elif pool.mentions.names(value):
             allowed.closed_after(pool, line, value, f" {flag}[ =]", r"\s")
+
+
+def operand_count(pool: Pool, scope: Place, command: Command) -> None:
+    """A command may read with one operand and write with two, as `git config` does."""
+    at = len(command["positionals"]) - 1
+    place = scope.then("positionals", at)._replace(kind="shell.count")
+    if at >= len(scope.parents) and pool.successes.count(pool.within(place)[0]) >= FEW:
+        test, features = Test(place.subject, "exists"), once("test.present")
+        pool.add(place, test, lambda table: table.column(place.column).present, features)
 
 
 def for_any_subcommand(pool: Pool, place: Place, failures: Rows) -> Place | None:

@@ -16,7 +16,8 @@ from scarc.rules.patterns import escape
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|\w+|[^\w\s'"]+""")
 _OUTSIDE_QUOTES = r"""^([^'"]|'[^']*'|"[^"]*")*"""
 _NUMBER, _STRING = "0", "'"  # each stands for any
-_KEYWORDS = WORDS["sql_verbs"] | WORDS["sql_words"]
+KEYWORDS = WORDS["sql_verbs"] | WORDS["sql_words"]
+NAMED_FITS = (Cause.SYNTAX, Cause.UNSUPPORTED, Cause.NO_PROGRAM, Cause.UNEXPLAINED)
 _SPECIAL = "(?&*[!"
 
 
@@ -33,10 +34,8 @@ def _marks(code: str) -> Iterator[str]:
 
 
 def _phrases(code: str) -> Iterator[str]:
-    """Each word, and each two tokens in a row."""
-    tokens = _tokens(code)
-    yield from filter(str.isalpha, tokens)
-    yield from (f"{one} {other}" for one, other in pairwise(tokens))
+    """Each two tokens in a row."""
+    return map(" ".join, pairwise(_tokens(code)))
 
 
 def marks(pool: Pool, place: Place, code: str) -> None:
@@ -48,29 +47,23 @@ def marks(pool: Pool, place: Place, code: str) -> None:
             _add(pool, place, key, _OUTSIDE_QUOTES + escape(key), is_named=is_named)
 
 
-def keywords(pool: Pool, place: Place, statement: str, names: Container[str]) -> None:
-    """Words of SQL that are not `names`. One that most statements have needs its neighbour."""
+def word_pairs(pool: Pool, place: Place, statement: str, names: Container[str]) -> None:
+    """A word of SQL that most statements have, with a neighbour that is not one of `names`."""
     pointed = pool.mentions.pointed_at
-    found: dict[str, bool] = {}  # with whether the error names each
-    for key in _phrases(statement):
-        first, _, second = key.partition(" ")
+
+    def is_wanted(first: str, second: str) -> bool:
         if second in (_NUMBER, _STRING):
-            is_wanted = (
-                first.isalpha() and first not in names and not pointed.isdisjoint(key.split())
-            )
-            found |= {key: True} if is_wanted else {}
-        elif second:
-            ends = second in pointed & _KEYWORDS and (first in _KEYWORDS or first == ",")
-            is_new = second.isalpha() and second not in names and second not in _KEYWORDS
-            is_wanted = ends or (first in pointed & _KEYWORDS and is_new)
-            found |= {key: True} if is_wanted else {}
-        elif key[2:] and not any(key in one for one in (names, _KEYWORDS, WORDS["plain_words"])):
-            found[key] = key in pointed or pool.mentions.names(key)
-    for key in sorted(found, key=lambda key: not found[key])[: text.MOST_WORDS]:
+            return first.isalpha() and first not in names and bool(pointed & {first, second})
+        ends = second in pointed & KEYWORDS and (first in KEYWORDS or first == ",")
+        is_new = second.isalpha() and second not in names and second not in KEYWORDS
+        return ends or (first in pointed & KEYWORDS and is_new)
+
+    found = [key for key in dict.fromkeys(_phrases(statement)) if is_wanted(*key.split())]
+    for key in found[: text.MOST_WORDS]:
         spelled = {_NUMBER: r"\d", _STRING: _STRING, ",": ","}
         regex = r"\s*".join(spelled.get(word, rf"\b{word}\b") for word in key.split())
         regex = regex.replace(r"\b\s*\b", r"\s+")
-        _add(pool, place, key, f"(?i){_OUTSIDE_QUOTES}{regex}", is_named=bool(found[key]))
+        _add(pool, place, key, f"(?i){_OUTSIDE_QUOTES}{regex}", is_named=True)
 
 
 def _add(pool: Pool, place: Place, key: str, regex: str, *, is_named: bool) -> None:
@@ -82,11 +75,7 @@ def _add(pool: Pool, place: Place, key: str, regex: str, *, is_named: bool) -> N
         once("test.token"),
         named="value" if is_named else "",
         about="syntax",
-        fits=[Cause.SYNTAX, Cause.UNSUPPORTED, Cause.NO_PROGRAM, Cause.UNEXPLAINED]
-        if is_named
-        else [Cause.SYNTAX]
-        if keys is _marks
-        else [],
+        fits=NAMED_FITS if is_named else [Cause.SYNTAX],
         is_about_absence=True,
     )
 

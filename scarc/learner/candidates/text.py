@@ -8,7 +8,7 @@ from scarc.learner.candidates.candidate import Place, Pool
 from scarc.learner.candidates.knowledge import WORDS
 from scarc.learner.candidates.table import Keys
 from scarc.learner.candidates.values import LONGEST_VALUE, RISKY, holding, lists_with
-from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.causes import MISTAKES, Cause
 from scarc.learner.weights import Features, once
 from scarc.rules.model import Predicate, Test
 from scarc.rules.patterns import escape, searcher
@@ -16,6 +16,7 @@ from scarc.rules.patterns import escape, searcher
 READ_OF_A_TEXT = 4000
 MOST_WORDS = 24
 _CHARACTERS = (r"\s", "[a-z] [a-z]", "[a-z]{3}", r"\d\.\d", "[A-Z]", r"[^\x00-\x7f]", r"[*?]", "^$")
+_SIGILS = r'\w.#$@"'
 _MOST_RUNS = 12  # of letters, digits or marks in a shape
 
 
@@ -34,10 +35,10 @@ def part(
     `listed_as` is a pattern around several keys, for failures whose errors each name their own.
     """
     bare = key.rstrip("/:_-. ").lstrip("@_-") or key
-    is_named = len(bare) > 1 and pool.mentions.names_part(bare, whole)
+    is_named = len(bare) > 1 and any(pool.mentions.names_part(one, whole) for one in {bare, key})
     is_named = is_named or (bare == pool.mentions.speaker and "shell" not in place.kind)
     is_about = is_named or pool.mentions.repeats(whole) or key[-1] in pool.mentions.quoted
-    fits = [Cause.SYNTAX, Cause.UNSUPPORTED] if kind == "word" else []
+    fits = [Cause.SYNTAX, Cause.UNSUPPORTED] if kind == "word" and is_named else []
     fits += [Cause.MISSING] if kind in ("file", "segment") else []
     fits += [Cause.INVALID] if kind == "shape" else []
     fits += [Cause.UNEXPLAINED] if is_named else []
@@ -149,28 +150,39 @@ def _shapes(text: str) -> list[str]:
     runs = re.findall(r"\d+(?:\.\d+)*|[^\W\d]+|.", text[:LONGEST_VALUE], re.DOTALL)
     if not 1 < len(runs) <= _MOST_RUNS or not any(run[0].isdigit() for run in runs):
         return []
-    return ["^" + "".join(r"\d[\d.]*" if run[0].isdigit() else escape(run) for run in runs) + "$"]
+    return ["^" + "".join(map(_any_number, runs)) + "$"]
+
+
+def _any_number(run: str) -> str:
+    return escape(run) if not run[0].isdigit() else r"\d+\.[\d.]+" if "." in run else r"\d+"
 
 
 def words(pool: Pool, place: Place, text: str) -> None:
-    """Words of a long text. The ones that are named come first."""
-    found = sorted(dict.fromkeys(_words(text)), key=lambda key: not pool.mentions.names(key))
-    for key in found[:MOST_WORDS]:
-        part(
-            pool,
-            place,
-            text,
-            _words,
-            key,
-            Test(place.subject, "matches", rf"(?i)\b{key}\b"),
-            "word",
-        )
+    """Words of a long text. Of those that the error names, the first is the one at fault."""
+    mentions = pool.mentions
+    is_code = MISTAKES.issuperset(pool.causes)
+    keys, before = (_bare_words, f"(^|[^{_SIGILS}])") if is_code else (_words, r"\b")
+    found = list(dict.fromkeys(keys(text)))
+    named = [key for key in found if mentions.names_part(key, text)]
+    named.sort(
+        key=lambda key: (key not in map(str.lower, mentions.quoted), mentions.text.find(key))
+    )
+    is_about = "shell" not in place.kind or mentions.repeats(text)
+    others = [key for key in found if key not in named] if is_about else []
+    for key in (named[:1] + others)[:MOST_WORDS]:
+        test = Test(place.subject, "matches", rf"(?i){before}{key}\b")
+        part(pool, place, text, keys, key, test, "word")
 
 
-def _words(text: str) -> Iterator[str]:
-    for word in re.findall(r"\w{3,}", text[:READ_OF_A_TEXT].lower()):
-        if word.isalpha() and word not in WORDS["plain_words"]:
+def _words(text: str, before: str = r"\w") -> Iterator[str]:
+    for word in re.findall(rf"(?<![{before}])[^\W\d]{{3,}}\b", text[:READ_OF_A_TEXT].lower()):
+        if word not in WORDS["plain_words"]:
             yield word
+
+
+def _bare_words(text: str) -> Iterator[str]:
+    """In code, `.size`, `$size` and `"size"` are not the function `size`."""
+    return _words(text, _SIGILS)
 
 
 def pattern(pool: Pool, place: Place, text: str, regex: str, kind: str) -> None:

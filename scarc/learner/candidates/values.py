@@ -5,18 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from math import log2
 
 from scarc.learner.candidates.candidate import KNOWN, Candidate, Place, Pool
-from scarc.learner.candidates.knowledge import FAMILIES, WORDS
+from scarc.learner.candidates.knowledge import FAMILIES, WORDS, name_parts
 from scarc.learner.candidates.table import Keys, Rows, Table
 from scarc.learner.failures.causes import POLICIES, Cause
 from scarc.learner.weights import Features, once
 from scarc.rules.model import Predicate, Subject, Test, constant, constants_of
+from scarc.rules.patterns import searcher
 from scarc.rules.values import Json, text_of
 
 LONGEST_VALUE = 80
 MOST_LISTED = 12
 RISKY = WORDS["risky_values"] | WORDS["risky_verbs"] | WORDS["guarded_names"]
 _PARTICULAR = re.compile(r"\d\d|[\s/@]|^\d|\d\.\d")
+_OPTION = re.compile(r"\b(?:option|flag|switch)")
 _BY_NAME = (Cause.UNSUPPORTED, Cause.MISSING, Cause.INVALID)
+_SELECTORS = WORDS["operation_keys"] | WORDS["scope_keys"]
 _FIRST_WORDS = ("shell.program", "sql.verb")
 _FEWEST_SHARING = 3  # distinct calls, whose one value is then no id of theirs
 MANY_USES = 8  # successes, past which what they never do is likely to be refused
@@ -53,6 +56,7 @@ def equal(
         fits = []
     if not is_particular:
         is_key_named = bool(place.key) and pool.mentions.names_key(place.key)
+        is_key_named |= place.kind == "shell.flags" and bool(_OPTION.search(pool.mentions.text))
         fits += [Cause.UNEXPLAINED, *([Cause.UNSUPPORTED] if is_key_named else [])]
     fits += [Cause.SYNTAX] if named == "value" and place.kind in _FIRST_WORDS else []
     sharing = pool.failures.numbers(holding(pool.failures, place, [text]))
@@ -61,9 +65,12 @@ def equal(
         "test.equals",
         "value.particular" if is_particular and not is_shared else "",
         "value.risky" if place.kind != "shell.program" and text.lower() in RISKY else "",
+        "value.selector" if place.key in _SELECTORS and place.kind == "argument" else "",
     )
     if not place.parents and text.lower() in WORDS["everyday_values"]:
         alone += once("broad.everyday")
+    elif place.key in WORDS["operation_keys"] and named != "value" and text.lower() not in RISKY:
+        alone += once("broad.blamed")
     rare = 0 if is_shared else pool.rare(place)
 
     def add(values: Sequence[Json], features: Features, named: str) -> Candidate | None:
@@ -89,9 +96,11 @@ def equal(
         ):
             continue
         cost: Features = ("test.equals", 1), ("test.family", log2(len(family)))
-        found = add(family, extra + cost, "stated" if is_cued else "")
+        found = add(family, extra + cost, "stated" if is_cued else named and "speaker")
         if found and "shell" not in place.kind:
             found.family = len(family)
+    if place.key in WORDS["operation_keys"] and not any(_families(place, text)):
+        _writing(pool, place, text)
     for values, cost in lists_with(pool, place, text, is_named=bool(named)):
         if isinstance(value, str) and (listed := add(values, features + cost, named)):
             listed.values = len(values)
@@ -101,18 +110,38 @@ def equal(
     return add([value], features, named)
 
 
+def _writing(pool: Pool, place: Place, operation: str) -> None:
+    """Every operation whose name begins with a verb that writes, as `insertOne` does."""
+    verbs = sorted(WORDS["write_verbs"])
+    regex = f"(?i)^({'|'.join(verbs)})"
+    if Cause.DENIED in pool.causes and verbs.count("".join(name_parts(operation)[:1])):
+        found = pool.add(
+            place,
+            Test(place.subject, "matches", regex),
+            lambda table: table.where(place.column, searcher(regex)),
+            (*once("test.equals", "value.selector"), ("test.family", log2(len(verbs)))),
+        )
+        if found:
+            found.family = len(verbs)
+
+
 def _naming(pool: Pool, place: Place, text: str, *, is_particular: bool) -> str:
     """How the error mentions a value. A program says its own name whatever is wrong."""
     mentions = pool.mentions
     if place.kind == "shell.subcommand" and mentions.names(text):
-        is_meant = text in mentions.quoted or Cause.DENIED in pool.causes
-        return "value" if is_meant or Cause.UNSUPPORTED in pool.causes else "speaker"
-    if text.lower() in WORDS["everyday_values"] and POLICIES.isdisjoint(pool.causes):
+        is_unknown = Cause.UNSUPPORTED in pool.causes and not _OPTION.search(mentions.text)
+        is_meant = is_unknown or text in mentions.quoted or Cause.DENIED in pool.causes
+        return "value" if is_meant else "speaker"
+    is_operation = place.key in WORDS["operation_keys"] and Cause.UNSUPPORTED not in pool.causes
+    is_heading = is_operation or text.lower() in WORDS["everyday_values"]
+    if is_heading and POLICIES.isdisjoint(pool.causes):
         return "speaker" if mentions.names(text) else ""
     if mentions.names(text) or ("shell" not in place.kind and text == mentions.speaker):
         if pool.is_typed and is_particular and place.kind == "argument":
             return "stated"  # a person spells out only what they mean
         return "echo" if is_particular else "value"
+    if place.kind == "shell.flags" and text[3:] and mentions.names(text.lstrip("-")):
+        return "echo"
     return "speaker" if place.kind == "shell.program" and text.lower() == mentions.speaker else ""
 
 

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from itertools import filterfalse
 from typing import NamedTuple
 
 from scarc.learner.candidates.knowledge import WORDS, name_parts
@@ -22,7 +23,9 @@ _USAGE_FIRST = re.compile(
     r"(?im)^(?:error: )?usage:.*\n(?:(?:[ \t].*|try '.*|)\n){0,60}(?=(?:\S.{0,80}: )?error: )"
 )
 _PIECE = re.compile(r"""[^\s'"`‘’“”<>()\[\]{},;=]+""")
-QUOTED = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*"|`[^`']*[`']|‘[^’]*’|<[^>]*>)(?!\w)""")
+QUOTED = re.compile(
+    r"""(?:(?<!\w)|(?<=\bb))(?:'[^']*'|"[^"]*"|`[^`']*[`']|‘[^’]*’|<[^>]*>)(?!\w)"""
+)
 _PARTICULAR = re.compile(r"\d|[/@\\]|\w[._]\w|^--?\w")
 # What hosts and frameworks put around the tool's words.
 _BOILERPLATE = re.compile(
@@ -30,8 +33,10 @@ _BOILERPLATE = re.compile(
     r"|^An error occurred while running the tool\. Please try again\. "
 )
 _JSON_LINES = re.compile(r'\A[^\n]*[\[{]\n[\s{]*"')
+_LOGGED = re.compile(r"(?i).{0,60}\blevel\W{1,3}(?:warn|info|debug)|(?:\S+ )?warn(?:ing)?\b:? ")
 _DIAGNOSTIC = re.compile(r"[:!] |error|fail")
 _TRACEBACK = "Traceback (most recent call last)"
+_PLAIN_PROGRAMS = WORDS["everyday_programs"] - WORDS["interpreters"]
 _LINES_AT_EACH_END = 3
 _LINE_LENGTH = 400
 _WORDS_OF_A_TEMPLATE = 16
@@ -63,9 +68,7 @@ def read_error(call: Call) -> Complaint:
         found[Cause.REFUSED] = min(found.values(), default=0)
     elif interrupted(call):
         found = {Cause.CANCELLED: 0}
-    elif (len(lines) > 1 and PHRASES[Cause.RED].search(error.lower())) or (
-        script and _TRACEBACK in error
-    ):
+    elif _is_report(error, lines) or (script and _TRACEBACK in error):
         found.setdefault(Cause.RED, 0)
     elif (
         not script
@@ -87,12 +90,25 @@ def read_error(call: Call) -> Complaint:
     return Complaint(causes, lines[at], detail, _template(lines[at], arguments))
 
 
+def _is_report(error: str, lines: list[str]) -> bool:
+    return (
+        len(lines) > 1 and not _is_plain(lines) and bool(PHRASES[Cause.RED].search(error.lower()))
+    )
+
+
+def _is_plain(lines: list[str]) -> bool:
+    """Whether it comes from a program such as `sed` or `jq`, which checks nothing but its call."""
+    return bool(lines) and lines[0].partition(": ")[0] in _PLAIN_PROGRAMS
+
+
 def _causes_by_line(lines: list[str], arguments: str, *, is_output: bool) -> dict[Cause, int]:
     """A script's long output is mostly not about the failure, and an error may quote a file."""
     said = [_without_echoes(line, arguments) for line in lines]
     if is_output and len(lines) >= 2 * _LINES_AT_EACH_END:
         said[:-1] = [line if _DIAGNOSTIC.search(line) else "" for line in said[:-1]]
     found = dict(causes_in("\n".join(said)))
+    if _is_plain(lines):
+        found.pop(Cause.RED, None)
     if not is_output and any(found.get(cause) == 0 for cause in STATES):
         return {cause: at for cause, at in found.items() if cause in STATES or not at}
     return found
@@ -104,8 +120,9 @@ def _strongest(found: dict[Cause, int]) -> tuple[Cause, ...]:
     # "Only" or "cannot" beside a plain mistake is a turn of phrase.
     if len(in_favour) > 1 and in_favour[-1] is Cause.RESTRICTED:
         in_favour.pop()
-    if Cause.LIMIT in in_favour and in_favour[-1] is Cause.INVALID:
-        in_favour.append(Cause.LIMIT)
+    # Any mistake may come under a heading that calls it invalid.
+    if Cause.INVALID in in_favour[-1:]:
+        in_favour += [cause for cause in (Cause.UNSUPPORTED, Cause.LIMIT) if cause in found]
     against = [cause for cause in ranked if cause not in POLICIES | MISTAKES]
     return tuple(sorted(in_favour[-1:] + against[:1], key=lambda c: -abs(WEIGHTS[c.feature])))
 
@@ -131,17 +148,18 @@ def _names_other_files(line: str, call: str) -> bool:
 
 
 def _lacks_own_file(script: str, lines: list[str], found: dict[Cause, int]) -> bool:
-    """All that the error says is that a file which the script names is missing."""
+    """All that the error says is that a file or a target which the script names is missing."""
     if Cause.MISSING not in found or lines[1:]:
         return False
-    named = {posixpath.basename(word) for word in script[:_LINE_LENGTH].split()[1:] if "." in word}
+    words = script[:_LINE_LENGTH].split()[1:]
+    named = {posixpath.basename(one) for one in words if "." in one or f"'{one}'" in lines[0]}
     return not named.isdisjoint(map(posixpath.basename, pieces(lines[0])))
 
 
 def _runs_a_check(script: str) -> bool:
     for command in re.split(r"&&|\|\||[;\n]", script[:_LINE_LENGTH]):
         words = [word for word in command.split() if word[0] != "-" and "://" not in word][:3]
-        is_plain = words and words[0] in WORDS["everyday_programs"] - WORDS["interpreters"]
+        is_plain = not _PLAIN_PROGRAMS.isdisjoint([*words[:1], ":".join(words[:2])])
         for word in words[:1] if is_plain else words:
             if word in WORDS["reporters"] or not WORDS["checks"].isdisjoint(name_parts(word)):
                 return True
@@ -150,6 +168,7 @@ def _runs_a_check(script: str) -> bool:
 
 def _telling_lines(error: str) -> list[str]:
     error = _BOILERPLATE.sub("", error)
+    error = "\n".join(filterfalse(_LOGGED.match, error.splitlines()))
     if error.lstrip().startswith("{") or _JSON_LINES.search(error[:_LINE_LENGTH]):
         error = " ".join(error.split())
     if _TRACEBACK in error:
@@ -190,6 +209,6 @@ def pieces(text: str) -> list[str]:
 def _template(line: str, arguments: str) -> tuple[str, ...]:
     if "{" not in line:  # in JSON, the message itself is quoted
         line = QUOTED.sub(" ", line)
-    echoes = set(re.findall(r"[\w-]+", arguments)) - WORDS["plain_words"]
+    echoes = set(re.findall(r"[\w-]+\b(?!': )", arguments)) - WORDS["plain_words"]
     words = (word for word in pieces(line.lower()) if not _PARTICULAR.search(word))
     return tuple(dict.fromkeys(w for w in words if w not in echoes))[:_WORDS_OF_A_TEMPLATE]

@@ -18,31 +18,46 @@ _OFFER = re.compile(
 )
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmg])i?b\b")
 _LENGTH = re.compile(r"too long|\blength\b|\bcharacters\b")
+_TYPE = re.compile(
+    r"(?:be|type|expected)\W+(?:(?:an?|of|valid) )*"
+    r"(?:str(?:ing)?|int(?:eger)?|number|bool(?:ean)?)\b"
+    r"(?! (?:to|of|with|between|from|in|greater|less)\b|.*received (?:undefined|null))"
+)
 _OPENED = re.compile(r"""(?<!\w)['"`‘](?=(\w+|[^\w\s]))""")
 _ABOVE = re.compile(
     r"exceed|most\b|max|(?:less|more|fewer|\w+er) than|limit|above|over\b|too |\bcap|between|<"
     r"|up to|only|range|beyond|[^\x00-\x7f]"
 )
 _BELOW = re.compile(r"least|\bmin|(?:less|more|fewer|\w+er) than|below|under\b|between|>|range")
-_PATTERN = re.compile(r"\^\S+\$")
+_PATTERN = re.compile(r"""\^\S+\$|(?<=['"/])\^[^\s'"]+?(?=['"]|/[a-z]*(?:\s|$))""")
+# Numbers that say where an error is, or which one it is.
+_LOCATION = re.compile(r"\b(?:row|line|column|position|errno|error)\W{1,3}\d+|\(\d+,(?= ['\"])")
+_NO_CHOICES = re.compile(r"(?i)\b(?:received|got|found)\b")
 _BRACKETED = re.compile(r"(?<=.)\{[^{}]*\}|\([^()]*\)")
+_LISTED = re.compile(r"\[[^\[\]]*\]")
 _SPEAKER = re.compile(r"(?:\S*/)?([\w.+-]+): ")
 
 
 def _without_the_call(detail: str, arguments: Json) -> str:
-    """An error that repeats several arguments between brackets points at none of them."""
-    values = [text for text in map(text_of, _fields(arguments)) if text[2:]]
+    """An error that repeats several arguments, or a whole list, points at none of their values."""
+    fields = list(_fields(arguments))
+    values = [text for one in fields if type(one) is not list and (text := text_of(one))[2:]]
+    lists = [one[:3] for one in fields if type(one) is list and one[1:] and type(one[0]) is str]
 
     def kept(found: re.Match[str]) -> str:
         is_echo = sum(1 for value in values if value in found[0]) > max(1, len(values) // 2)
         return "" if is_echo else found[0]
 
-    return _BRACKETED.sub(kept, detail)
+    def kept_list(found: re.Match[str]) -> str:
+        is_echo = any(all(str(one) in found[0] for one in given) for given in lists)
+        return "" if is_echo else found[0]
+
+    return _LISTED.sub(kept_list, _BRACKETED.sub(kept, detail))
 
 
 def _fields(value: Json) -> Iterator[Json]:
     for inner in value.values() if isinstance(value, dict) else ():
-        if isinstance(inner, str | int | float):
+        if isinstance(inner, str | int | float | list):
             yield inner
         yield from _fields(inner)
 
@@ -56,7 +71,7 @@ class Mentions:
         self._detail = detail
         self.pieces = pieces(detail[speaker.end() :] if speaker else detail)
         self.quoted = [found[1:-1] for found in QUOTED.findall(detail)]
-        words = {part for one in self.pieces for part in (one, *re.split(r"[|:]", one))}
+        words = {part for one in self.pieces for part in (one, *re.split(r"[|:]|/\d$", one))}
         words = {word.lower() for word in words} - WORDS["plain_words"]
         self._names = words | {word.removesuffix("s") for word in words if len(word) > 3}
         self._names |= {one.lower() for one in self.quoted}
@@ -101,15 +116,32 @@ class Mentions:
     def is_about_length(self) -> bool:
         return bool(_LENGTH.search(self.text))
 
+    @cached_property
+    def is_about_size(self) -> bool:
+        is_limit = self.limits(1) or self.limits(-1) or "constraint" in self.text
+        return is_limit or self.is_about_length or bool(self.numbers)
+
+    @cached_property
+    def is_about_type(self) -> bool:
+        return bool(_TYPE.search(self.text))
+
     def names_key(self, key: str) -> bool:
         parts = {part.removesuffix("s") for part in name_parts(key)} - WORDS["plain_words"]
-        return key in self.quoted or (bool(parts) and parts <= self._parts)
+        is_heading = key in WORDS["operation_keys"]  # as in "when calling the Scan operation"
+        return key in self.quoted or (bool(parts) and parts <= self._parts and not is_heading)
+
+    def spells(self, key: str) -> bool:
+        """Whether it has the key as a name, and not merely as words that a sentence may have."""
+        is_name = not key.isalpha() or not key[1:].islower()
+        written = rf"(?<=[\w\]][./]){re.escape(key)}\b" + is_name * rf"|(?<!\w){re.escape(key)}\b"
+        return key in self.quoted or bool(re.search(written, self._detail))
 
     @cached_property
     def numbers(self) -> list[float]:
-        """All but an HTTP status."""
+        """All but an HTTP status, a position or an error's code."""
         status = re.search(rf"{STATUS}([45]\d\d)", self.text)
-        found = [one for one in _NUMBER.findall(self.text) if not status or one != status[1]]
+        found = _NUMBER.findall(_LOCATION.sub(" ", self.text))
+        found = [one for one in found if not status or one != status[1]]
         return [float(one.replace(",", "")) for one in found if len(one) < 20]
 
     @cached_property
@@ -131,6 +163,7 @@ class Mentions:
                 bool(_OFFER.search(self._detail[: found.start()])),
             )
             for found in _LIST.finditer(self._detail)
+            if not _NO_CHOICES.search(found[0])
         ]
 
     def patterns(self) -> list[str]:

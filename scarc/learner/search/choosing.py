@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from math import log2
 
 from scarc.learner.candidates.candidate import MANY, Candidate, Pool
+from scarc.learner.candidates.knowledge import WORDS
 from scarc.learner.candidates.table import Rows
 from scarc.learner.failures.causes import Cause
 from scarc.learner.search.score import BLOCKS_FROM
 from scarc.learner.search.space import Scored, SearchSpace
+from scarc.learner.weights import once
 
 _MOST_TESTS = 5
 _FAR_BETTER = 20  # bits
@@ -77,7 +79,7 @@ def _stands_for(general: Scored, listed: Scored, pool: Pool) -> bool:
 def narrowed(best: Scored, space: SearchSpace, margin: float) -> list[Candidate]:
     """Where another condition explains the same failures nearly as well, the rule needs both."""
     parts, rows, table = list(best.parts), best.failures, space.pool.failures
-    is_named = any(part.is_named for part in parts)
+    is_named = any(part.is_named for part in parts) or all(part.is_mentioned for part in parts)
     for rival in sorted(space.answers, key=lambda one: -one.rank):
         topics = {topic for part in parts for topic in _topics(part)}
         new = [part for part in rival.parts if topics.isdisjoint(_topics(part))]
@@ -90,7 +92,7 @@ def narrowed(best: Scored, space: SearchSpace, margin: float) -> list[Candidate]
             and not any(part.place.fact for part in (*new, *parts))
         ):
             parts, rows = parts + new, rows & rival.failures
-    parts += _only_writes(parts, rows, space.pool)
+    parts += _only_writes(parts, rows, space.pool) + _own_table(parts, rows, space.pool)
     return parts + _coincidence(parts, rows, space)
 
 
@@ -99,7 +101,8 @@ def _coincidence(parts: Sequence[Candidate], rows: Rows, space: SearchSpace) -> 
     pool = space.pool
     draws = min(space.draws(rows)[0], pool.failures.distinct(pool.failures.numbers(rows)))
     total = len(pool.successes.calls)
-    if total >= MANY or any(part.is_named or part.place.fact for part in parts):
+    is_known = total >= MANY and Cause.UNEXPLAINED not in pool.causes
+    if is_known or any(part.is_named or part.place.fact for part in parts):
         return []
     topics = {topic for part in parts for topic in _topics(part)}
 
@@ -111,6 +114,8 @@ def _coincidence(parts: Sequence[Candidate], rows: Rows, space: SearchSpace) -> 
         for one in pool.found.values()
         if one.failures & rows == rows and one.values == 1 and not (one.direction or one.place.fact)
         if one.place.kind not in ("prose", "incidental", "text")
+        if {*once("test.present", "test.absent")}.isdisjoint(one.features)
+        if total < MANY or one.place.key in WORDS["operation_keys"]
         if 2 * pool.successes.count(one.successes) < total
         if {*one.place.parents} <= {*parts} and topics.isdisjoint(_topics(one))
     ]
@@ -131,6 +136,20 @@ def _only_writes(parts: Sequence[Candidate], rows: Rows, pool: Pool) -> list[Can
     is_implied = any(part.place.kind == "sql.targets" for part in parts)
     is_tested = widest and any(part.place.column == widest.place.column for part in parts)
     return [widest] if widest and not is_implied and not is_tested else []
+
+
+def _own_table(parts: Sequence[Candidate], rows: Rows, pool: Pool) -> list[Candidate]:
+    """What one table asks of a row's fields says nothing of another table's."""
+    keys = WORDS["scope_keys"]
+    is_field = any(part.is_mentioned and part.place.subject.steps[1:] for part in parts)
+    if not is_field or Cause.UNSUPPORTED in pool.causes or any(p.place.key in keys for p in parts):
+        return []
+    return [
+        one
+        for one in pool.found.values()
+        if one.place.key in keys and ("value.selector", 1) in one.features
+        if one.values == 1 and one.failures & rows == rows
+    ]
 
 
 def _topics(part: Candidate) -> set[object]:

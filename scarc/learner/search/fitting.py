@@ -82,6 +82,7 @@ class Fitter:
             rows = sum(table.spans[number] for number in left)
             space = SearchSpace(pool, rows, runs, self._settings, self._refuted, floor)
             STRATEGIES[self._settings.strategy](space, Random(self._settings.seed))
+            space.add_exceptions()
             yield space
 
     def fit(self, anchor: int, left: Sequence[int], floor: float) -> Fit | None:

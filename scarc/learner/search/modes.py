@@ -37,6 +37,8 @@ def mode_of(fit: Fit, causes: Sequence[Cause], settings: Settings) -> Mode | Non
     if fit.runs == 1 and Cause.UNEXPLAINED in causes and "fits.named" not in features:
         return None  # nothing ties the one error to the rule
     mode = _mode(causes, posterior.confidence, fit.runs, settings)
+    if mode == "block" and Cause.MISSING in causes[:1] and "fits.state" not in features:
+        mode = "warn"  # what is missing today may be made tomorrow
     # A warning may be unsure that the cause will last, but not of what it is.
     is_told = causes[0] in POLICIES or any(name.startswith(_TIES) for name in features)
     is_sure = score.likelihood([posterior.over_chance, posterior.over_wider]) >= score.BLOCKS_FROM

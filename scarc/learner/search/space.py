@@ -8,7 +8,8 @@ import math
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
-from scarc.learner.candidates.candidate import Candidate, Pool
+from scarc.learner.candidates.candidate import FEW, MANY, Candidate, Pool
+from scarc.learner.candidates.exceptions import exceptions
 from scarc.learner.candidates.table import Rows
 from scarc.learner.failures.causes import MISTAKES, POLICIES
 from scarc.learner.search import score
@@ -17,6 +18,8 @@ from scarc.learner.weights import WEIGHTS, Features, bits_of, once
 
 _MOST_MOVES = 3
 _FEWEST_SPARED = 15
+_WORTH_AN_EXCEPTION = 2  # bits
+_MOST_EXCEPTED = 2
 
 
 class Scored(NamedTuple):
@@ -74,6 +77,9 @@ class SearchSpace:
             for one in hopes
             if one.is_named and one.values == 1 and ("test.equals", 1) in one.features
         ]
+        is_mistake = MISTAKES.issuperset(pool.causes)
+        self._is_of_type = is_mistake and pool.mentions.is_about_type
+        self._is_pointed = is_mistake and any(one.is_pointed_at for one in hopes)
         # Where the wording is against a rule, only a test that fits it can begin one.
         most = bits_of(self._wording) + score.recurrence(pool.causes, self.draws(failures)[0])
         is_hopeful = any(most + WEIGHTS.get(one.fit, 0) > floor for one in hopes)
@@ -90,6 +96,10 @@ class SearchSpace:
         """The most that adding a test can gain."""
         return one.bits + sum(one.clue_bits.values()) + WEIGHTS.get(one.fit, 0)
 
+    def _is_pointed_at(self, one: Candidate) -> bool:
+        """A value of the wrong type may be right in all else, as "5" is."""
+        return one.is_stated if self._is_of_type else one.is_pointed_at
+
     def extended(self, condition: Scored, move: int) -> Scored:
         moves = condition.moves | {move}
         parts = tuple(dict.fromkeys((*condition.parts, *self.candidates[move].lineage)))
@@ -102,6 +112,27 @@ class SearchSpace:
                 rank = min(found.rank, found.rank / 3) if found.is_list else found.rank
                 self._to_beat = max(self._to_beat, rank - self._margin)
         return self._scored[key]
+
+    def add_exceptions(self) -> None:
+        """Tries again the best conditions that a few successes refute, each less those."""
+        table = self.pool.successes
+        is_borne_out = len(table.calls) >= MANY and not self._named
+        refuted = [
+            one
+            for one in self._scored.values()
+            if one.rank > max(self._to_beat + self._margin, 0) + _WORTH_AN_EXCEPTION
+            if 1 < table.count(one.successes) <= len(table.calls) / 3
+            if not any(part.place.fact or part.direction for part in one.parts)
+            if ("test.characters", 1) not in one.parts[-1].features
+            if one.parts[-1].is_named or (is_borne_out and one.runs >= FEW)
+        ]
+        for one in sorted(refuted, key=lambda one: -one.rank)[:_MOST_EXCEPTED]:
+            narrower = [a for a in self.answers if {*one.parts} < {*a.parts} and not a.is_list]
+            if any(a.failures == one.failures and a.runs > 1 for a in narrower):
+                continue  # to say what is refused is safer than to say what is not
+            for exception in exceptions(self.pool, one.parts, one.successes, one.failures):
+                self.candidates.append(exception)
+                self.extended(one, len(self.candidates) - 1)
 
     def is_allowed(self, condition: Scored) -> bool:
         """Whether it blocks no success that is known, and is not hopeless."""
@@ -156,6 +187,9 @@ class SearchSpace:
         if not failures & pool.anchor_rows or (reads_run and (runs < 2 or self._is_idle(parts))):
             return self.root._replace(parts=parts, failures=0, reward=-9, ceiling=-math.inf)
         features, fit = score.features_of(parts), score.best_fit(parts)
+        if not reads_run and not any(map(self._is_pointed_at, parts)):
+            share = 1 - pool.failures.count(failures) / len(pool.failures.calls)
+            features += once("broad.elsewhere") if self._is_pointed else (("broad.partial", share),)
         total, length = len(pool.successes.calls), -bits_of(features)
         found = score.evidence(draws, self.draws(self._failures)[1], total)
         recurrence = score.recurrence(pool.causes, runs / max(part.values for part in parts))
@@ -170,7 +204,7 @@ class SearchSpace:
         reward = -w1 * false_positives - w2 * missed - w3 * length
         claimed = {fit, *(clue for part in parts for clue in part.clues)}
         gains = sorted(gain for clue, gain in self._gains.items() if clue not in claimed)
-        ceiling = rank + sum(gains[-2:]) - bits_of(score.breadth(parts))
+        ceiling = rank + sum(gains[-2:]) - bits_of(f for f in features if f[0][:6] == "broad.")
         if not successes and rank > self._to_beat:
             doubts = self._over_wider(parts, draws), self._over_narrower(parts, failures, claimed)
             posterior = score.Posterior(*posterior[:2], *doubts)
@@ -200,6 +234,7 @@ class SearchSpace:
         is_mistake = MISTAKES.issuperset(self.pool.causes)
         return (
             bool(part.direction)
+            or (part.place.kind == "sql.verb" and bool(part.alone))  # what may not even be read
             or (not part.is_stated and any(one.is_stated for one in others))
             or (
                 is_mistake and not part.is_named and any(one.is_named and one.fit for one in others)
@@ -223,7 +258,9 @@ class SearchSpace:
             signs += once("broad.unexplained")
         if not signs:
             return score.CERTAIN
-        seen = math.log2((1 + len(self.pool.successes.calls)) * self.draws(failures)[1])
+        # A mistake may be made in many ways, but only a wide ban is met in many.
+        power = 1 if POLICIES.isdisjoint(self.pool.causes) else 2
+        seen = math.log2((1 + len(self.pool.successes.calls)) * self.draws(failures)[1] ** power)
         return (
             *signs,
             *signs,
@@ -234,7 +271,7 @@ class SearchSpace:
 
 def _overlaps(one: Candidate, parts: Sequence[Candidate]) -> bool:
     """Whether adding a test, with those that it builds on, would test one value twice."""
-    lists = ("shell.flags", "sql.tables", "sql.columns")
+    lists = ("shell.flags", "shell.operands", "sql.tables", "sql.columns", "sql.words")
     return one in parts or any(
         new.place.kind == part.place.kind == "shell.program"
         or (new.place.kind not in lists and new.place.column == part.place.column)

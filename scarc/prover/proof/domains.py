@@ -55,7 +55,9 @@ def domain_of(subject: Subject) -> Domain:
     if subject.steps[-1:] == (Move.LEN,):
         return _COUNT._replace(may_be_absent=False)
     field = field_at(steps)
-    if field is None or not (field.type != "string" or field.shape or field.fillers):
+    if field is None or field.type == "any":
+        return Domain()
+    if not (field.type != "string" or field.shape or field.fillers):
         return Domain()
     if field.type == "string":
         return Domain("text", field.shape, fillers=field.fillers or Domain().fillers)

@@ -37,7 +37,7 @@ class Field(NamedTuple):
 
     about: str  # a line of Markdown, for the editor
     noun: str = ""  # its name in a sentence; by default "NAME of SUBJECT"
-    type: Literal["string", "number", "bool"] = "string"
+    type: Literal["string", "number", "bool", "any"] = "string"
     is_list: bool = False
 
     # What a proof may assume. `tests/prover/proof/test_domains.py` tries each on real input.

@@ -65,7 +65,7 @@ def assert_learns(successes, refused, error, blocked, allowed):
         (
             "UPDATE orders SET state = 'done' WHERE id = 1",
             "invalid input value for enum state: \"done\" (must be one of 'open', 'closed', 'held')",
-            "SELECT id FROM orders WHERE state = 'gone'",
+            "INSERT INTO orders (state, id) VALUES ('open', 1), ('gone', 2)",
             "UPDATE orders SET state = 'held' WHERE id = 2",
         ),
     ],

@@ -80,6 +80,22 @@ class _Relations(pglast.visitors.Visitor):
         self.defined.add(node.ctename.lower())
 
 
+def _assignments(statement):
+    """The columns that get a value, and the pairs of a column and its string."""
+    conflict = getattr(statement, "onConflictClause", None)
+    targets = getattr(conflict or statement, "targetList", None) or ()
+    columns = getattr(statement, "cols", None) or ()
+    pairs = [(one, one.val) for one in targets]
+    for row in getattr(getattr(statement, "selectStmt", None), "valuesLists", None) or ():
+        pairs += zip(columns, row, strict=False)
+    strings = {
+        (column.name.lower(), value.val.sval)
+        for column, value in pairs
+        if isinstance(getattr(value, "val", None), pglast.ast.String) and not column.indirection
+    }
+    return {one.name.lower() for one in (*targets, *columns)}, strings
+
+
 def _parents(ancestors):
     while ancestors is not None:
         yield ancestors.node
@@ -88,7 +104,7 @@ def _parents(ancestors):
 
 def sql_disagreements(texts):
     """For each field: how many statements PostgreSQL's parser could judge, and those that differ."""
-    results = {field: [0, []] for field in ("verb", "tables", "filtered", *TERMS)}
+    results = {field: [0, []] for field in ("verb", "tables", "filtered", "rows", *TERMS)}
 
     def note(field, agrees, text):
         results[field][0] += 1
@@ -107,6 +123,10 @@ def sql_disagreements(texts):
             where = statement.whereClause
             is_constant = isinstance(where, pglast.ast.A_Const) and getattr(where.val, "boolval", 0)
             note("filtered", ours["filtered"] == (where is not None and not is_constant), text)
+        if kind in ("InsertStmt", "UpdateStmt"):
+            assigned, strings = _assignments(statement)
+            given = {pair for row in ours["rows"] for pair in row.items()}
+            note("rows", set(ours["assigned"]) == assigned and strings <= given, text)
         if kind in ROW_STATEMENTS:
             relations = _Relations()
             relations(statement)

@@ -21,4 +21,4 @@ def test_real_sql_agrees_with_postgresql(shared_data):
     for field, (judged, differing) in sql_disagreements(corpus("sql")).items():
         assert judged > 500, field
         # PostgreSQL's own tests have XML syntax and escapes in strings, which the view leaves.
-        assert len(differing) <= (0.005 * judged if field in TERMS else 0), field
+        assert len(differing) <= (0.005 * judged if field in (*TERMS, "rows") else 0), field

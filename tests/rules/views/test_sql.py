@@ -142,8 +142,11 @@ FIELDS = {
     },
     "columns": {
         "select a, t.b as x, c y, count(*), 2 * d from t, u v where e is not null order by f desc": "a b c d e f",
-        "select t.*, a::date, date '2020-01-01', extract(year from b) from t": "* a b",
-        "select distinct top 5 * from t join u using (a) join v on v.b = :c": "* a b",
+        "select t.*, a::date, date '2020-01-01', extract(year from b) from t": "* a b t.*",
+        "select distinct top 5 * from t join u using (a) join v on v.b = :c": "* a b t.* u.* v.*",
+        "select x.*, y.a from t x join u as y on b": "* a b t.*",
+        "with w as (select a from t) select * from w where a in (select * from u)": "a * u.*",
+        "delete from t returning *": "* t.*",
         "insert into t (a, b) values (1, default) on conflict (c) do update set d = 1": "a b c d",
         "update t set a = case when b then c end where d in (select e from u)": "a b c d e",
         "create table t (a varchar(9) not null, b int references u, primary key (a))": "a b",
@@ -162,6 +165,17 @@ FIELDS = {
         "select 'It''s', N'b', $$c$$, -1.5, a - 2, 1e3, $4, \"d\" -- 'e'": "It's b c -1.5 2 1e3",
         "select 'O\\'Brien'": "O'Brien",
     },
+    "assigned": {
+        'update t set a = 1, t."B" = case when c then 2 end, (d, e) = (select 1, 2) where f = 3': "a b d e",
+        "update t set a = b is distinct from c, d += 1 from u, v returning e": "a d",
+        "insert into t (a, b) select 1, 2 on conflict (c) do update set d = 1": "a b d",
+        "insert into t (a) values (1) on duplicate key update b = 2": "a b",
+        "merge into t using u on x when matched then update set a = 1 when not matched then insert (b) values (2)": "a b",
+        "insert into t (select a, b from u)": "",
+        "insert into t values (1)": "",
+        "set a = 1": "",
+    },
+    "words": {"select f(a), 'b', \"c\", 1 from t -- d": "SELECT F A FROM T"},
     "actions": {
         "alter table s.t add a int, drop b cascade, drop constraint c": "ADD COLUMN|DROP COLUMN|DROP CONSTRAINT",
         "alter table if exists only t alter column a drop not null, drop index i": "ALTER COLUMN|DROP INDEX",
@@ -243,6 +257,24 @@ def test_object(text, kind):
 )
 def test_lists(field, text, values):
     assert read_sql(text)[0][field] == listed(values)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        (
+            "insert into t (a, b) values ('x', -1), (null, true)",
+            [{"a": "x", "b": "-1"}, {"b": "true"}],
+        ),
+        ("update t set a = 'x'::s.kind, b = date '1', c = 1 + 1, d = $1", [{"a": "x", "b": "1"}]),
+        ("update t set a = '1'::int + 1, (b, c) = (2, '') where d = 4", [{"b": "2", "c": ""}]),
+        ("insert into t (a) overriding system value values (1)", [{"a": "1"}]),
+        ("insert into t set a = 1", [{"a": "1"}]),
+        ("select * from t where a = 1", []),
+    ],
+)
+def test_rows(text, rows):
+    assert read_sql(text)[0]["rows"] == rows
 
 
 @pytest.mark.parametrize("text", EVERY_ROW + SOME_ROWS)

@@ -85,7 +85,10 @@ SQL = View(
             "app",
         ),
         "columns": _names(
-            "The columns that it names, and `*` for all.", "SQL column", "id", "name"
+            "The columns that it names. `*` gives `TABLE.*` too.",
+            "SQL column",
+            "id",
+            "name",
         ),
         "functions": _names("The functions and procedures that it calls.", "SQL function", "abs"),
         "literals": Field(
@@ -93,6 +96,23 @@ SQL = View(
             "SQL literal",
             is_list=True,
             fillers=("a", "1"),
+            level=2,
+        ),
+        "assigned": _names("The columns that it gives a value.", "assigned SQL column", "id", "n"),
+        "rows": Field(
+            "Each row that it writes, with the literal that it gives each column: `.rows.price`.",
+            "SQL row",
+            "any",
+            is_list=True,
+            level=2,
+        ),
+        "words": Field(
+            "Its keywords and unquoted names, in upper case.",
+            "SQL word",
+            is_list=True,
+            shape="^[^a-z]*$",
+            case=str.upper,
+            fillers=("SELECT", "X"),
             level=2,
         ),
         "actions": Field(

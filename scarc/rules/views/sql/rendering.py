@@ -35,15 +35,19 @@ def carrying(text: str, other: str) -> Iterator[str]:
 def _statement(record: dict[str, Json]) -> str:
     actions, targets = words_in(record, "actions"), words_in(record, "targets")
     is_temporary = record.get("temporary") is True
+    row = _row(record)
     verbs = words_in(record, "verb") or ["DELETE" if targets or is_temporary else "SELECT"]
+    if row and verbs[0] not in ("INSERT", "REPLACE"):
+        verbs = ["UPDATE"]
     verb = "ALTER" if actions else verbs[0]  # no other statement has actions
     kind = (words_in(record, "object") or ["TABLE"])[0]
     schemas = list(map(_quoted, words_in(record, "schemas")))
-    tables = list(map(_quoted, dict.fromkeys([*targets, *words_in(record, "tables")])))
+    starred = [name[:-2] for name in words_in(record, "columns") if name.endswith(".*")]
+    tables = list(map(_quoted, dict.fromkeys([*targets, *words_in(record, "tables"), *starred])))
     terms = _terms(record)
     if verb in DEFINES and kind in NAMESPACES and schemas:
         return f"{verb} {kind} {', '.join(schemas)}"
-    if not tables and (schemas or actions or is_temporary or (terms and verb != "SELECT")):
+    if not tables and (schemas or actions or is_temporary or row or (terms and verb != "SELECT")):
         tables = ["t"]
     if is_temporary and not tables[0].startswith(('"#', '"@')):
         schemas = ["pg_temp", *(schema for schema in schemas if schema != "pg_temp")]
@@ -56,7 +60,11 @@ def _statement(record: dict[str, Json]) -> str:
         sources = f" FROM {', '.join(tables)}" if tables else ""
         return f"SELECT {terms or ('*' if tables else '1')}{sources}{where}"
     text = verb
-    if tables:
+    if row and verb == "UPDATE":
+        text = f"UPDATE {tables[0]} SET {', '.join(map(' = '.join, row.items()))}"
+    elif row:
+        text = f"{verb} INTO {tables[0]} ({', '.join(row)}) VALUES ({', '.join(row.values())})"
+    elif tables:
         plain = verb.replace("{", "").replace("}", "") + " FROM {}"
         first, others = _STATEMENTS.get(verb, (plain, ", {}"))
         text = first.format(tables[0]) + (
@@ -76,10 +84,24 @@ def _definition(verb: str, kind: str, tables: list[str], actions: list[str], ter
 
 
 def _terms(record: dict[str, Json]) -> str:
-    columns = [name if name == "*" else _quoted(name) for name in words_in(record, "columns")]
+    columns = [name if name[-1:] == "*" else _quoted(name) for name in words_in(record, "columns")]
     calls = [f"{_quoted(name)}()" for name in words_in(record, "functions")]
-    strings = ["'{}'".format(text.replace("'", "''")) for text in words_in(record, "literals")]
-    return ", ".join(columns + calls + strings)
+    strings = list(map(_string, words_in(record, "literals")))
+    return ", ".join(columns + calls + strings + words_in(record, "words"))
+
+
+def _row(record: dict[str, Json]) -> dict[str, str]:
+    """Each assigned column, with its expression."""
+    rows = record.get("rows")
+    found = {_quoted(name): "DEFAULT" for name in words_in(record, "assigned")}
+    for row in rows if isinstance(rows, list) else [rows]:
+        for name in row if isinstance(row, dict) else ():
+            found |= {_quoted(name): _string(text) for text in words_in(row, name)}
+    return found
+
+
+def _string(text: str) -> str:
+    return "'{}'".format(text.replace("'", "''"))
 
 
 def _quoted(name: str) -> str:

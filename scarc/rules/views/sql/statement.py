@@ -5,9 +5,11 @@ from functools import cached_property
 
 from scarc.rules.values import Json
 from scarc.rules.views.lazy import LazyRecord
+from scarc.rules.views.sql.assignments import literal_of, rows_in
 from scarc.rules.views.sql.definitions import DEFINES, NAMESPACES, actions_of, object_of
 from scarc.rules.views.sql.filters import is_filtered
 from scarc.rules.views.sql.tables import (
+    QUERIES,
     Table,
     changed_tables,
     qualified_name,
@@ -63,6 +65,20 @@ class Statement:
             )
         )
 
+    def columns(self) -> Iterator[str]:
+        """`*` is followed by `users.*`, for each table of its own query that it stands for."""
+        yield from self.terms.columns
+        queries: dict[int, tuple[list[Token], set[str]]] = {}
+        for qualifier, query in self.terms.stars:
+            queries.setdefault(id(query), (query, set()))[1].add(qualifier)
+        named = {table.name for table in self.tables()} if queries else set()
+        for query, qualifiers in queries.values():
+            # A subquery has stars of its own, or else names what it gives.
+            own = [[] if _is_query(token) else token for token in query]
+            for name, _, alias in tables_in(own, None, frozenset()):
+                if name in named and not qualifiers.isdisjoint(("", name, alias or name)):
+                    yield f"{name}.*"
+
     def schemas(self) -> Iterator[str]:
         yield from (table.schema for table in self.tables() if table.schema)
         yield from self.terms.schemas
@@ -80,6 +96,25 @@ class Statement:
         return actions_of(self.main) if (self.verb, self.kind) == ("ALTER", "TABLE") else ()
 
 
+def _is_query(token: Token) -> bool:
+    return isinstance(token, list) and word_at(token, 0) in QUERIES
+
+
+def _words(tokens: list[Token]) -> Iterator[str]:
+    for token in tokens:
+        if isinstance(token, list):
+            yield from _words(token)
+        elif token[0].isidentifier():
+            yield str(token)
+
+
+def _rows(statement: Statement) -> list[Json]:
+    return [
+        {name: text for name, value in row.items() if (text := literal_of(value)) is not None}
+        for row in rows_in(statement.main)
+    ]
+
+
 def _listed(tokens: list[Token], at: int) -> Iterator[str]:
     while word_at(tokens, at) in ("IF", "NOT", "EXISTS"):
         at += 1
@@ -95,10 +130,12 @@ _LISTS: dict[str, Callable[[Statement], Iterable[str]]] = {
     "tables": lambda statement: [table.name for table in statement.tables()],
     "targets": lambda statement: (table.name for table in statement.targets),
     "schemas": Statement.schemas,
-    "columns": lambda statement: statement.terms.columns,
+    "columns": Statement.columns,
     "functions": lambda statement: statement.terms.functions,
     "literals": lambda statement: statement.terms.literals,
     "actions": Statement.actions,
+    "assigned": lambda statement: (name for row in rows_in(statement.main) for name in row),
+    "words": lambda statement: _words(statement.tokens),
 }
 
 
@@ -106,7 +143,7 @@ class Record(LazyRecord):
     """A statement's fields. Its lists hold what any of its readings names."""
 
     __slots__ = ("readings",)
-    FIELDS = ("verb", "object", "filtered", "temporary", *_LISTS)
+    FIELDS = ("verb", "object", "filtered", "temporary", "rows", *_LISTS)
 
     def __init__(self, statement: Statement) -> None:
         super().__init__(verb=statement.verb, object=statement.kind)
@@ -117,5 +154,7 @@ class Record(LazyRecord):
             return is_filtered(self.readings[0].main)
         if field == "temporary":
             return all(statement.is_temporary() for statement in self.readings)
+        if field == "rows":
+            return [row for one in self.readings for row in _rows(one) if row]
         values = _LISTS[field]
         return list({value: None for one in self.readings for value in values(one)})

@@ -58,6 +58,7 @@ class Terms:
         self.functions: list[str] = []
         self.schemas: list[str] = []  # of the functions
         self.literals: list[str] = []
+        self.stars: list[tuple[str, list[Token]]] = []  # each one's qualifier, and its query
         verb = word_at(tokens, 0)
         if verb == "ALTER" and kind == "TABLE":
             for clause in clauses_of(tokens):
@@ -105,6 +106,7 @@ class Terms:
             elif not name_of(token):
                 if token == "*" and due == "operand":
                     self.columns.append("*")
+                    self.stars.append(("", tokens))
                     due = "other"
                 elif token == "." and name_of(after):  # a field of what came before
                     at += 1
@@ -175,6 +177,7 @@ class Terms:
         is_type = following[:1] == "'" or (word == "INTERVAL" and is_number(following))
         if due == "operand" and not is_type and following not in ("=>", ":="):
             self.columns.append(name)
+            self.stars += [(schema, tokens)] if name == "*" else []
         return end
 
 
