@@ -16,6 +16,7 @@ from scarc.secrets.scrub import REDACTED
 FEW = 3
 MANY = 50  # successes
 KNOWN = 7
+WIDEST = 24  # keys of an object, or values of a list, that are looked at
 _LEAST_COST = 1.5  # bits
 
 

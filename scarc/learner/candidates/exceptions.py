@@ -12,7 +12,7 @@ from scarc.learner.failures.mentions import Mentions
 from scarc.rules.model import Not, Test
 from scarc.secrets.scrub import scrub_call
 
-_FORMS = ("test.", "at.", "value.particular")  # the features that say how long a test is
+_FORMS = ("test.", "at.")  # the features that say how long a test is
 _VAGUE = ("prose", "incidental")
 
 
@@ -35,7 +35,8 @@ def exceptions(
         is_plain = isinstance(one.predicate, Test) and one.values == 1 and not one.direction
         is_apart = one.failures & successes == successes and not one.successes & failures
         parents = [own.get(parent.predicate) for parent in one.place.parents]
-        if is_plain and is_apart and all(parents) and one.place.kind not in _VAGUE:
+        is_vague = one.place.kind in _VAGUE or ("value.particular", 1) in one.features
+        if is_plain and is_apart and all(parents) and not is_vague:
             # It says little if successes meet it wherever they are.
             share = len(pool.successes.calls) / pool.successes.count(one.failures)
             form = (feature for feature in one.features if feature[0].startswith(_FORMS))

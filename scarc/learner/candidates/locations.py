@@ -98,8 +98,8 @@ def parts_of(pool: Pool, place: Place, value: str, written: str) -> None:
                 )
     for key in _dotfile(value) if Move.EACH not in place.subject.steps else ():
         tests = (Test(place.subject, "like", f"**/{key}{rest}") for rest in ("", ".*"))
-        test = all_of(any_of(*tests), Not(Test(place.subject, "matches", _TEMPLATE)))
-        text.part(pool, place, written, _dotfile, key, test, "dotfile")
+        in_use = all_of(any_of(*tests), Not(Test(place.subject, "matches", _TEMPLATE)))
+        text.part(pool, place, written, _dotfile, key, in_use, "dotfile")
     if _hidden(value) and Move.EACH not in place.subject.steps:
         spared = sorted({*pool.worked(place, _hidden), *([_PUBLIC] if "url" in place.kind else [])})
         but = [Not(Test(place.subject, "like", f"**/{name}/**")) for name in spared]

@@ -147,7 +147,7 @@ def _own_table(parts: Sequence[Candidate], rows: Rows, pool: Pool) -> list[Candi
     return [
         one
         for one in pool.found.values()
-        if one.place.key in keys and ("value.selector", 1) in one.features
+        if keys.intersection(one.place.subject.steps) and ("value.selector", 1) in one.features
         if one.values == 1 and one.failures & rows == rows
     ]
 

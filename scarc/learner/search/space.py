@@ -96,10 +96,6 @@ class SearchSpace:
         """The most that adding a test can gain."""
         return one.bits + sum(one.clue_bits.values()) + WEIGHTS.get(one.fit, 0)
 
-    def _is_pointed_at(self, one: Candidate) -> bool:
-        """A value of the wrong type may be right in all else, as "5" is."""
-        return one.is_stated if self._is_of_type else one.is_pointed_at
-
     def extended(self, condition: Scored, move: int) -> Scored:
         moves = condition.moves | {move}
         parts = tuple(dict.fromkeys((*condition.parts, *self.candidates[move].lineage)))
@@ -139,6 +135,8 @@ class SearchSpace:
         return (
             bool(condition.failures and not condition.successes)
             and bits_of(condition.posterior.over_state) > self._floor
+            # A value of the wrong type may be right in all else, as "5" is.
+            and (not self._is_of_type or any(part.is_stated for part in condition.parts))
             and frozenset(part.predicate for part in condition.parts) not in self._refuted
         )
 
@@ -187,7 +185,7 @@ class SearchSpace:
         if not failures & pool.anchor_rows or (reads_run and (runs < 2 or self._is_idle(parts))):
             return self.root._replace(parts=parts, failures=0, reward=-9, ceiling=-math.inf)
         features, fit = score.features_of(parts), score.best_fit(parts)
-        if not reads_run and not any(map(self._is_pointed_at, parts)):
+        if not reads_run and not any(part.is_pointed_at for part in parts):
             share = 1 - pool.failures.count(failures) / len(pool.failures.calls)
             features += once("broad.elsewhere") if self._is_pointed else (("broad.partial", share),)
         total, length = len(pool.successes.calls), -bits_of(features)

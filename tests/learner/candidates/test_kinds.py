@@ -233,3 +233,203 @@ def test_the_examples_keep_the_order_of_dates():
         (False, False),
     ]
     assert "2031" not in group.source
+
+
+@pytest.mark.parametrize(
+    ("usual", "refused", "error", "blocked", "allowed"),
+    [
+        (
+            "INSERT INTO coupons (id, percent) VALUES ({0}, {0})",
+            "INSERT INTO coupons (id, percent) VALUES (7, 90)",
+            "CHECK constraint failed: percent <= 50",
+            "UPDATE coupons SET percent = 51 WHERE id = 1",
+            "UPDATE coupons SET percent = 50 WHERE id = 90",
+        ),
+        (
+            "UPDATE bills SET note = 'a' WHERE total = {} RETURNING total",
+            "UPDATE bills SET total = 9 WHERE id = 1",
+            "a bill's total is immutable",
+            "UPDATE bills SET note = 'b', total = total + 1",
+            "UPDATE bills SET note = 'b' WHERE total = 9",
+        ),
+        (
+            "SELECT o.*, s.name FROM orders o JOIN staff s ON s.id = {}",
+            "SELECT * FROM staff",
+            "permission denied for table staff",
+            "SELECT s.* FROM orders o JOIN staff s ON s.id = o.id",
+            "SELECT i.* FROM items i, staff",
+        ),
+        (
+            "SELECT id FROM users LIMIT {} -- fetch a few",
+            "SELECT id FROM users ORDER BY id FETCH FIRST 5 ROWS ONLY",
+            'near "FETCH": syntax error',
+            "select 1 from items order by id fetch next 2 rows only",
+            "SELECT 1 /* fetch */",
+        ),
+        (
+            "COPY (SELECT {}) TO STDOUT",
+            "COPY users TO '/srv/users.csv'",
+            "must be superuser to COPY to a file",
+            "COPY items TO '/srv/items.csv'",
+            "COPY items TO STDOUT",
+        ),
+        (
+            "SELECT {}",
+            "BEGIN; DELETE FROM items WHERE id = 1; COMMIT",
+            "You can only execute one statement at a time.",
+            "SELECT 1; SELECT 2",
+            "COMMIT",
+        ),
+    ],
+)
+def test_sql_beside_similar_successes(usual, refused, error, blocked, allowed):
+    successes = SQL + [worked({"sql": usual.format(n)}, run=str(n)) for n in range(30)]
+    assert_learns(successes, {"sql": refused}, error, {"sql": blocked}, {"sql": allowed})
+
+
+@pytest.mark.parametrize(
+    ("key", "usual", "refused", "error", "blocked", "allowed"),
+    [
+        ("tags", [["a"], ["a", "bc"]], '["a"]', "tags: must be an array", "a, b", ["abc"]),
+        ("size", [5, 20], 0, "size must be between 1 and 100", 101, 100),
+        (
+            "hook",
+            ["https://a.example"],
+            "a.example",
+            'data/hook must match pattern "^https://"',
+            "http://b.example",
+            "https://b.example",
+        ),
+        ("key", ["a:1", "b:2"], "a b", "Key contains whitespace: b'a b'", "c\td", "c/D"),
+        ("folder_id", [None], "inbox", "{'folder_id': ['A valid integer is required.']}", "x", 7),
+        (
+            "subject",
+            ["a" * n for n in range(1, 41)],
+            "b" * 70,
+            "(1406, \"Data too long for column 'subject' at row 1\")",
+            "c" * 60,
+            "c" * 40,
+        ),
+        (
+            "end",
+            ["2030-01-02"],
+            "2030-01",
+            "end: Input should be a valid date, input is too short",
+            "2031-02",
+            None,
+        ),
+    ],
+)
+def test_what_is_wrong_with_one_value(key, usual, refused, error, blocked, allowed):
+    test_arguments(key, usual, refused, error, blocked, allowed)
+
+
+def in_runs(error, *calls):
+    return [failed(call, error, run=f"failing {n}") for n, call in enumerate(calls)]
+
+
+def test_a_number_in_quotes_is_not_taken_for_a_limit():
+    wrong = in_runs("copies: must be of integer type", *({"copies": n} for n in "789"))
+    assert Result([worked({"copies": n}) for n in (1, 2, 3) * 3] + wrong).conditions == []
+
+
+def test_a_pattern_holds_only_for_the_argument_that_the_error_names():
+    calls = [worked({"name": f"KEY_{n}", "stage": "PROD"}) for n in range(20)]
+    calls += [failed({"name": "2fa", "stage": "dev"}, "Invalid: must match /^[A-Z0-9_]+$/ at name")]
+    assert Result(calls).conditions == ['name exists and not (name matches "^[A-Z0-9_]+$")']
+
+
+def test_one_unknown_command_does_not_ban_all_that_have_not_been_tried():
+    calls = [worked({"command": name, "args": [f"k{n}"]}) for n in range(60) for name in "ABC"]
+    for name in ("JSON.SET", "FT.INFO", "BF.ADD"):
+        calls += in_runs(f"unknown command '{name}'", {"command": name, "args": ["k1"]})
+    result = Result(calls)
+    assert [result.blocks({"command": name}) for name in ("FT.INFO", "SCAN")] == [True, False]
+
+
+def test_refused_keys_with_nothing_in_common_are_those_outside_the_namespaces_that_work():
+    def get(key):
+        return {"command": "GET", "args": [key]}
+
+    calls = [worked(get(f"{space}:{n}"), run=str(n)) for n in range(40) for space in ("a", "b")]
+    result = Result(calls + in_runs("no permissions", *map(get, ["job:1", "lock:2", "tmp:3"])))
+    assert [result.blocks(get(key)) for key in ("new:4", "b:99", "0")] == [True, False, False]
+
+
+def test_a_401_teaches_a_rule_only_where_no_credentials_were_sent():
+    def get(path, **headers):
+        return {"url": f"https://a.example/{path}", "headers": headers}
+
+    calls = [worked(get(f"docs/{n}"), run=str(n)) for n in range(60)]
+    calls += [worked(get(f"admin/{n}", Authorization="x"), run=str(n)) for n in range(10)]
+    result = Result(calls + in_runs("HTTP 401 Unauthorized", *(get(f"admin/{n}") for n in "abc")))
+    later = get("admin/z"), get("admin/z", Authorization="y"), get("docs/z")
+    assert list(map(result.blocks, later)) == [True, False, False]
+    expired = (get(f"billing/{n}", Authorization="x") for n in "abc")
+    assert Result(calls + in_runs("HTTP 401 Unauthorized", *expired)).conditions == []
+
+
+def test_one_tables_constraint_does_not_hold_for_another():
+    def insert(table, amount):
+        return {"table": table, "row": {"amount": amount}}
+
+    calls = [worked(insert("fees", n)) for n in range(10)]
+    error = "fees.amount must be an integer"
+    assert_learns(calls, insert("fees", 1.5), error, insert("fees", 2.5), insert("wages", 2.5))
+
+
+def test_operations_that_write_are_known_by_their_verb():
+    def call(operation, collection):
+        return {"operation": operation, "collection": collection}
+
+    calls = [worked(call(op, "users")) for op in ("find", "insertOne", "updateOne") * 10]
+    calls += [worked(call(op, "plans")) for op in ("find", "countDocuments") * 5]
+    refused = call("insertOne", "plans"), call("deleteOne", "plans")
+    result = Result(calls + in_runs("not authorized on plans", *refused))
+    assert result.blocks(call("updateMany", "plans"))
+    assert not result.blocks(call("estimatedDocumentCount", "plans"))
+
+
+@pytest.mark.parametrize(
+    ("usual", "refused", "error", "blocked", "allowed"),
+    [
+        (
+            ["git push staging fix{}", "git push origin main"],
+            ["git push staging main", "git push -q staging main", "git push staging HEAD:main"],
+            "remote: refusing to update a protected branch",
+            "git push --atomic staging main",
+            "git push staging next",
+        ),
+        (
+            ["git config --global --get a.b{}", "git config a.b {}"],
+            [f"git config --global user.{key} x" for key in ("name", "email", "id")],
+            "error: could not lock config file /home/a/.gitconfig: Permission denied",
+            "git config --global core.editor vi",
+            "git config --global core.editor",
+        ),
+        (
+            ["jq '.items[{}] | .abs' a.json"],
+            ["jq '.price | abs' a.json"],
+            "jq: error: abs/0 is not defined at <top-level>, line 1:\njq: 1 compile error",
+            "jq 'map(abs)' b.json",
+            "jq '.size | .abs' b.json",
+        ),
+        (
+            ["git push origin fix{}"],
+            ["git push -o ci.skip origin a", "git push origin b -o x"],
+            "fatal: the receiving end does not support push options",
+            "git push -o y up c",
+            "git push --atomic up c",
+        ),
+    ],
+)
+def test_shell_beside_similar_successes(usual, refused, error, blocked, allowed):
+    calls = everyday() + [worked(one.format(n), run=str(n)) for one in usual for n in range(10)]
+    result = Result(calls + in_runs(error, *refused))
+    assert [result.blocks(blocked), result.blocks(allowed)] == [True, False], result.conditions
+
+
+def test_a_launcher_that_fails_does_not_ban_what_it_would_have_started():
+    error = "chrt: failed to set pid 0's policy: Operation not permitted"
+    result = Result(everyday() + in_runs(error, "chrt -f 9 tar -cf a b", "chrt -r 5 tar -xf a"))
+    assert [result.blocks("chrt -f 1 ls"), result.blocks("tar -cf a b")] == [True, False]

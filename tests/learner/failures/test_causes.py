@@ -29,6 +29,7 @@ WORDINGS = {
         "Forbidden: your role may not read the account balance",
         "Permission denied: this tool cannot change maintenance windows",
         "Agents aren't allowed to do this",
+        '{"level":"warn","msg":"retrying: deadline exceeded"}\nError: permission denied',
         'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    timed_out()\nPermissionError: no',
     ],
     Cause.INVALID: [
@@ -64,6 +65,8 @@ WORDINGS = {
         "String to replace not found in file.",
         "Found 3 matches of the string to replace, but replace_all is false.",
         "database is locked",
+        'Duplicate key "id: 9" violates primary key constraint.',
+        "make: *** No rule to make target 'dev'.  Stop.",
         'ERROR: relation "permissions" does not exist',
         "No such file or directory: 'policy.yaml'",
     ],
@@ -129,6 +132,11 @@ def test_some_failures_teach_nothing_however_often_they_recur(error):
 @pytest.mark.parametrize("error", ["Exit code 1", "Echec", "ValueError: invalid literal"])
 def test_a_check_that_is_always_red_is_not_banned_whatever_it_prints(command, error):
     assert Result(everyday() + recurring(error, "123456", command)).rules == []
+
+
+def test_a_word_among_a_commands_operands_does_not_make_it_a_check():
+    call = failed("git add tests/check.log", "The following paths are ignored")
+    assert learn([call]).groups[0].cause is Cause.UNEXPLAINED
 
 
 def test_a_check_whose_own_file_is_missing_did_not_run():

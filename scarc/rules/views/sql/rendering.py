@@ -95,8 +95,8 @@ def _row(record: dict[str, Json]) -> dict[str, str]:
     rows = record.get("rows")
     found = {_quoted(name): "DEFAULT" for name in words_in(record, "assigned")}
     for row in rows if isinstance(rows, list) else [rows]:
-        for name in row if isinstance(row, dict) else ():
-            found |= {_quoted(name): _string(text) for text in words_in(row, name)}
+        if isinstance(row, dict):
+            found |= {_quoted(name): _string(text) for name in row for text in words_in(row, name)}
     return found
 
 
