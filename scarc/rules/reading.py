@@ -230,25 +230,28 @@ class Reading:
         keys = value if isinstance(value, dict) else range(len(value))
         return (self._child(node, key) for key in keys)
 
-    def scalars(self, node: Node, steps: Steps, at: int = 0) -> list[Json]:
-        """Every value that the steps can end at, under any pick. None stands for absent."""
+    def scalars(self, node: Node, steps: Steps, at: int = 0, *, whole: bool = False) -> list[Json]:
+        """Every value that the steps can end at, under any pick. None stands for absent.
+
+        With `whole`, a list or an object at their end is given as it is.
+        """
         found: list[Json] = []
-        self._gather(node, steps, at, found, set())
+        self._gather(node, steps, at, found, set(), whole)
         return found
 
     def _gather(
-        self, node: Node, steps: Steps, at: int, found: list[Json], shared: set[Node]
+        self, node: Node, steps: Steps, at: int, found: list[Json], shared: set[Node], whole: bool
     ) -> None:
         node, at = self.walk(node, steps, at)
         value = node.value
         step = steps[at] if at < len(steps) else None
         if step is Move.EACH and not isinstance(value, list):
             if not is_absent(value):
-                self._gather(node, steps, at + 1, found, shared)
-        elif not isinstance(value, CONTAINERS):
+                self._gather(node, steps, at + 1, found, shared, whole)
+        elif not isinstance(value, CONTAINERS) or (whole and step is None):
             found.append(value)
         elif not value and step is not Move.EACH:
-            self._gather(ABSENT, steps, at + (step is Move.ANY), found, shared)
+            self._gather(ABSENT, steps, at + (step is Move.ANY), found, shared, whole)
         elif node not in shared:
             if type(value) is SharedList:
                 shared.add(node)
@@ -260,7 +263,7 @@ class Reading:
                 _add_leaves(list({id(field): field for field in fields}.values()), found)
             else:
                 for option in self.options(node):
-                    self._gather(option, steps, at, found, shared)
+                    self._gather(option, steps, at, found, shared, whole)
 
     def every_value(self, root: Variable | None, steps: Steps) -> list[Json]:
         """`scalars`, less the absent ones. Subjects that end alike share most of the work."""

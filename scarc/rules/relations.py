@@ -231,7 +231,8 @@ class Compiler:
             node, at = _reach(reading, locate(reading), steps)
             if at == len(steps):
                 return exists(node.value, reading)
-            return _some(exists(one, reading) for one in reading.scalars(node, steps, at))
+            ends = reading.scalars(node, steps, at, whole=True)
+            return _some(exists(one, reading) for one in ends)
 
         return outcome
 

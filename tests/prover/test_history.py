@@ -147,3 +147,7 @@ def test_the_plain_model_contradicts_no_answer_on_random_rules():
     assert not total["wrong"]
     assert min(total["proved"], total["refuted"]) > 5
     assert total["blocked"] > 50
+
+
+def test_two_sums_that_are_compared_as_text_get_an_answer():
+    assert not answer_to("sum(a) contains sum(b)", "sum(a) contains sum(c)").proved

@@ -47,3 +47,9 @@ def test_an_element_that_is_doubtful_for_want_of_another_is_not_missing():
     gate = Gate.from_source(f"Constraint c {{ block (t, {condition}) }}")
     gate.begin("get", {"n": 1}, run="r").finish("ok")
     assert gate.check("t", {}, run="r").undecided
+
+
+@pytest.mark.parametrize("subject", ["a.b[$tool exists]", "a[*].b[$tool exists][0]"])
+@pytest.mark.parametrize("element", [[None], {"c": None}])
+def test_what_a_filter_keeps_exists_whatever_it_holds(subject, element):
+    assert verdict(f"{subject} exists", a=[{"b": [element]}]).blocked

@@ -141,11 +141,11 @@ class _Linker:
 
     def _is_met(self, link: Cell, chosen: dict[Cell, Json]) -> bool:
         found: Json = None
+        cells = self._reads[link]  # none, where two sums are compared as text
         if link.total:
             found = _total(link.total, chosen)
             found = float(found) if written(found) is None else written(found)
-        elif link.test and isinstance(right := link.test.operand, Subject):
-            cells = self._reads[link]
+        elif cells and link.test and isinstance(right := link.test.operand, Subject):
             sides = _seen_as(link.subject, chosen[cells[0]]), _seen_as(right, chosen[cells[-1]])
             found = pair_judge_for(link.test, right)(*sides) is True
         return all(demand.is_met(found) for demand in self._case.common[link])
