@@ -150,4 +150,6 @@ def test_the_plain_model_contradicts_no_answer_on_random_rules():
 
 
 def test_two_sums_that_are_compared_as_text_get_an_answer():
-    assert not answer_to("sum(a) contains sum(b)", "sum(a) contains sum(c)").proved
+    total = "sum(earlier(*)[.args.z == arg(x)].args.y)"
+    one, other = (f"{total} contains sum($env[not (.z >= arg(y){n})][-2])" for n in ("", " - 1"))
+    assert not answer_to(one, other).proved
