@@ -58,6 +58,7 @@ class Candidate:
         kinds = {features[0][0] for features in self.clues.values()}
         self.is_stated = "named.stated" in kinds
         self.is_named = self.is_stated or "named.value" in kinds
+        self.is_presence = any(name in ("test.present", "test.absent") for name, _ in self.features)
         self.is_pointed_at = bool(kinds - {"named.speaker"})
         self.is_mentioned = self.is_named or "named.key" in kinds  # and not merely repeated
 

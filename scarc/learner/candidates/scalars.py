@@ -56,13 +56,14 @@ def draw(pool: Pool, place: Place, value: Json) -> None:
 
 
 def length(pool: Pool, place: Place, value: str | list[Json]) -> None:
-    is_worth_it = isinstance(value, list) or len(value) > values.LONGEST_VALUE
-    if pool.causes == (Cause.INVALID,) and not pool.mentions.is_about_size:
+    mentions, is_list = pool.mentions, isinstance(value, list)
+    if pool.causes == (Cause.INVALID,) and not mentions.is_about_size:
         return
-    if is_worth_it or {Cause.LIMIT, Cause.INVALID}.intersection(pool.causes):
-        is_list = isinstance(value, list)
-        start = str(value[0] if is_list else value)[: values.LONGEST_VALUE]
-        is_echoed = len(start) > 2 and start in pool.anchor.call.error
+    start = str(value[0] if is_list else value)[: values.LONGEST_VALUE]
+    is_echoed = len(start) > 2 and start in pool.anchor.call.error
+    is_meant = is_echoed or mentions.is_about_length or mentions.names_key(place.key)
+    is_limited = is_meant and {Cause.LIMIT, Cause.INVALID}.intersection(pool.causes)
+    if is_list or is_limited or len(value) > values.LONGEST_VALUE:
         place = place.then(Move.LEN)
         numbers.bounds(
             pool, place, len(value), is_length=True, is_list=is_list, is_echoed=is_echoed

@@ -11,6 +11,7 @@ from scarc.learner.candidates.table import Rows
 from scarc.learner.failures.causes import Cause
 from scarc.learner.weights import Features, once
 from scarc.rules.model import Move, Not, Test, all_of
+from scarc.rules.patterns import escape, searcher
 from scarc.rules.values import Json
 
 Command = Mapping[str, Json]
@@ -118,6 +119,8 @@ def flags(pool: Pool, scope: Place, command: Command) -> None:
             text.pattern(pool, place, flag, r"^-\d", "characters")
             continue
         found = flag_of(pool, place, command["program"], flag)
+        if found and found.is_named and found.successes:
+            _leading(pool, scope, flag)
         if found and found.is_named and (wider := for_any_subcommand(pool, place, having(flag))):
             flag_of(pool, wider, command["program"], flag)
     wanted = [one for one in pool.mentions.pieces if re.fullmatch(r"--\w[\w-]+", one)]
@@ -134,6 +137,21 @@ def flags(pool: Pool, scope: Place, command: Command) -> None:
             allowed.at_most_after(pool, line, int(value[:_LONGEST_NUMBER]), f" {flag}[ =]")
         elif pool.mentions.names(value):
             allowed.closed_after(pool, line, value, f" {flag}[ =]", r"\s")
+
+
+def _leading(pool: Pool, scope: Place, flag: str) -> None:
+    """A flag before any operand. A later one may be for the command that this one starts."""
+    place = scope.then("line")._replace(kind="shell.line")
+    regex = rf"^\S+( [^a-zA-Z]\S*)* {escape(flag)}"
+    pool.add(
+        place,
+        Test(place.subject, "matches", regex),
+        lambda table: table.where(place.column, searcher(regex)),
+        once("test.equals", "test.embedded"),
+        named="value",
+        about=flag,
+        fits=[Cause.UNSUPPORTED],
+    )
 
 
 def operand_count(pool: Pool, scope: Place, command: Command) -> None:

@@ -67,6 +67,8 @@ def equal(
         "value.risky" if place.kind != "shell.program" and text.lower() in RISKY else "",
         "value.selector" if place.key in _SELECTORS and place.kind == "argument" else "",
     )
+    if not is_shared and not pool.is_typed:  # a whole sentence is seldom said twice
+        features += (("value.particular", min(2, text.count(" ") / 2)),)
     if not place.parents and text.lower() in WORDS["everyday_values"]:
         alone += once("broad.everyday")
     elif place.key in WORDS["operation_keys"] and named != "value" and text.lower() not in RISKY:

@@ -35,6 +35,7 @@ _LOCATION = re.compile(r"\b(?:row|line|column|position|errno|error)\W{1,3}\d+|\(
 _NO_CHOICES = re.compile(r"(?i)\b(?:received|got|found)\b")
 _BRACKETED = re.compile(r"(?<=.)\{[^{}]*\}|\([^()]*\)")
 _LISTED = re.compile(r"\[[^\[\]]*\]")
+_OWN_KEY = re.compile(r'"\w+":')  # of an error in JSON. Only a whole one can name an argument.
 _SPEAKER = re.compile(r"(?:\S*/)?([\w.+-]+): ")
 
 
@@ -62,6 +63,11 @@ def _fields(value: Json) -> Iterator[Json]:
         yield from _fields(inner)
 
 
+def _singular_parts(text: str) -> str:
+    parts = (one.removesuffix("s") for one in name_parts(text) if one not in WORDS["plain_words"])
+    return f" {' '.join(parts)} "
+
+
 class Mentions:
     def __init__(self, detail: str, arguments: Json) -> None:
         detail = _without_the_call(detail, arguments)
@@ -75,7 +81,7 @@ class Mentions:
         words = {word.lower() for word in words} - WORDS["plain_words"]
         self._names = words | {word.removesuffix("s") for word in words if len(word) > 3}
         self._names |= {one.lower() for one in self.quoted}
-        self._parts = {part.removesuffix("s") for part in name_parts(detail)}
+        self._parts = _singular_parts(_OWN_KEY.sub("", detail))
 
     def names(self, value: str) -> bool:
         if value.startswith("-"):
@@ -126,9 +132,10 @@ class Mentions:
         return bool(_TYPE.search(self.text))
 
     def names_key(self, key: str) -> bool:
-        parts = {part.removesuffix("s") for part in name_parts(key)} - WORDS["plain_words"]
+        parts = _singular_parts(key)
         is_heading = key in WORDS["operation_keys"]  # as in "when calling the Scan operation"
-        return key in self.quoted or (bool(parts) and parts <= self._parts and not is_heading)
+        is_told = bool(parts.strip()) and parts in self._parts
+        return key in self.quoted or (is_told and not is_heading)
 
     def spells(self, key: str) -> bool:
         """Whether it has the key as a name, and not merely as words that a sentence may have."""

@@ -9,7 +9,6 @@ from scarc.learner.candidates.table import Rows
 from scarc.learner.failures.causes import Cause
 from scarc.learner.search.score import BLOCKS_FROM
 from scarc.learner.search.space import Scored, SearchSpace
-from scarc.learner.weights import once
 
 _MOST_TESTS = 5
 _FAR_BETTER = 20  # bits
@@ -87,6 +86,7 @@ def narrowed(best: Scored, space: SearchSpace, margin: float) -> list[Candidate]
             rival.rank > best.rank - margin
             and (best.is_list or not rival.is_list)
             and (not is_named or all(part.is_named for part in new))
+            and not any(part.is_presence and not part.is_mentioned for part in new)
             and table.ends(rival.failures & rows) == table.ends(rows)
             and len(parts) + len(new) <= _MOST_TESTS
             and not any(part.place.fact for part in (*new, *parts))
@@ -114,7 +114,7 @@ def _coincidence(parts: Sequence[Candidate], rows: Rows, space: SearchSpace) -> 
         for one in pool.found.values()
         if one.failures & rows == rows and one.values == 1 and not (one.direction or one.place.fact)
         if one.place.kind not in ("prose", "incidental", "text")
-        if {*once("test.present", "test.absent")}.isdisjoint(one.features)
+        if not one.is_presence
         if total < MANY or one.place.key in WORDS["operation_keys"]
         if 2 * pool.successes.count(one.successes) < total
         if {*one.place.parents} <= {*parts} and topics.isdisjoint(_topics(one))

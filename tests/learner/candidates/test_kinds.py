@@ -415,6 +415,13 @@ def test_operations_that_write_are_known_by_their_verb():
             "jq '.size | .abs' b.json",
         ),
         (
+            ["cat {} | xargs ls -d", "cat {} | xargs wc"],
+            ["cat a | xargs -d , echo"],
+            "xargs: invalid option -- 'd'",
+            "xargs -n 1 -d ' ' wc",
+            "xargs cut -d ,",
+        ),
+        (
             ["git push origin fix{}"],
             ["git push -o ci.skip origin a", "git push origin b -o x"],
             "fatal: the receiving end does not support push options",
