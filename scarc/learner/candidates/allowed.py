@@ -78,9 +78,9 @@ def _lists(
     is_short = is_plain and max(map(len, worked)) <= LONGEST_VALUE
     # One value that works and one that fails say nothing of a third.
     is_choice = len({*worked, *pool.failures.index(place.column, keys)}) > 2
-    # A program that does not know one name knows many that have not been tried.
-    is_choice = is_choice and Cause.UNSUPPORTED not in pool.causes
-    if is_short and is_choice and (cost := incompleteness(pool, place, keys)):
+    # A program that does not know one command knows many that have not been tried.
+    is_open = place.key in WORDS["operation_keys"] and Cause.UNSUPPORTED in pool.causes
+    if is_short and is_choice and not is_open and (cost := incompleteness(pool, place, keys)):
         yield worked, (("test.closed", 1), ("test.listed", len(worked)), *cost), False
 
 
@@ -88,7 +88,8 @@ def closed(pool: Pool, place: Place, text: str) -> None:
     for values, cost, is_stated in _lists(pool, place, text, None):
         if text not in values:
             test = one_of(place.subject, values)
-            fits = (Cause.INVALID, *(UNTOLD if pool.mentions.names_key(place.key) else ()))
+            is_named = pool.mentions.names_key(place.key)
+            fits = (Cause.INVALID, Cause.UNSUPPORTED, *(UNTOLD if is_named else ()))
             allows = values.__contains__
             other_than(pool, place, text, test, allows, cost, is_stated=is_stated, fits=fits)
 

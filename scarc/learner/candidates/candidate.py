@@ -160,7 +160,7 @@ class Pool:
             features += (("value.bits", max(0, bits_of(features) + _LEAST_COST)),)
         clues: dict[str, Features] = {}
         if shared >= FEW and successes == among:  # what always holds explains nothing
-            named, place = "", place._replace(key="")
+            named, fits, place = "", (), place._replace(key="")
         if named:
             common = log2(1 + shared) if named == "value" else 0
             clues[about.lower()] = (f"named.{named}", 1), ("named.common", common)

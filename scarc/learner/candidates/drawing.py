@@ -21,6 +21,7 @@ from scarc.learner.candidates.knowledge import WORDS, name_parts
 from scarc.learner.candidates.table import Observed
 from scarc.learner.failures.causes import Cause
 from scarc.learner.weights import once
+from scarc.rules.call import Call
 from scarc.rules.context import FOLDERS
 from scarc.rules.model import ALWAYS, Move, Subject, Test, Variable
 from scarc.rules.notation import can_be_key, is_name
@@ -36,19 +37,19 @@ _SLIPS = frozenset({Cause.SYNTAX, Cause.MISSING, Cause.NO_PROGRAM})  # may be th
 
 def scopes_of(failure: Observed) -> list[Steps]:
     """The lists of the call from which a rule could pick one record."""
-    return list(_scopes(failure.call.tool, failure.reading.arguments.value, ()))[:3] or [()]
+    return list(_scopes(failure.call, failure.reading.arguments.value, ()))[:3] or [()]
 
 
-def _scopes(tool: str, value: Json, steps: Steps) -> Iterator[Steps]:
+def _scopes(call: Call, value: Json, steps: Steps) -> Iterator[Steps]:
     for key, inner in _members(value) if len(steps) < _DEEPEST else ():
-        if _is_script(tool, key, inner):
+        if _is_script(call, key, inner):
             yield (*steps, key, Move.SHELL)
         elif sql.is_sql(key, inner):
             yield (*steps, key, Move.SQL)
         elif isinstance(inner, list) and isinstance(inner[0], dict):
             yield (*steps, key)
         else:
-            yield from _scopes(tool, inner, (*steps, key))
+            yield from _scopes(call, inner, (*steps, key))
 
 
 def _members(value: Json) -> list[tuple[str, Json]]:
@@ -57,10 +58,12 @@ def _members(value: Json) -> list[tuple[str, Json]]:
     return [(key, inner) for key, inner in found if not is_absent(inner)][:WIDEST]
 
 
-def _is_script(tool: str, key: str, value: Json) -> bool:
-    """One word in capitals is a choice, such as a protocol's command."""
-    is_choice = isinstance(value, str) and bool(re.fullmatch(r"[A-Z][A-Z_.]*", value))
-    return is_script(tool, key, value) and not is_choice
+def _is_script(call: Call, key: str, value: Json) -> bool:
+    """One word in capitals, or with its arguments apart, is a choice: a protocol's command."""
+    has_arguments = isinstance(call.args, dict) and isinstance(call.args.get("args"), list)
+    choice = r"[A-Za-z][\w.]*" if has_arguments else r"[A-Z][A-Z_.]*"
+    is_choice = isinstance(value, str) and bool(re.fullmatch(choice, value))
+    return is_script(call.tool, key, value) and not is_choice
 
 
 def draw(pool: Pool, *, reads_run: bool = True) -> None:
@@ -118,7 +121,7 @@ def _value(pool: Pool, place: Place, value: Json) -> None:
     if scope and isinstance(scope[-1], Move) and (steps, place.subject.root) == (scope[:-1], None):
         _viewed(pool, place, value, scope[-1])
         return
-    is_code = _is_script(pool.anchor.call.tool, place.key, value) or sql.is_sql(place.key, value)
+    is_code = _is_script(pool.anchor.call, place.key, value) or sql.is_sql(place.key, value)
     if is_code and not place.parents:
         return  # it has a search of its own
     if isinstance(value, dict):
@@ -127,7 +130,9 @@ def _value(pool: Pool, place: Place, value: Json) -> None:
         scalars.length(pool, place._replace(kind="argument"), value)
         if isinstance(value[0], str):
             pool.texts.append((place.then(0), value[0]))
-        for element in value[:_MOST_RECORDS]:
+        for at, element in enumerate(value[:_MOST_RECORDS]):
+            if isinstance(element, str):
+                numbers.of_a_word(pool, place.then(at), element)
             if steps == scope and isinstance(element, dict):
                 _object(pool, place, element)
             elif element is not None and not isinstance(element, CONTAINERS):

@@ -7,8 +7,9 @@ from functools import partial
 
 from scarc.learner.candidates import allowed, text, values
 from scarc.learner.candidates.candidate import Candidate, Place, Pool
-from scarc.learner.candidates.knowledge import WORDS
+from scarc.learner.candidates.knowledge import FORMATS, WORDS
 from scarc.learner.candidates.table import Keys, as_written
+from scarc.learner.failures.causes import Cause
 from scarc.learner.weights import once
 from scarc.rules.model import Move, Not, Predicate, Test, all_of, any_of
 from scarc.rules.views import text_reader
@@ -144,7 +145,8 @@ def _outside(
 ) -> None:
     """With no `keys`, the error states the roots."""
     cost = allowed.incompleteness(pool, place, keys) if keys else ()
-    if 0 < len(roots) <= _MOST_ROOTS and cost is not None:
+    is_of_format = any(cue.search(pool.mentions.text) for cue, _ in FORMATS)
+    if 0 < len(roots) <= _MOST_ROOTS and cost is not None and not (keys and is_of_format):
         allowed.other_than(
             pool,
             place,
@@ -153,7 +155,7 @@ def _outside(
             lambda one: any(is_inside(one, root) for root in roots),
             (("test.outside", 1), ("test.listed", len(roots)), *cost),
             is_stated=not keys,
-            fits=allowed.UNTOLD,
+            fits=(Cause.INVALID, *allowed.UNTOLD),
         )
 
 

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from scarc.learner.candidates.candidate import Candidate, Place, Pool
 from scarc.learner.candidates.table import Rows, Table, finite
-from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.causes import POLICIES, Cause
 from scarc.learner.weights import once
 from scarc.rules.model import (
     Arithmetic,
@@ -22,8 +22,10 @@ from scarc.rules.model import (
     constant,
 )
 from scarc.rules.numbers import seconds_of
+from scarc.rules.patterns import searcher
 from scarc.rules.values import Json, text_of
 
+_WHOLE, _LONGEST_WHOLE = "^-?[0-9]+$", 18
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _EXCLUDED = re.compile(r"be (?:less|fewer|greater|more) than (?!or)|be [<>] ")
 _RANGE = re.compile(
@@ -50,7 +52,7 @@ def bounds(
     is_echoed: bool = False,
 ) -> None:
     """Above and below, or `only` one. The sign is taken out, so that "below" is "above"."""
-    if not (is_length or only) and _outside_a_range(pool, place, value):
+    if not (is_length or only or place.guard) and _outside_a_range(pool, place, value):
         return
     for sign in (only,) if only else (1, -1):
         _bounds(pool, place, value, sign, is_length=is_length, is_list=is_list, is_echoed=is_echoed)
@@ -74,6 +76,12 @@ def _bounds(
         place = place._replace(guard=(*place.guard, Test(given, "exists")))
     features = once("test.above" if sign > 0 else "test.below", "test.length" if is_length else "")
 
+    def guarded(table: Table) -> Rows:
+        if is_short:
+            return table.beyond(place.column, 1, 0, or_at=False)
+        is_word = place.guard[-1:] == (Test(place.subject, "matches", _WHOLE),)
+        return table.where(place.column, searcher(_WHOLE)) if is_word else table.rows
+
     def add(bound: float, or_at: bool, named: str) -> Candidate | None:
         # An error whose numbers are all of something else is not about this value.
         others = [n for n in pool.mentions.numbers if n not in (1, value)]
@@ -88,14 +96,12 @@ def _bounds(
             Cause.LIMIT,
             Cause.UNEXPLAINED,
         ]
-        fits += [Cause.INVALID] if is_about or not is_length else []
+        is_sized = is_about if is_length else pool.mentions.is_about_size or value <= 0
+        fits += [Cause.INVALID] if is_sized else []
         return pool.add(
             place,
             _beyond(place, sign, bound, or_at=or_at),
-            lambda table: (
-                table.beyond(place.column, sign, bound, or_at=or_at)
-                & (table.beyond(place.column, 1, 0, or_at=False) if is_short else table.rows)
-            ),
+            lambda table: table.beyond(place.column, sign, bound, or_at=or_at) & guarded(table),
             features,
             named=named,
             is_extreme=named != "stated",
@@ -128,6 +134,14 @@ def _bounds(
         found = add(bound, True, "echo" if is_echoed or value in stated else "")
         if found and not found.is_stated:
             found.direction = sign
+
+
+def of_a_word(pool: Pool, place: Place, word: str) -> None:
+    """Bounds on a word of a command that is a whole number, where other calls may have a name."""
+    is_meant = POLICIES.isdisjoint(pool.causes) or pool.mentions.limits(1)
+    if is_meant and len(word) < _LONGEST_WHOLE and re.search(_WHOLE, word):
+        guard = (*place.guard, Test(place.subject, "matches", _WHOLE))
+        bounds(pool, place._replace(guard=guard), int(word))
 
 
 def _outside_a_range(pool: Pool, place: Place, value: float) -> bool:

@@ -6,7 +6,7 @@ from scarc.learner.candidates import allowed, locations, numbers, text, values
 from scarc.learner.candidates.candidate import Place, Pool
 from scarc.learner.candidates.knowledge import name_parts
 from scarc.learner.candidates.table import finite
-from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.causes import POLICIES, Cause
 from scarc.rules.model import Move
 from scarc.rules.values import Json, text_of
 
@@ -26,7 +26,8 @@ def draw(pool: Pool, place: Place, value: Json) -> None:
     picked = place._replace(subject=place.subject._replace(steps=steps))
     if is_argument and not isinstance(value, bool):
         allowed.stated_formats(pool, picked, text_of(value))
-    if number is not None and is_argument and not (is_element and isinstance(value, str)):
+    is_counted = is_element and (isinstance(value, str) or pool.mentions.is_about_a_count)
+    if number is not None and is_argument and not is_counted:
         numbers.bounds(pool, place, number)
     if not isinstance(value, str):
         if number is not None or isinstance(value, bool):
@@ -45,7 +46,8 @@ def draw(pool: Pool, place: Place, value: Json) -> None:
         locations.host(pool, place, value, is_address=True)
         return
     text.affixes(pool, place, value)
-    if pool.mentions.repeats(value) or (is_argument and pool.mentions.names_key(place.key)):
+    is_faulty = is_argument and POLICIES.isdisjoint(pool.causes)
+    if pool.mentions.repeats(value) or (is_faulty and pool.mentions.names_key(place.key)):
         text.characters(pool, place, value)
     if is_argument:
         pool.texts += [] if is_element else [(place, value)]

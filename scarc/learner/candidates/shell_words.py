@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from scarc.learner.candidates import (
     allowed,
     locations,
+    numbers,
     scalars,
     shell,
     sql,
@@ -31,6 +32,8 @@ def draw(pool: Pool, scope: Place, command: shell.Command) -> None:
     at = len(scope.parents) - 1
     for word in command["positionals"][at : at + 1]:
         pool.texts.append((scope.then("positionals", at)._replace(kind="shell.operands"), word))
+    for at, word in enumerate(command["positionals"][:WIDEST]):
+        numbers.of_a_word(pool, scope.then("positionals", at)._replace(kind="shell.number"), word)
     if "/" in command["executable"] and pool.mentions.repeats(command["executable"]):
         place = scope.then("executable")._replace(kind="shell.line", parents=())
         text.affixes(pool, place, command["executable"])

@@ -88,7 +88,8 @@ def draw(pool: Pool, scope: Place, statement: Statement) -> Iterator[tuple[Place
     for table in each("tables")[:_MOST_TABLES]:
         is_changed = table in each("targets")
         alone = once("broad.table" if is_changed else "")
-        if not pool.mentions.names(table) and table not in new:
+        is_among_others = len(pool.failures.column(field("tables").column).values) > 1
+        if table not in new and (is_among_others or not pool.mentions.names(table)):
             text.affixes(pool, field("tables"), table)
         if table not in new and (found := values.equal(pool, field("tables"), table, alone=alone)):
             # If only a part of a table were refused, the rest would have worked by now.
@@ -165,7 +166,7 @@ def wording(pool: Pool, place: Place, source: str, statements: Sequence[Statemen
     names |= {str(one["verb"]).lower() for one in statements}
     if source.lstrip()[:2].isupper():  # and so are its other keywords
         names.update(re.findall(r"\b[a-z_]+\b", source[: text.READ_OF_A_TEXT]))
-    syntax.word_pairs(pool, place, source, names)
+    syntax.phrases(pool, place, source, names)
     if statements[1:]:
         pool.add(
             place,

@@ -34,8 +34,10 @@ def _marks(code: str) -> Iterator[str]:
 
 
 def _phrases(code: str) -> Iterator[str]:
-    """Each two tokens in a row."""
-    return map(" ".join, pairwise(_tokens(code)))
+    """Each two tokens in a row, and then each three."""
+    tokens = _tokens(code)
+    yield from map(" ".join, pairwise(tokens))
+    yield from (f"{a} {b} {c[0]}" for a, b, c in zip(tokens, tokens[1:], tokens[2:], strict=False))
 
 
 def marks(pool: Pool, place: Place, code: str) -> None:
@@ -47,22 +49,25 @@ def marks(pool: Pool, place: Place, code: str) -> None:
             _add(pool, place, key, _OUTSIDE_QUOTES + escape(key), is_named=is_named)
 
 
-def word_pairs(pool: Pool, place: Place, statement: str, names: Container[str]) -> None:
-    """A word of SQL that most statements have, with a neighbour that is not one of `names`."""
-    pointed = pool.mentions.pointed_at
+def phrases(pool: Pool, place: Place, statement: str, names: Container[str]) -> None:
+    """A word of SQL that many statements have, with the tokens beside it that are no `names`."""
+    mentions = pool.mentions
+    pointed = mentions.pointed_at | {one.lower() for one in mentions.pieces if one.isupper()}
 
-    def is_wanted(first: str, second: str) -> bool:
+    def is_wanted(first: str, second: str, third: str = "") -> bool:
         if second in (_NUMBER, _STRING):
-            return first.isalpha() and first not in names and bool(pointed & {first, second})
+            is_whole = not third or not re.match(r"[\w';]", third)
+            is_keyword = first.isalpha() and first not in names
+            return is_whole and is_keyword and bool(pointed & {first, second})
         ends = second in pointed & KEYWORDS and (first in KEYWORDS or first == ",")
         is_new = second.isalpha() and second not in names and second not in KEYWORDS
-        return ends or (first in pointed & KEYWORDS and is_new)
+        return not third and (ends or (first in pointed & KEYWORDS and is_new))
 
     found = [key for key in dict.fromkeys(_phrases(statement)) if is_wanted(*key.split())]
     for key in found[: text.MOST_WORDS]:
-        spelled = {_NUMBER: r"\d", _STRING: _STRING, ",": ","}
-        regex = r"\s*".join(spelled.get(word, rf"\b{word}\b") for word in key.split())
-        regex = regex.replace(r"\b\s*\b", r"\s+")
+        spelled = {_NUMBER: r"\d+"}
+        parts = (spelled.get(w, rf"\b{w}\b" if w.isalpha() else escape(w)) for w in key.split())
+        regex = r"\s*".join(parts).replace(r"\b\s*\b", r"\s+")
         _add(pool, place, key, f"(?i){_OUTSIDE_QUOTES}{regex}", is_named=True)
 
 

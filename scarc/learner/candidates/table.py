@@ -175,7 +175,8 @@ class Table:
         if not isinstance(name, Subject):
             return ((rows, one.facts.get(name, ())) for rows, one in calls)
         steps, depth = direct_steps(name), len(self.scope)
-        if depth and name.root is None and steps[:depth] == self.scope:
+        is_of_record = steps[:depth] == self.scope and steps[depth:] != (Move.LEN,)
+        if depth and name.root is None and is_of_record:
             if isinstance(steps[depth - 1], Move) and steps[depth + 1 :] in ((), (Move.EACH,)):
                 return ((row, _field(node.value, steps[depth])) for row, _, node in self._records)
             return ((row, read.scalars(node, steps, depth)) for row, read, node in self._records)

@@ -86,6 +86,8 @@ def affixes(pool: Pool, place: Place, text: str) -> None:
     for key in _prefixes(text):
         if holding(pool.failures, place, [key], _prefixes) == holding(pool.failures, place, [key]):
             continue  # it is the whole value, in every failure
+        if key == "-" and key not in pool.mentions.quoted:
+            continue
         star = "**" if "/" in text or not key[-1].isalpha() else "*"
         part(
             pool,
@@ -102,13 +104,13 @@ def affixes(pool: Pool, place: Place, text: str) -> None:
     ):
         for key in keys(text):
             test = Test(place.subject, "matches", regex.format(escape(key)))
-            part(pool, place, text, keys, key, test, kind)
+            part(pool, place, text, keys, key, test, "segment" if key[-1] == ":" else kind)
     for key in _shapes(text) if pool.mentions.repeats(text) else ():
         part(pool, place, text, _shapes, key, Test(place.subject, "matches", key), "shape")
 
 
 def _prefixes(text: str) -> list[str]:
-    found = re.match(r"([^\W\d_]{2,})(?:$|[_.\d-])|(\+\d\d)|([\w.-]*[:=]|[^\w\s*?\[\\-])", text)
+    found = re.match(r"([^\W\d_]{2,})(?:$|[_.\d-])|(\+\d\d)|([\w.-]*[:=]|\w_|[^\w\s*?\[\\])", text)
     if found is None:
         return []
     longer = re.match(r"[\w.-]*[:/][\w.-]+[:/]", text)
@@ -116,7 +118,7 @@ def _prefixes(text: str) -> list[str]:
 
 
 def _namespaces(text: str) -> list[str]:
-    return re.findall(r"(?:^|(?<=[:/]))[\w-]+/", text[:LONGEST_VALUE])
+    return re.findall(r"(?:^|(?<=[:/]))[\w-]+/|(?<=:)[\w-]+:", text[:LONGEST_VALUE])
 
 
 def _suffixes(text: str) -> list[str]:

@@ -1,8 +1,10 @@
 """Tests that a value is the failure's own, one of its family, or one of several refused values."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
 from math import log2
+from operator import or_
 
 from scarc.learner.candidates.candidate import KNOWN, Candidate, Place, Pool
 from scarc.learner.candidates.knowledge import FAMILIES, WORDS, name_parts
@@ -175,7 +177,8 @@ def lists_with(
     refused = {
         v: rows & failures for v, rows in index if rows & failures and len(v) <= LONGEST_VALUE
     }
-    found = {"test.further": {*refused}} if not keys and len(refused) <= MOST_LISTED else {}
+    is_few = not keys and len(refused) <= MOST_LISTED
+    found = {"test.further": _needed(refused, text)} if is_few else {}
     if is_named:
         worked = pool.successes.index(place.column, keys)
         found["test.further_named"] = {
@@ -192,6 +195,15 @@ def lists_with(
             bits = paid * log2(1 + min(pool.rare(place, keys), most))
             cost = (weight, paid), ("value.bits", bits), ("value.particular", particular)
             yield sorted({text, *further}), cost
+
+
+def _needed(refused: Mapping[str, Rows], own: str) -> set[str]:
+    """Less each value that is only ever beside another, and so may be harmless."""
+    kept = {*refused}
+    for value in sorted(kept - {own}, key=lambda one: (refused[one].bit_count(), one)):
+        if not refused[value] & ~reduce(or_, (refused[one] for one in kept - {value}), 0):
+            kept.remove(value)
+    return kept
 
 
 def widened(pool: Pool, part: Candidate, spared: Rows) -> Predicate:

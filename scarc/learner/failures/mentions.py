@@ -23,6 +23,7 @@ _TYPE = re.compile(
     r"(?:str(?:ing)?|int(?:eger)?|number|bool(?:ean)?)\b"
     r"(?! (?:to|of|with|between|from|in|greater|less)\b|.*received (?:undefined|null))"
 )
+_COUNT = re.compile(r"too many|\d (?:item|element|entr)")
 _OPENED = re.compile(r"""(?<!\w)['"`‘](?=(\w+|[^\w\s]))""")
 _ABOVE = re.compile(
     r"exceed|most\b|max|(?:less|more|fewer|\w+er) than|limit|above|over\b|too |\bcap|between|<"
@@ -31,7 +32,10 @@ _ABOVE = re.compile(
 _BELOW = re.compile(r"least|\bmin|(?:less|more|fewer|\w+er) than|below|under\b|between|>|range")
 _PATTERN = re.compile(r"""\^\S+\$|(?<=['"/])\^[^\s'"]+?(?=['"]|/[a-z]*(?:\s|$))""")
 # Numbers that say where an error is, or which one it is.
-_LOCATION = re.compile(r"\b(?:row|line|column|position|errno|error)\W{1,3}\d+|\(\d+,(?= ['\"])")
+_LOCATION = re.compile(
+    r"\b(?:row|line|column|position|errno|error)\W{1,3}\d+"
+    r"|(?<=\w)\[\d+\]|\(\d+,(?= ['\"])"
+)
 _NO_CHOICES = re.compile(r"(?i)\b(?:received|got|found)\b")
 _BRACKETED = re.compile(r"(?<=.)\{[^{}]*\}|\([^()]*\)")
 _LISTED = re.compile(r"\[[^\[\]]*\]")
@@ -74,7 +78,7 @@ class Mentions:
         self.text = detail.lower()
         speaker = _SPEAKER.match(self.text)
         self.speaker = speaker[1] if speaker else ""
-        self._detail = detail
+        self._detail, self._arguments = detail, arguments
         self.pieces = pieces(detail[speaker.end() :] if speaker else detail)
         self.quoted = [found[1:-1] for found in QUOTED.findall(detail)]
         words = {part for one in self.pieces for part in (one, *re.split(r"[|:]|/\d$", one))}
@@ -123,6 +127,10 @@ class Mentions:
         return bool(_LENGTH.search(self.text))
 
     @cached_property
+    def is_about_a_count(self) -> bool:
+        return self.is_about_length or bool(_COUNT.search(self.text))
+
+    @cached_property
     def is_about_size(self) -> bool:
         is_limit = self.limits(1) or self.limits(-1) or "constraint" in self.text
         return is_limit or self.is_about_length or bool(self.numbers)
@@ -145,9 +153,11 @@ class Mentions:
 
     @cached_property
     def numbers(self) -> list[float]:
-        """All but an HTTP status, a position or an error's code."""
+        """All but an HTTP status, a position, an error's code, or a part of a long argument."""
         status = re.search(rf"{STATUS}([45]\d\d)", self.text)
-        found = _NUMBER.findall(_LOCATION.sub(" ", self.text))
+        given = " ".join(one for one in _fields(self._arguments) if type(one) is str).lower()
+        own = (word for word in self.text.split() if not word[24:] or word[4:24] not in given)
+        found = _NUMBER.findall(_LOCATION.sub(" ", " ".join(own)))
         found = [one for one in found if not status or one != status[1]]
         return [float(one.replace(",", "")) for one in found if len(one) < 20]
 

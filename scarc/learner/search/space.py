@@ -256,8 +256,9 @@ class SearchSpace:
             signs += once("broad.unexplained")
         if not signs:
             return score.CERTAIN
-        # A mistake may be made in many ways, but only a wide ban is met in many.
-        power = 1 if POLICIES.isdisjoint(self.pool.causes) else 2
+        # Mistakes and everyday commands fail in many ways, but only a wide ban is met in many.
+        is_varied = MISTAKES.intersection(self.pool.causes) or ("broad.everyday", 1) in signs
+        power = 1 if is_varied and POLICIES.isdisjoint(self.pool.causes) else 2
         seen = math.log2((1 + len(self.pool.successes.calls)) * self.draws(failures)[1] ** power)
         return (
             *signs,

@@ -274,6 +274,13 @@ def test_the_examples_keep_the_order_of_dates():
             "COPY items TO STDOUT",
         ),
         (
+            "SELECT id FROM users LIMIT {}",
+            "SELECT id FROM users LIMIT 40, 3",
+            "LIMIT #,# syntax is not supported",
+            "select 1 from items limit 0,10",
+            "SELECT id FROM users LIMIT 3 OFFSET 40",
+        ),
+        (
             "SELECT {}",
             "BEGIN; DELETE FROM items WHERE id = 1; COMMIT",
             "You can only execute one statement at a time.",
@@ -291,6 +298,22 @@ def test_sql_beside_similar_successes(usual, refused, error, blocked, allowed):
     ("key", "usual", "refused", "error", "blocked", "allowed"),
     [
         ("tags", [["a"], ["a", "bc"]], '["a"]', "tags: must be an array", "a, b", ["abc"]),
+        (
+            "steps",
+            [[{"op": "get"}] * n for n in range(1, 9)],
+            [{"op": "get"}] * 20,
+            "too many operations in txn request",
+            [{"op": "put"}] * 15,
+            [{"op": "put"}] * 8,
+        ),
+        (
+            "key",
+            ["k" * n for n in range(100, 251, 5)],
+            "page?tag=a&page=94&" * 20,
+            f"Key is too long: b'{'page?tag=a&page=94&' * 20}'",
+            "x" * 350,
+            "x" * 250,
+        ),
         ("size", [5, 20], 0, "size must be between 1 and 100", 101, 100),
         (
             "hook",
@@ -420,6 +443,13 @@ def test_operations_that_write_are_known_by_their_verb():
             "xargs: invalid option -- 'd'",
             "xargs -n 1 -d ' ' wc",
             "xargs cut -d ,",
+        ),
+        (
+            ["ulimit -n {}00", "ulimit -n hard"],
+            ["ulimit -n 8192", "ulimit -n 65535"],
+            "bash: ulimit: open files: cannot modify limit: Operation not permitted",
+            "ulimit -n 9000",
+            "ulimit -n soft",
         ),
         (
             ["git push origin fix{}"],
