@@ -28,7 +28,8 @@ from scarc.rules.evaluator import condition_for, example_reading
 FALSE_BLOCK = 25  # blocking 1% of good calls costs as much as catching 25% of refusals gains
 FALSE_RULE = 0.15
 PULL = 2.5  # towards the start, for each bit squared
-FIXED = ("value.bits", "odds.counted", "at.choice")  # a bit is a bit
+# A bit is a bit, and a longer list is never free.
+FIXED = ("value.bits", "odds.counted", "at.choice", "test.family")
 CONDITIONS = 8  # of each search
 START = {row["name"]: float(row["start"]) for row in read_table()}
 

@@ -27,6 +27,7 @@ from scarc.rules.views import field_at
 from scarc.syntax import tree
 from scarc.syntax.problem import Fix, Problem, warning
 
+_NO_NUMBER = "blocks all text that spells no number"
 _LACKS = {
     "arguments": ("unknown-argument", "the tool declares no argument"),
     "call": ("unknown-field", "a call has no field"),
@@ -37,8 +38,11 @@ _LACKS = {
 def lint_lowered(lowering: Lowering, scope: Scope) -> Iterator[Problem]:
     """Of a let that it uses, only what the rule's arguments add to the let's own diagnostics."""
     lets = lowering.used
+    patterned = {test.subject for test, _ in lowering.tests if test.op == "matches"}
     for test, node, within in [*((*pair, ()) for pair in lowering.tests), *lowering.filtered]:
         found = list(_lint_test(test, node, scope, within, lets))
+        if test.subject in patterned:  # which may leave only numbers
+            found = [problem for problem in found if not problem.message.endswith(_NO_NUMBER)]
         if found and isinstance(node, tree.LetName):
             at_the_let = set(_lint_test(test, node, Scope(scope.catalog), within, lets))
             found = [problem for problem in found if problem not in at_the_let]
@@ -198,7 +202,7 @@ def _ordering(subject: Subject, op: str, node: tree.Node, shape: Shape) -> Itera
         message = f"`{name}` is never a number, so `{op}` cannot order it"
         yield Problem("type", node.start, node.end, message, "use `==` or `in`")
     elif not shape.choices:
-        message = f"`{name}` is text, and this test blocks all text that spells no number"
+        message = f"`{name}` is text, and this test {_NO_NUMBER}"
         advice = f"for its length, write `len({name})`; for a date, `time({name})`"
         yield warning("type", node, message, advice)
 

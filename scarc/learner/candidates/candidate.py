@@ -59,7 +59,8 @@ class Candidate:
         self.is_stated = "named.stated" in kinds
         self.is_named = self.is_stated or "named.value" in kinds
         self.is_presence = any(name in ("test.present", "test.absent") for name, _ in self.features)
-        self.is_pointed_at = bool(kinds - {"named.speaker"})
+        is_heading = self.place.kind == "shell.program" and not self.fit
+        self.is_pointed_at = bool(kinds - {"named.speaker"}) and not is_heading
         self.is_mentioned = self.is_named or "named.key" in kinds  # and not merely repeated
 
     @property

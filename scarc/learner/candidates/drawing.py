@@ -154,6 +154,7 @@ def _viewed(pool: Pool, place: Place, value: Json, view: Move) -> None:
     records = [node.value for node in pool.anchor.records(pool.failures.scope)]
     records = [one for one in records if isinstance(one, dict)]
     readable = [r for r in records if not any(isinstance(v, Undecided) for v in r.values())]
+    is_garbled = len(readable) < len(records)
     is_programs_own = any(one.get("program") == pool.mentions.speaker for one in readable)
     if view is Move.SHELL:
         readable = shell.likeliest_first(pool, readable)
@@ -171,6 +172,6 @@ def _viewed(pool: Pool, place: Place, value: Json, view: Move) -> None:
     place = place._replace(kind="text", key="")
     if view is Move.SQL:
         sql.wording(pool, place, value, readable)
-    elif len(readable) < len(records) or (_SLIPS.intersection(pool.causes) and not is_programs_own):
+    elif is_garbled or (_SLIPS.intersection(pool.causes) and not is_programs_own):
         syntax.slips(pool, place, value)
         syntax.marks(pool, place, value)

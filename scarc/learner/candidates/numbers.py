@@ -7,7 +7,7 @@ from itertools import combinations
 
 from scarc.learner.candidates.candidate import Candidate, Place, Pool
 from scarc.learner.candidates.table import Rows, Table, finite
-from scarc.learner.failures.causes import POLICIES, Cause
+from scarc.learner.failures.causes import MISTAKES, Cause
 from scarc.learner.weights import once
 from scarc.rules.model import (
     Arithmetic,
@@ -138,7 +138,7 @@ def _bounds(
 
 def of_a_word(pool: Pool, place: Place, word: str) -> None:
     """Bounds on a word of a command that is a whole number, where other calls may have a name."""
-    is_meant = POLICIES.isdisjoint(pool.causes) or pool.mentions.limits(1)
+    is_meant = MISTAKES.issuperset(pool.causes) or pool.mentions.limits(1)
     if is_meant and len(word) < _LONGEST_WHOLE and re.search(_WHOLE, word):
         guard = (*place.guard, Test(place.subject, "matches", _WHOLE))
         bounds(pool, place._replace(guard=guard), int(word))

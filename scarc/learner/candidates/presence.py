@@ -32,7 +32,9 @@ def draw(pool: Pool, place: Place, *, is_given: bool) -> None:
         return
     if is_given and not pool.successes.calls and place.key not in pool.mentions.quoted:
         return
-    fits = [Cause.INVALID, Cause.UNSUPPORTED, Cause.UNEXPLAINED] if is_named else []
+    fits = [Cause.INVALID, Cause.UNSUPPORTED] if is_named else []
+    is_meant = pool.mentions.spells(place.key) if is_given else is_named
+    fits += [Cause.UNEXPLAINED] if is_meant else []
     is_new = not pool.successes.column(place.column).present
     if is_given and is_new and pool.causes == (Cause.INVALID,):
         fits, place = [], place._replace(key="")  # another value of it may well be valid

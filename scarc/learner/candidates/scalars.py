@@ -4,7 +4,7 @@ import re
 
 from scarc.learner.candidates import allowed, locations, numbers, text, values
 from scarc.learner.candidates.candidate import Place, Pool
-from scarc.learner.candidates.knowledge import name_parts
+from scarc.learner.candidates.knowledge import WORDS, name_parts
 from scarc.learner.candidates.table import finite
 from scarc.learner.failures.causes import POLICIES, Cause
 from scarc.rules.model import Move
@@ -47,7 +47,8 @@ def draw(pool: Pool, place: Place, value: Json) -> None:
         return
     text.affixes(pool, place, value)
     is_faulty = is_argument and POLICIES.isdisjoint(pool.causes)
-    if pool.mentions.repeats(value) or (is_faulty and pool.mentions.names_key(place.key)):
+    is_about = pool.mentions.repeats(value) or (is_faulty and pool.mentions.names_key(place.key))
+    if is_about and place.key not in WORDS["operation_keys"]:
         text.characters(pool, place, value)
     if is_argument:
         pool.texts += [] if is_element else [(place, value)]

@@ -70,7 +70,7 @@ def heads(
     own = once("value.risky" if is_risky else "", "value.launcher" if is_launcher else "")
     place = scope.then("program")._replace(kind="shell.program")
     own += _typo(pool, place, program)
-    is_blamed = any(
+    is_blamed = {Cause.INVALID, Cause.LIMIT}.issuperset(pool.causes) or any(
         "://" in one or " " in one or pool.mentions.repeats(one)
         for one in command["operands"]
         if one not in words

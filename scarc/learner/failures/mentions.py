@@ -23,7 +23,7 @@ _TYPE = re.compile(
     r"(?:str(?:ing)?|int(?:eger)?|number|bool(?:ean)?)\b"
     r"(?! (?:to|of|with|between|from|in|greater|less)\b|.*received (?:undefined|null))"
 )
-_COUNT = re.compile(r"too many|\d (?:item|element|entr)")
+_COUNT = re.compile(r"too many|number of|\d (?:item|element|entr)")
 _OPENED = re.compile(r"""(?<!\w)['"`‘](?=(\w+|[^\w\s]))""")
 _ABOVE = re.compile(
     r"exceed|most\b|max|(?:less|more|fewer|\w+er) than|limit|above|over\b|too |\bcap|between|<"
@@ -133,7 +133,7 @@ class Mentions:
     @cached_property
     def is_about_size(self) -> bool:
         is_limit = self.limits(1) or self.limits(-1) or "constraint" in self.text
-        return is_limit or self.is_about_length or bool(self.numbers)
+        return is_limit or self.is_about_a_count or bool(self.numbers)
 
     @cached_property
     def is_about_type(self) -> bool:

@@ -11,6 +11,7 @@ from scarc.learner.search.score import BLOCKS_FROM
 from scarc.learner.search.space import Scored, SearchSpace
 
 _MOST_TESTS = 5
+_SURPRISING = 4  # failures, which seldom share a value by chance
 _FAR_BETTER = 20  # bits
 _FAILURES_A_CONTRADICTION = 8
 
@@ -102,7 +103,8 @@ def _coincidence(parts: Sequence[Candidate], rows: Rows, space: SearchSpace) -> 
     draws = min(space.draws(rows)[0], pool.failures.distinct(pool.failures.numbers(rows)))
     total = len(pool.successes.calls)
     is_known = total >= MANY and Cause.UNEXPLAINED not in pool.causes
-    if is_known or any(part.is_named or part.place.fact for part in parts):
+    is_told = draws < _SURPRISING and any(part.is_named for part in parts)
+    if is_known or is_told or any(part.place.fact for part in parts):
         return []
     topics = {topic for part in parts for topic in _topics(part)}
 

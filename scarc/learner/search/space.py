@@ -11,7 +11,7 @@ from typing import NamedTuple
 from scarc.learner.candidates.candidate import FEW, MANY, Candidate, Pool
 from scarc.learner.candidates.exceptions import exceptions
 from scarc.learner.candidates.table import Rows
-from scarc.learner.failures.causes import MISTAKES, POLICIES
+from scarc.learner.failures.causes import MISTAKES, POLICIES, Cause
 from scarc.learner.search import score
 from scarc.learner.settings import Settings
 from scarc.learner.weights import WEIGHTS, Features, bits_of, once
@@ -77,7 +77,7 @@ class SearchSpace:
             for one in hopes
             if one.is_named and one.values == 1 and ("test.equals", 1) in one.features
         ]
-        is_mistake = MISTAKES.issuperset(pool.causes)
+        is_mistake = (MISTAKES - {Cause.NO_PROGRAM}).issuperset(pool.causes)
         self._is_of_type = is_mistake and pool.mentions.is_about_type
         self._is_pointed = is_mistake and any(one.is_pointed_at for one in hopes)
         # Where the wording is against a rule, only a test that fits it can begin one.
@@ -249,7 +249,9 @@ class SearchSpace:
             for one in self._named
         ):
             signs += once("broad.untested")
-        is_named = any(part.is_named for part in score.outermost(parts))
+        # An error about a command's arguments names the command too.
+        is_heading = ("broad.blamed", 1) in signs and MISTAKES.issuperset(self.pool.causes)
+        is_named = not is_heading and any(part.is_named for part in score.outermost(parts))
         is_relation = any(part.place.fact or ("test.pair", 1) in part.features for part in parts)
         is_told = score.best_fit(parts) not in ("", "fits.unexplained")
         if POLICIES.isdisjoint(self.pool.causes) and not (is_named or is_relation or is_told):

@@ -466,6 +466,13 @@ def test_shell_beside_similar_successes(usual, refused, error, blocked, allowed)
     assert [result.blocks(blocked), result.blocks(allowed)] == [True, False], result.conditions
 
 
+def test_a_command_that_was_given_too_few_arguments_is_not_banned():
+    error = "wrong number of arguments for 'hset' command"
+    assert (
+        Result(everyday(10) + in_runs(error, "hset A 1", "hset B 2", "hset C 3")).conditions == []
+    )
+
+
 def test_a_launcher_that_fails_does_not_ban_what_it_would_have_started():
     error = "chrt: failed to set pid 0's policy: Operation not permitted"
     result = Result(everyday() + in_runs(error, "chrt -f 9 tar -cf a b", "chrt -r 5 tar -xf a"))
