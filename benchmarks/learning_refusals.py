@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from importlib.util import find_spec
 from itertools import product
+from pathlib import Path
 from random import Random
 from statistics import mean
 from typing import NamedTuple
 
 from benchmarks.learning import Shares, average
 from benchmarks.learning_baselines import tree_blocks
-from benchmarks.report import DATA, sizes, table
+from benchmarks.report import DATA, ROOT, sizes, table
 from scarc import Call, Gate
 from scarc.learner.failures.evidence import Evidence
 from scarc.learner.pipeline import learn_from
@@ -21,6 +22,7 @@ from scarc.learner.workers import Workers
 from scarc.rules.values import Json
 
 Record = dict[str, Json]
+FITTED_ON, HELD_OUT = DATA / "refusals", ROOT / "benchmarks" / "refusals"
 SUCCESSES = {"all": None, "10": 10}  # ten, as on a first day
 COLUMNS = ["Caught", "False blocks", "On other kinds", "False rule"]
 
@@ -43,8 +45,8 @@ class Trial(NamedTuple):
 
 
 @cache
-def policies() -> dict[str, list[Record]]:
-    folder, found = DATA / "refusals", {}
+def policies(folder: Path) -> dict[str, list[Record]]:
+    found = {}
     for path in sorted(folder.rglob("*.jsonl.gz")):
         with gzip.open(path, "rt", encoding="utf-8") as lines:
             found[str(path.relative_to(folder)).removesuffix(".jsonl.gz")] = list(
@@ -53,8 +55,10 @@ def policies() -> dict[str, list[Record]]:
     return found
 
 
-def trials(shots: int, successes: int | None, seeds: Sequence[int]) -> Iterator[Trial]:
-    for (name, records), seed in product(policies().items(), seeds):
+def trials(
+    shots: int, successes: int | None, seeds: Sequence[int], folder: Path = FITTED_ON
+) -> Iterator[Trial]:
+    for (name, records), seed in product(policies(folder).items(), seeds):
         own = [record for record in records if not record.get("other")]
         first = own[: len(own) // 2]
         order = Random(f"{name}/{seed}").sample(range(len(first)), len(first))
@@ -92,25 +96,37 @@ def of_tree(trial: Trial) -> Shares:
     return shares(trial, tree_blocks(seen, [record["policy"] for record in trial.seen], unseen))
 
 
-def main() -> None:
-    rows = []
+def rows_of(folder: Path) -> list[list[object]]:
+    rows: list[list[object]] = []
     for (setting, successes), shots in product(SUCCESSES.items(), sizes([1, 3, 10], [1])):
-        chosen = list(trials(shots, successes, sizes([0, 1], [0])))[:: sizes(1, 8)]
+        chosen = list(trials(shots, successes, sizes([0, 1], [0]), folder))[:: sizes(1, 8)]
         learners: dict[str, Callable[[Trial], Shares]] = {"scarc": of_scarc}
-        if shots == 1:
+        if shots == 1 and folder == FITTED_ON:
             learners["greedy"] = partial(of_scarc, settings=DEFAULT._replace(strategy="greedy"))
         if find_spec("sklearn"):
             learners["decision tree"] = of_tree
         rows += [[setting, shots, n, *average(map(one, chosen))] for n, one in learners.items()]
+    return rows
+
+
+def main() -> None:
+    header = ["Successes seen", "Refusals", "Learner", *COLUMNS]
     table(
         "Refusals from real programs",
-        f"Generated calls were run on real programs under {len(policies())} policies. Enforced "
-        "rules are scored on unseen calls, and on good calls of other kinds than those seen. "
-        '"False rule" is the share of trials that block any good call. Greedy is scarc without '
-        "tree search. The decision tree is told which failures matter. scarc was fitted on these "
-        "policies, so expect less on new ones.",
-        ["Successes seen", "Refusals", "Learner", *COLUMNS],
-        rows,
+        f"Generated calls were run on real programs under [{len(policies(HELD_OUT))} policies]"
+        "(../benchmarks/refusals/README.md) that the learner was not built on. Enforced rules are "
+        "scored on unseen calls, and on good calls of other kinds than those seen. "
+        '"False rule" is the share of trials that block any good call. The decision tree is told '
+        "which failures matter.",
+        header,
+        rows_of(HELD_OUT),
+    )
+    table(
+        "The refusals that it was fitted on",
+        f"The same, for {len(policies(FITTED_ON))} other policies. Greedy is scarc without tree "
+        "search.",
+        header,
+        rows_of(FITTED_ON),
     )
 
 

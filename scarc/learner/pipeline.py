@@ -1,6 +1,6 @@
 """From evidence to rules: search on a sample, try the result on every success, and repeat."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -85,15 +85,24 @@ def learn_from(
 def _matched(
     evidence: Evidence, rules: Sequence[Rule], failures: Iterable[Failure]
 ) -> dict[Failure, str]:
-    """The first rule that surely matches each failure."""
+    """For each failure, a rule that surely matches it: an enforced one, and one that matches many.
+
+    So a rule that a wider one covers is left with no failure of its own.
+    """
+    weak = {rule.name for rule in rules if not rule.enforced}
     rules = [rule._replace(mode="block", risk="L2") for rule in rules]
     with_past = [rule for rule in rules if run_lists_in(rule.condition)]
     matcher = Matcher(rule for rule in rules if not run_lists_in(rule.condition))
     played = (
         matches_in(evidence.blocks, with_past, of_successes=False).failures if with_past else {}
     )
-    found = ((one, rules_matching(matcher, one.call) or played.get(one.at)) for one in failures)
-    return {one: names[0] for one, names in found if names}
+    found = {one: rules_matching(matcher, one.call) or played.get(one.at, []) for one in failures}
+    counts = Counter(name for names in found.values() for name in names)
+    return {
+        one: min(names, key=lambda name: (name in weak, -counts[name]))
+        for one, names in found.items()
+        if names
+    }
 
 
 class _Rounds:
@@ -135,7 +144,11 @@ class _Rounds:
             tool.searched = {
                 g for g in tool.searched if all(f.at != lesson.failures[0].at for f in g)
             }
-        sound = [rule for rule in rules if rule.name not in blocked]
+        sound = [
+            rule._replace(mode=lesson.mode)
+            for rule, (_, lesson) in zip(rules, lessons, strict=True)
+            if rule.name not in blocked
+        ]
         # The search's own count of a long list's failures is taken on trust.
         long = [rule for rule in sound if lessons[int(rule.name)][1].fit.values > MOST_LISTED]
         listed = {one.at: rule.name for rule in long for one in lessons[int(rule.name)][1].failures}

@@ -230,7 +230,7 @@ def usual_formats(pool: Pool, place: Place, text: str) -> None:
     formats: list[tuple[Keys, str]] = []
     if len(shapes := pool.worked(place, _shape)) == 1 and " " not in shapes[0]:
         formats.append((_shape, f"^{shapes[0]}$"))
-    if len(alphabet := pool.worked(place, _alphabet)) <= MOST_LISTED and " " not in alphabet:
+    if 0 < len(alphabet := pool.worked(place, _alphabet)) <= MOST_LISTED and " " not in alphabet:
         formats.append((_alphabet, f"^[{''.join(a if a[1:] else escape(a) for a in alphabet)}]*$"))
     distinct = len(pool.worked(place))
     for keys, regex in formats if distinct else ():

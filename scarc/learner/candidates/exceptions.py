@@ -9,7 +9,7 @@ from scarc.learner.candidates.drawing import draw
 from scarc.learner.candidates.table import Rows
 from scarc.learner.failures.causes import Cause
 from scarc.learner.failures.mentions import Mentions
-from scarc.rules.model import Not, Test
+from scarc.rules.model import Move, Not, Test
 from scarc.secrets.scrub import scrub_call
 
 _FORMS = ("test.", "at.")  # the features that say how long a test is
@@ -35,7 +35,9 @@ def exceptions(
         is_plain = isinstance(one.predicate, Test) and one.values == 1 and not one.direction
         is_apart = one.failures & successes == successes and not one.successes & failures
         parents = [own.get(parent.predicate) for parent in one.place.parents]
-        is_vague = one.place.kind in _VAGUE or ("value.particular", 1) in one.features
+        # One harmless path among a command's words must not excuse the others.
+        is_loose = {Move.EACH, Move.PATH} <= {*one.place.subject.steps}
+        is_vague = is_loose or one.place.kind in _VAGUE or ("value.particular", 1) in one.features
         if is_plain and is_apart and all(parents) and not is_vague:
             # It says little if successes meet it wherever they are.
             share = len(pool.successes.calls) / pool.successes.count(one.failures)

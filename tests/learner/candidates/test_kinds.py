@@ -314,6 +314,7 @@ def test_sql_beside_similar_successes(usual, refused, error, blocked, allowed):
             "x" * 350,
             "x" * 250,
         ),
+        ("note", [""], "a b", "note: invalid value 'a b'", "a b", ""),
         ("size", [5, 20], 0, "size must be between 1 and 100", 101, 100),
         (
             "hook",
