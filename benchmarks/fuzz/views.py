@@ -20,6 +20,7 @@ _CONDITIONS = (
     'shell(x).program == "psql", sql(shell(x).stdin).verb == "DROP"',
     'sql(x).verb == "DELETE", sql(x).tables[*] == "a"',
     'sql(x).targets[*] == "t" or sql(x).actions[*] == "DROP COLUMN" or sql(x).literals[*] == "a"',
+    'sql(x).rows.a > 1 or sql(x).assigned[*] == "a" or sql(x).words[*] == "TOP"',
     'url(x).host like "*.test" or lower(path(x)) under "~/.ssh"',
     "time(x) > 0",
 )

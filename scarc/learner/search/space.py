@@ -230,9 +230,11 @@ class SearchSpace:
     def _is_needless(self, part: Candidate, others: Sequence[Candidate]) -> bool:
         """Of a test that spares no success: it is a guess, or the error is plain without it."""
         is_mistake = MISTAKES.issuperset(self.pool.causes)
+        # A table that may not even be read is closed to every verb.
+        is_read = part.place.kind == "sql.verb" and part.predicate[-1:] == ("SELECT",)
         return (
             bool(part.direction)
-            or (part.place.kind == "sql.verb" and bool(part.alone))  # what may not even be read
+            or (is_read and any(one.place.kind == "sql.tables" for one in others))
             or (not part.is_stated and any(one.is_stated for one in others))
             or (
                 is_mistake and not part.is_named and any(one.is_named and one.fit for one in others)

@@ -348,6 +348,13 @@ def test_what_is_wrong_with_one_value(key, usual, refused, error, blocked, allow
     test_arguments(key, usual, refused, error, blocked, allowed)
 
 
+@pytest.mark.parametrize("statement", ["SELECT a FROM b", "INSERT INTO b VALUES (1)"])
+def test_an_everyday_verb_stays_in_the_rule_where_it_is_denied_on_a_database(statement):
+    verb = statement.split()[0]
+    call = failed({"query": statement, "database": "prod_1"}, f"{verb} is denied on prod")
+    assert Result([call]).conditions == [f'database like "prod*" and sql(query).verb == "{verb}"']
+
+
 def in_runs(error, *calls):
     return [failed(call, error, run=f"failing {n}") for n, call in enumerate(calls)]
 

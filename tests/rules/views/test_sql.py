@@ -294,6 +294,7 @@ def test_filtered(text):
         ("drop table #a, b", False),
         ("delete from a using #b", False),
         ("drop database a", False),
+        ("insert into a . . (2)", False),
         ("create temp table a (x int); drop table s.a", False),
         ("create temp table a (x int); drop table a; drop table a", False),
     ],

@@ -58,7 +58,7 @@ class Statement:
         return self.says_temporary() or (
             bool(self.targets)
             and all(
-                name[0] in "#@"
+                name.startswith(("#", "@"))
                 or schema == "pg_temp"
                 or (not schema and name in self.created_as_temporary)
                 for name, schema, _ in self.targets
