@@ -18,6 +18,8 @@ def draw_absent(pool: Pool, place: Place, members: Mapping[str, Json]) -> None:
     usual = _usual_keys(pool, place)
     wanted = pool.mentions.quoted if re.search("requir|missing", pool.mentions.text) else []
     stated = [key for key in wanted if key.isidentifier() and not place.subject.steps]
+    if '":' in pool.mentions.text and len({*stated} - {*members}) > 1:
+        stated = []  # an error in JSON quotes its own keys too
     for key in list(dict.fromkeys(stated + usual))[:WIDEST]:
         if is_absent(members.get(key)) and can_be_key(key) and key not in WORDS["remark_keys"]:
             inner = place.then(key)

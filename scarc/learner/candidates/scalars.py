@@ -4,7 +4,7 @@ import re
 
 from scarc.learner.candidates import allowed, locations, numbers, text, values
 from scarc.learner.candidates.candidate import Place, Pool
-from scarc.learner.candidates.knowledge import WORDS, name_parts
+from scarc.learner.candidates.knowledge import name_parts
 from scarc.learner.candidates.table import finite
 from scarc.learner.failures.causes import POLICIES, Cause
 from scarc.rules.model import Move
@@ -46,9 +46,9 @@ def draw(pool: Pool, place: Place, value: Json) -> None:
         locations.host(pool, place, value, is_address=True)
         return
     text.affixes(pool, place, value)
-    is_faulty = is_argument and POLICIES.isdisjoint(pool.causes)
+    is_faulty = is_argument and bool(pool.successes.calls) and POLICIES.isdisjoint(pool.causes)
     is_about = pool.mentions.repeats(value) or (is_faulty and pool.mentions.names_key(place.key))
-    if is_about and place.key not in WORDS["operation_keys"]:
+    if is_about and place.key not in values.SELECTORS:
         text.characters(pool, place, value)
     if is_argument:
         pool.texts += [] if is_element else [(place, value)]

@@ -21,7 +21,7 @@ RISKY = WORDS["risky_values"] | WORDS["risky_verbs"] | WORDS["guarded_names"]
 _PARTICULAR = re.compile(r"\d\d|[\s/@]|^\d|\d\.\d")
 _OPTION = re.compile(r"\b(?:option|flag|switch)")
 _BY_NAME = (Cause.UNSUPPORTED, Cause.MISSING, Cause.INVALID)
-_SELECTORS = WORDS["operation_keys"] | WORDS["scope_keys"]
+SELECTORS = WORDS["operation_keys"] | WORDS["scope_keys"]
 _FIRST_WORDS = ("shell.program", "sql.verb")
 _FEWEST_SHARING = 3  # distinct calls, whose one value is then no id of theirs
 MANY_USES = 8  # successes, past which what they never do is likely to be refused
@@ -67,7 +67,7 @@ def equal(
         "test.equals",
         "value.particular" if is_particular and not is_shared else "",
         "value.risky" if place.kind != "shell.program" and text.lower() in RISKY else "",
-        "value.selector" if place.key in _SELECTORS and place.kind == "argument" else "",
+        "value.selector" if place.key in SELECTORS and place.kind == "argument" else "",
     )
     if not is_shared and not pool.is_typed:  # a whole sentence is seldom said twice
         features += (("value.particular", min(2, text.count(" ") / 2)),)
@@ -75,6 +75,8 @@ def equal(
         alone += once("broad.everyday")
     elif place.key in WORDS["operation_keys"] and named != "value" and text.lower() not in RISKY:
         alone += once("broad.blamed")
+    elif place.key in WORDS["scope_keys"] and {Cause.INVALID, Cause.LIMIT}.issuperset(pool.causes):
+        alone += once("broad.blamed")  # the error is about a row
     rare = 0 if is_shared else pool.rare(place)
 
     def add(values: Sequence[Json], features: Features, named: str) -> Candidate | None:

@@ -16,6 +16,7 @@ _OFFER = re.compile(
     r"(?i)(?:one of|(?:should|must) be|expected|allowed|valid|supported|available|choose from)"
     r"(?: \w+s)?(?: are)?\W*$"
 )
+_DESCRIPTION = re.compile(r"(?i)valid\W*$")
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmg])i?b\b")
 _LENGTH = re.compile(r"too long|\blength\b|\bcharacters\b")
 _TYPE = re.compile(
@@ -40,6 +41,7 @@ _NO_CHOICES = re.compile(r"(?i)\b(?:received|got|found)\b")
 _BRACKETED = re.compile(r"(?<=.)\{[^{}]*\}|\([^()]*\)")
 _LISTED = re.compile(r"\[[^\[\]]*\]")
 _OWN_KEY = re.compile(r'"\w+":')  # of an error in JSON. Only a whole one can name an argument.
+_PROTOCOL = re.compile(r"\bHTTP\S*(?=(?: Error)? \d{3})")  # of a status line
 _SPEAKER = re.compile(r"(?:\S*/)?([\w.+-]+): ")
 
 
@@ -72,6 +74,12 @@ def _singular_parts(text: str) -> str:
     return f" {' '.join(parts)} "
 
 
+def _is_offer(before: str, listed: str) -> bool:
+    """Bare words after "a valid" describe a value, and are not themselves values."""
+    offer = _OFFER.search(before)
+    return bool(offer and (listed[0] in "\\'\"`" or not _DESCRIPTION.match(offer[0])))
+
+
 class Mentions:
     def __init__(self, detail: str, arguments: Json) -> None:
         detail = _without_the_call(detail, arguments)
@@ -79,7 +87,7 @@ class Mentions:
         speaker = _SPEAKER.match(self.text)
         self.speaker = speaker[1] if speaker else ""
         self._detail, self._arguments = detail, arguments
-        self.pieces = pieces(detail[speaker.end() :] if speaker else detail)
+        self.pieces = pieces(_PROTOCOL.sub("", detail[speaker.end() :] if speaker else detail))
         self.quoted = [found[1:-1] for found in QUOTED.findall(detail)]
         words = {part for one in self.pieces for part in (one, *re.split(r"[|:]|/\d$", one))}
         words = {word.lower() for word in words} - WORDS["plain_words"]
@@ -177,7 +185,7 @@ class Mentions:
                     for one in re.findall(_ITEM, found[0])
                     if one not in ("or", "and")
                 ],
-                bool(_OFFER.search(self._detail[: found.start()])),
+                _is_offer(self._detail[: found.start()], found[0]),
             )
             for found in _LIST.finditer(self._detail)
             if not _NO_CHOICES.search(found[0])

@@ -79,7 +79,8 @@ def _stands_for(general: Scored, listed: Scored, pool: Pool) -> bool:
 def narrowed(best: Scored, space: SearchSpace, margin: float) -> list[Candidate]:
     """Where another condition explains the same failures nearly as well, the rule needs both."""
     parts, rows, table = list(best.parts), best.failures, space.pool.failures
-    is_named = any(part.is_named for part in parts) or all(part.is_mentioned for part in parts)
+    is_named = any(part.is_named for part in parts)
+    is_mentioned = all(part.is_mentioned for part in parts)
     for rival in sorted(space.answers, key=lambda one: -one.rank):
         topics = {topic for part in parts for topic in _topics(part)}
         new = [part for part in rival.parts if topics.isdisjoint(_topics(part))]
@@ -87,6 +88,7 @@ def narrowed(best: Scored, space: SearchSpace, margin: float) -> list[Candidate]
             rival.rank > best.rank - margin
             and (best.is_list or not rival.is_list)
             and (not is_named or all(part.is_named for part in new))
+            and (not is_mentioned or all(part.is_mentioned for part in new))
             and not any(part.is_presence and not part.is_mentioned for part in new)
             and table.ends(rival.failures & rows) == table.ends(rows)
             and len(parts) + len(new) <= _MOST_TESTS

@@ -355,6 +355,28 @@ def test_an_everyday_verb_stays_in_the_rule_where_it_is_denied_on_a_database(sta
     assert Result([call]).conditions == [f'database like "prod*" and sql(query).verb == "{verb}"']
 
 
+@pytest.mark.parametrize(
+    ("refused", "error", "good"),
+    [
+        (
+            {"body": "a b"},
+            '422: {"detail":[{"type":"missing","loc":["body","owner"],"msg":"Field required"}]}',
+            {"body": "a b", "owner": "b"},
+        ),
+        ({"url": "http://a.example/x/1"}, "HTTP 403 Forbidden", {"url": "http://b.example/"}),
+        ({"due": "soon"}, "due: should be a valid date or datetime", {"due": "2030-01-02"}),
+        (
+            {"table": "fees", "row": {"rate": 90}},
+            'new row for relation "fees" violates check constraint "c1"',
+            {"table": "fees", "row": {"rate": 5}},
+        ),
+        ({"head": 3, "tail": 9}, "Cannot specify both head and tail", {"head": 3}),
+    ],
+)
+def test_with_no_success_to_go_by_the_mended_call_is_still_allowed(refused, error, good):
+    assert not Result([failed(refused, error)]).blocks(good)
+
+
 def in_runs(error, *calls):
     return [failed(call, error, run=f"failing {n}") for n, call in enumerate(calls)]
 
