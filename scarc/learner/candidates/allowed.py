@@ -7,12 +7,12 @@ from math import log2
 
 from scarc.learner.candidates.candidate import FEW, Place, Pool
 from scarc.learner.candidates.knowledge import FORMATS, WORDS
-from scarc.learner.candidates.table import Keys, Rows, Table
+from scarc.learner.candidates.table import Keys
 from scarc.learner.candidates.text import READ_OF_A_TEXT
 from scarc.learner.candidates.values import LONGEST_VALUE, MOST_LISTED, one_of
 from scarc.learner.failures.causes import POLICIES, Cause
 from scarc.learner.weights import Features, once
-from scarc.rules.model import Move, Not, Predicate, Subject, Test, all_of
+from scarc.rules.model import Move, Not, Predicate, Test, all_of
 from scarc.rules.patterns import PatternError, escape, searcher
 from scarc.secrets.scrub import scrub
 
@@ -136,7 +136,8 @@ def _other_beginning(pool: Pool, place: Place, text: str) -> None:
     ):
         return
     choices = "|".join(escape(one) + "$" * one[-1:].isalnum() for one in worked)
-    allows = searcher(f"^({choices})")
+    regex = f"^({choices})"
+    allows = searcher(regex)
     # Where every refused name has a namespace, a value that has none may be no name at all.
     ends = {one[-1:] for one in (*worked, *refused)}
     mark = "".join(ends) if len(ends) == 1 and not min(ends).isalnum() else ""
@@ -144,7 +145,7 @@ def _other_beginning(pool: Pool, place: Place, text: str) -> None:
         pool,
         place,
         text,
-        Test(place.subject, "matches", f"^({choices})"),
+        Test(place.subject, "matches", regex),
         lambda value: allows(value) or mark not in value,
         (*cost, ("test.outside", 1), ("test.listed", len(worked))),
         is_stated=False,
@@ -173,10 +174,9 @@ def at_most_after(pool: Pool, place: Place, value: int, before: str) -> None:
         if digit != "9"
     ]
     regex = rf"{before}({'|'.join(larger)})\b".replace("[9-9]", "9").replace("{1,}", "+")
-    pool.add(
+    pool.add_pattern(
         place,
-        Test(place.subject, "matches", regex),
-        lambda table: table.where(place.column, searcher(regex)),
+        regex,
         once("test.above", "test.embedded"),
         named="stated",
         about="the limit",
@@ -196,8 +196,11 @@ def stated_formats(pool: Pool, place: Place, text: str) -> None:
     is_about = mentions.names_key(place.key) or mentions.repeats(text)
     is_sure = is_about and (worked or mentions.spells(place.key))
     known = [regex for cue, regex in FORMATS if is_sure and cue.search(mentions.text)]
-    is_unplaced = worked and not any(map(mentions.names_key, pool.anchor.reading.arguments.value))
-    for regex in (mentions.patterns() if is_about or is_unplaced else []) + known:
+    stated = mentions.patterns() if is_about or worked else []
+    keys = pool.anchor.reading.arguments.value
+    if stated and not is_about and any(map(mentions.names_key, keys)):
+        stated = []  # they are for the argument that the error names
+    for regex in stated + known:
         try:
             search = searcher(regex)
         except PatternError:
@@ -213,16 +216,12 @@ def not_a_list(pool: Pool, place: Place, text: str) -> None:
         pool.add(
             place,
             all_of(Test(length, ">", 1), Not(Test(second, "exists"))),
-            lambda table: table.beyond(length, 1, 1, or_at=False) & ~_having(table, second),
+            lambda table: table.beyond(length, 1, 1, or_at=False) & ~table.column(second).present,
             once("test.format"),
             named="stated",
             about=text,
             fits=_STATED_FITS,
         )
-
-
-def _having(table: Table, subject: Subject) -> Rows:
-    return table.column(subject).present
 
 
 def usual_formats(pool: Pool, place: Place, text: str) -> None:

@@ -10,6 +10,7 @@ from scarc.learner.failures.causes import MISTAKES, STATES, Cause
 from scarc.learner.failures.mentions import Mentions
 from scarc.learner.weights import Features, bits_of, once
 from scarc.rules.model import Move, Predicate, Subject, Test, all_of
+from scarc.rules.patterns import searcher
 from scarc.rules.values import Json
 from scarc.secrets.scrub import REDACTED
 
@@ -175,6 +176,27 @@ class Pool:
         found = Candidate(predicate, place, successes, failures, features, clues, fit, alone)
         self.found[key, place.parents] = found
         return found
+
+    def add_pattern(
+        self,
+        place: Place,
+        regex: str,
+        features: Features,
+        *,
+        named: str = "",
+        about: str = "",
+        fits: Sequence[Cause] = (),
+    ) -> Candidate | None:
+        """The test that the value there matches `regex`."""
+        return self.add(
+            place,
+            Test(place.subject, "matches", regex),
+            lambda table: table.where(place.column, searcher(regex)),
+            features,
+            named=named,
+            about=about,
+            fits=fits,
+        )
 
     @staticmethod
     def _spelled(place: Place, test: Predicate) -> Test | None:

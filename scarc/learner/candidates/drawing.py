@@ -19,7 +19,7 @@ from scarc.learner.candidates import (
 from scarc.learner.candidates.candidate import WIDEST, Place, Pool
 from scarc.learner.candidates.knowledge import WORDS, name_parts
 from scarc.learner.candidates.table import Observed
-from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.causes import BY_VALUE, Cause
 from scarc.learner.weights import once
 from scarc.rules.call import Call
 from scarc.rules.context import FOLDERS
@@ -31,7 +31,6 @@ from scarc.rules.views.shell.arguments import is_script
 
 _DEEPEST = 6
 _MOST_RECORDS = 8
-_BY_VALUE = frozenset({Cause.INVALID, Cause.LIMIT})  # errors about what an argument holds
 _SLIPS = frozenset({Cause.SYNTAX, Cause.MISSING, Cause.NO_PROGRAM})  # may be the shell's own errors
 
 
@@ -100,7 +99,7 @@ def _object(pool: Pool, place: Place, members: Mapping[str, Json]) -> None:
         if not place.subject.steps or pool.successes.column(place.column).present:
             presence.draw(pool, inner, is_given=True)
         is_new = pool.successes.calls and not pool.successes.column(inner.column).present
-        if is_new and key in pool.mentions.quoted and _BY_VALUE.isdisjoint(pool.causes):
+        if is_new and key in pool.mentions.quoted and BY_VALUE.isdisjoint(pool.causes):
             continue  # the argument itself is the fault, whatever it holds
         if len(inner.subject.steps) <= _DEEPEST:
             _value(pool, inner, value)

@@ -6,7 +6,7 @@ from scarc.learner.candidates import allowed, locations, numbers, text, values
 from scarc.learner.candidates.candidate import Place, Pool
 from scarc.learner.candidates.knowledge import name_parts
 from scarc.learner.candidates.table import finite
-from scarc.learner.failures.causes import POLICIES, Cause
+from scarc.learner.failures.causes import BY_VALUE, POLICIES, Cause
 from scarc.rules.model import Move
 from scarc.rules.values import Json, text_of
 
@@ -65,7 +65,7 @@ def length(pool: Pool, place: Place, value: str | list[Json]) -> None:
     start = str(value[0] if is_list else value)[: values.LONGEST_VALUE]
     is_echoed = len(start) > 2 and start in pool.anchor.call.error
     is_meant = is_echoed or mentions.is_about_length or mentions.names_key(place.key)
-    is_limited = is_meant and {Cause.LIMIT, Cause.INVALID}.intersection(pool.causes)
+    is_limited = is_meant and BY_VALUE.intersection(pool.causes)
     if is_list or is_limited or len(value) > values.LONGEST_VALUE:
         place = place.then(Move.LEN)
         numbers.bounds(

@@ -8,10 +8,10 @@ from scarc.learner.candidates import allowed, text, values
 from scarc.learner.candidates.candidate import FEW, Candidate, Place, Pool
 from scarc.learner.candidates.knowledge import WORDS, name_parts, spellings
 from scarc.learner.candidates.table import Rows
-from scarc.learner.failures.causes import Cause
+from scarc.learner.failures.causes import BY_VALUE, Cause
 from scarc.learner.weights import Features, once
 from scarc.rules.model import Move, Not, Test, all_of
-from scarc.rules.patterns import escape, searcher
+from scarc.rules.patterns import escape
 from scarc.rules.values import Json
 
 Command = Mapping[str, Json]
@@ -70,7 +70,7 @@ def heads(
     own = once("value.risky" if is_risky else "", "value.launcher" if is_launcher else "")
     place = scope.then("program")._replace(kind="shell.program")
     own += _typo(pool, place, program)
-    is_blamed = {Cause.INVALID, Cause.LIMIT}.issuperset(pool.causes) or any(
+    is_blamed = BY_VALUE.issuperset(pool.causes) or any(
         "://" in one or " " in one or pool.mentions.repeats(one)
         for one in command["operands"]
         if one not in words
@@ -141,12 +141,9 @@ def flags(pool: Pool, scope: Place, command: Command) -> None:
 
 def _leading(pool: Pool, scope: Place, flag: str) -> None:
     """A flag before any operand. A later one may be for the command that this one starts."""
-    place = scope.then("line")._replace(kind="shell.line")
-    regex = rf"^\S+( [^a-zA-Z]\S*)* {escape(flag)}"
-    pool.add(
-        place,
-        Test(place.subject, "matches", regex),
-        lambda table: table.where(place.column, searcher(regex)),
+    pool.add_pattern(
+        scope.then("line")._replace(kind="shell.line"),
+        rf"^\S+( [^a-zA-Z]\S*)* {escape(flag)}",
         once("test.equals", "test.embedded"),
         named="value",
         about=flag,

@@ -79,19 +79,18 @@ def draw(pool: Pool, scope: Place, statement: Statement) -> Iterator[tuple[Place
         if found := values.equal(pool, field("targets"), table, alone=alone):
             values.equal(pool, field("verb", found), verb)
             for name in each("assigned"):
-                place = field("assigned", found)._replace(kind="sql.assigned")
-                values.equal(pool, place.then(Move.EACH), name)
+                values.equal(pool, field("assigned", found).then(Move.EACH), name)
             for row in statement["rows"][:_MOST_ROWS]:
                 for name in filter(can_be_key, list(row)[:_MOST_NAMES]):
                     kind = "argument" if pool.mentions.names_key(name) else "sql.literals"
                     yield Place(scope.subject.then("rows", name), kind, name, (found,)), row[name]
-    for table in each("tables")[:_MOST_TABLES]:
+    for table in [one for one in each("tables")[:_MOST_TABLES] if one not in new]:
         is_changed = table in each("targets")
         alone = once("broad.table" if is_changed else "")
         is_among_others = len(pool.failures.column(field("tables").column).values) > 1
-        if table not in new and (is_among_others or not pool.mentions.names(table)):
+        if is_among_others or not pool.mentions.names(table):
             text.affixes(pool, field("tables"), table)
-        if table not in new and (found := values.equal(pool, field("tables"), table, alone=alone)):
+        if found := values.equal(pool, field("tables"), table, alone=alone):
             # If only a part of a table were refused, the rest would have worked by now.
             unused = 0 if found.successes else log2(1 + len(pool.successes.calls) / 10)
             for name in ("columns", "literals"):
@@ -103,11 +102,16 @@ def draw(pool: Pool, scope: Place, statement: Statement) -> Iterator[tuple[Place
             _assignments(pool, scope, found)
 
 
+def _names_in(pool: Pool, statements: Sequence[Statement]) -> set[str]:
+    """Where a parser stopped, what was read as a column may be a keyword."""
+    fields = ("tables", "schemas", "functions", *(() if pool.mentions.pointed_at else ("columns",)))
+    return {str(value).lower() for one in statements for f in fields for value in one[f] or ()}
+
+
 def _keywords(pool: Pool, place: Place, statement: Statement) -> None:
     """Words that are no names, and that few statements need. Those that are named come first."""
     pointed = pool.mentions.pointed_at
-    fields = ("tables", "schemas", "functions", *(() if pointed else ("columns",)))
-    names = {*(name for field in fields for name in statement[field]), *syntax.KEYWORDS}
+    names = _names_in(pool, [statement]) | syntax.KEYWORDS
     found = [one.lower() for one in statement["words"] if one != statement["verb"] and one[2:]]
     found = [one for one in found if one not in names and one not in WORDS["plain_words"]]
     is_shouted = str(statement["verb"]) in pool.anchor.text  # and so are its other keywords
@@ -156,13 +160,7 @@ def _assignments(pool: Pool, scope: Place, table: Candidate) -> None:
 
 def wording(pool: Pool, place: Place, source: str, statements: Sequence[Statement]) -> None:
     """How the text is written."""
-    fields = (
-        "tables",
-        "schemas",
-        "functions",
-        *(("columns",) if not pool.mentions.pointed_at else ()),
-    )
-    names = {str(value).lower() for one in statements for f in fields for value in one[f] or ()}
+    names = _names_in(pool, statements)
     names |= {str(one["verb"]).lower() for one in statements}
     if source.lstrip()[:2].isupper():  # and so are its other keywords
         names.update(re.findall(r"\b[a-z_]+\b", source[: text.READ_OF_A_TEXT]))

@@ -188,12 +188,10 @@ def _bare_words(text: str) -> Iterator[str]:
 
 
 def pattern(pool: Pool, place: Place, text: str, regex: str, kind: str) -> None:
-    search = searcher(regex)
-    if search(text):
-        pool.add(
+    if searcher(regex)(text):
+        pool.add_pattern(
             place,
-            Test(place.subject, "matches", regex),
-            lambda table: table.where(place.column, search),
+            regex,
             once(f"test.{kind}"),
             named="echo" if pool.mentions.repeats(text) else "",
             about=text,

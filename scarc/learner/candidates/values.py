@@ -9,10 +9,9 @@ from operator import or_
 from scarc.learner.candidates.candidate import KNOWN, Candidate, Place, Pool
 from scarc.learner.candidates.knowledge import FAMILIES, WORDS, name_parts
 from scarc.learner.candidates.table import Keys, Rows, Table
-from scarc.learner.failures.causes import POLICIES, Cause
+from scarc.learner.failures.causes import BY_VALUE, POLICIES, Cause
 from scarc.learner.weights import Features, once
 from scarc.rules.model import Predicate, Subject, Test, constant, constants_of
-from scarc.rules.patterns import searcher
 from scarc.rules.values import Json, text_of
 
 LONGEST_VALUE = 80
@@ -75,7 +74,7 @@ def equal(
         alone += once("broad.everyday")
     elif place.key in WORDS["operation_keys"] and named != "value" and text.lower() not in RISKY:
         alone += once("broad.blamed")
-    elif place.key in WORDS["scope_keys"] and {Cause.INVALID, Cause.LIMIT}.issuperset(pool.causes):
+    elif place.key in WORDS["scope_keys"] and BY_VALUE.issuperset(pool.causes):
         alone += once("broad.blamed")  # the error is about a row
     rare = 0 if is_shared else pool.rare(place)
 
@@ -118,13 +117,11 @@ def equal(
 
 def _writing(pool: Pool, place: Place, operation: str) -> None:
     """Every operation whose name begins with a verb that writes, as `insertOne` does."""
-    verbs = sorted(WORDS["write_verbs"])
-    regex = f"(?i)^({'|'.join(verbs)})"
-    if Cause.DENIED in pool.causes and verbs.count("".join(name_parts(operation)[:1])):
-        found = pool.add(
+    verbs = WORDS["write_verbs"]
+    if Cause.DENIED in pool.causes and not verbs.isdisjoint(name_parts(operation)[:1]):
+        found = pool.add_pattern(
             place,
-            Test(place.subject, "matches", regex),
-            lambda table: table.where(place.column, searcher(regex)),
+            f"(?i)^({'|'.join(sorted(verbs))})",
             (*once("test.equals", "value.selector"), ("test.family", log2(len(verbs)))),
         )
         if found:

@@ -40,7 +40,7 @@ POLICIES = frozenset({Cause.DENIED, Cause.REFUSED, Cause.PERSON, Cause.RESTRICTE
 MISTAKES = frozenset(
     {Cause.UNSUPPORTED, Cause.INVALID, Cause.LIMIT, Cause.SYNTAX, Cause.NO_PROGRAM}
 )
-
+BY_VALUE = frozenset({Cause.INVALID, Cause.LIMIT})  # errors about what an argument holds
 STATES = frozenset({Cause.STATE, Cause.PERHAPS_STATE, Cause.MISSING})
 
 STATUS = r"(?:^\W*|(?:http|status|code|error|returned|response)[\w/.]*\W{1,4})(?=\d{3}(?![.,]?\d))"

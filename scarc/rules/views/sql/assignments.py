@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import TypeAlias
 
+from scarc.rules.views.sql.tables import CHANGES_ROWS
 from scarc.rules.views.sql.tokens import Token, is_number, name_of, split_at, word_at
 
 Row: TypeAlias = dict[str, list[Token]]  # each column's expression
 
-_WRITES = frozenset({"INSERT", "REPLACE", "UPSERT", "UPDATE", "MERGE"})
+_WRITES = CHANGES_ROWS - {"DELETE"}
 _ENDS_A_SET = frozenset("FROM WHERE RETURNING ORDER LIMIT OUTPUT OPTION ON WHEN".split())
 _TYPED_LITERALS = frozenset({"DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "INTERVAL"})
 
